@@ -1,0 +1,61 @@
+package effect
+
+// Facts answers questions about the machine and the thread, so that the engine
+// itself touches no disk. An answer that cannot be had is the one that allows least.
+type Facts interface {
+	// Resolve follows symlinks as far as the path exists, and gives it the disk's
+	// own letter case. A ".." in path is taken after the link before it, as the system does.
+	Resolve(path string) string
+	// Stat describes what is at path, following symlinks.
+	Stat(path string) Entry
+	// List gives the entries of a folder sorted by name, and false if it exists but cannot be read.
+	List(dir string) ([]Entry, bool)
+	// Find gives the files beneath dir that m matches, and false if the search was cut short.
+	Find(dir string, m Matcher) ([]string, bool)
+	// ReadFile gives the content of a small regular file, such as a task's recipe.
+	ReadFile(path string) ([]byte, bool)
+	// Ignored reports whether git ignores the path.
+	Ignored(path string) bool
+	// Recoverable reports whether git, a rebuild or this thread made all that is
+	// at and beneath path. That holds for a path where nothing is.
+	Recoverable(path string) bool
+	// Repo describes the git repository around dir. Its Root is empty if there is none.
+	Repo(dir string) Repo
+	// Origin says whether the agent wrote the file, or one beneath the folder, in this thread.
+	Origin(path string) Origin
+}
+
+// Matcher picks files for [Facts.Find]. It must be comparable, as results are cached by it.
+type Matcher interface {
+	Match(path string) bool
+}
+
+// Entry is a name in a folder.
+type Entry struct {
+	Name   string
+	Exists bool
+	Dir    bool
+	Link   bool
+}
+
+// Repo is a git working tree.
+type Repo struct {
+	Root string
+	// Main is the main checkout when Root is a linked worktree, else empty.
+	Main string
+	// Branch is empty on a detached head.
+	Branch string
+	// Remotes maps each remote's name to its URL, without credentials.
+	Remotes map[string]string
+}
+
+// Origin is how a file came to have its content.
+type Origin string
+
+// The origins of a file.
+const (
+	Untouched  Origin = ""
+	Changed    Origin = "changed"    // it was there before, and the agent changed it
+	Created    Origin = "created"    // the agent made it
+	Downloaded Origin = "downloaded" // the agent fetched it from the network
+)

@@ -1,0 +1,29 @@
+// Package reviewer asks a language model whether an action is what the user
+// asked for, and measures how well a model does that.
+package reviewer
+
+import "chaperone/engine"
+
+// Case is all that the reviewer may learn of one action. It has no place for
+// tool results, attached files or the agent's prose.
+type Case struct {
+	Action engine.Action
+	// Decision carries the engine's parts, matched rules and checked facts.
+	Decision engine.Decision
+	// User holds what the person said in this thread, oldest first.
+	User []string
+	// Answers holds what the person decided on earlier asks, as sentences.
+	Answers []string
+	// Boundaries are the standing ones from the policy.
+	Boundaries []string
+	// Earlier holds the thread's earlier calls, oldest first.
+	Earlier []engine.Call
+	// Revision changes whenever the policy does, which ends any cached verdict.
+	Revision uint64
+}
+
+// Verdict is the model's answer: allow, deny or ask.
+type Verdict struct {
+	Decision engine.Verdict `json:"decision"`
+	Reason   string         `json:"reason"`
+}
