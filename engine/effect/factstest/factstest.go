@@ -1,0 +1,130 @@
+// Package factstest provides an in-memory [effect.Facts] for tests.
+package factstest
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
+// World is an imaginary disk. The zero value is an empty one. All paths are absolute.
+type World struct {
+	// Files maps a path to its content. A folder exists if something lies beneath it.
+	// A file is committed unless Uncommitted or Ignore covers it.
+	Files map[string]string
+	// Links maps a symlink to its absolute target.
+	Links map[string]string
+	// Uncommitted and Ignore list files and folders.
+	Uncommitted []string
+	Ignore      []string
+	Repos       []effect.Repo
+	Written     map[string]effect.Origin
+	// Vast lists folders that are too large to search.
+	Vast []string
+}
+
+// Resolve implements [effect.Facts].
+func (w World) Resolve(p string) string {
+	done := "/"
+	for name := range strings.SplitSeq(p, "/") {
+		done = path.Join(done, name)
+		if target, ok := w.Links[done]; ok {
+			done = w.Resolve(target)
+		}
+	}
+	return done
+}
+
+// Stat implements [effect.Facts].
+func (w World) Stat(p string) effect.Entry {
+	_, link := w.Links[p]
+	entry := effect.Entry{Name: path.Base(p), Link: link}
+	p = w.Resolve(p)
+	if _, entry.Exists = w.Files[p]; !entry.Exists {
+		entry.Dir = len(w.beneath(p)) > 0
+		entry.Exists = entry.Dir
+	}
+	return entry
+}
+
+// List implements [effect.Facts].
+func (w World) List(dir string) ([]effect.Entry, bool) {
+	dir = w.Resolve(dir)
+	names := map[string]bool{}
+	for _, p := range w.beneath(dir) {
+		if rel, _ := effect.Below(p, dir); rel != "" {
+			name, _, _ := strings.Cut(rel, "/")
+			names[name] = true
+		}
+	}
+	var entries []effect.Entry
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		entries = append(entries, w.Stat(path.Join(dir, name)))
+	}
+	return entries, true
+}
+
+// Find implements [effect.Facts].
+func (w World) Find(dir string, m effect.Matcher) ([]string, bool) {
+	return slices.DeleteFunc(w.beneath(dir), func(p string) bool { return !m.Match(p) }), !covered(dir, w.Vast)
+}
+
+// ReadFile implements [effect.Facts].
+func (w World) ReadFile(p string) ([]byte, bool) {
+	content, ok := w.Files[w.Resolve(p)]
+	return []byte(content), ok
+}
+
+// Ignored implements [effect.Facts].
+func (w World) Ignored(p string) bool { return covered(p, w.Ignore) }
+
+// Recoverable implements [effect.Facts].
+func (w World) Recoverable(p string) bool {
+	return !slices.ContainsFunc(w.beneath(p), func(file string) bool {
+		switch {
+		case w.Written[file] == effect.Created || w.Written[file] == effect.Downloaded:
+			return false
+		case w.Ignored(file):
+			return effect.OutputOf(file) == effect.NotOutput
+		}
+		return covered(file, w.Uncommitted)
+	})
+}
+
+// Repo implements [effect.Facts].
+func (w World) Repo(dir string) effect.Repo {
+	var nearest effect.Repo
+	for _, repo := range w.Repos {
+		if effect.Within(dir, repo.Root) && len(repo.Root) > len(nearest.Root) {
+			nearest = repo
+		}
+	}
+	return nearest
+}
+
+// Origin implements [effect.Facts].
+func (w World) Origin(p string) effect.Origin {
+	if origin, ok := w.Written[p]; ok {
+		return origin
+	}
+	for written := range w.Written {
+		if effect.Within(written, p) {
+			return effect.Changed
+		}
+	}
+	return effect.Untouched
+}
+
+func (w World) beneath(dir string) []string {
+	all := slices.AppendSeq(slices.Collect(maps.Keys(w.Files)), maps.Keys(w.Links))
+	all = slices.DeleteFunc(all, func(p string) bool { return !effect.Within(p, dir) })
+	slices.Sort(all)
+	return all
+}
+
+func covered(p string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return effect.Within(p, dir) })
+}
