@@ -1,0 +1,179 @@
+package zedrules
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Cause names the check of Zed's that gave a verdict.
+type Cause string
+
+// The causes, in the order of the checks.
+const (
+	CauseGuard        Cause = "builtin"         // the built-in guard against rm of everything
+	CauseInvalid      Cause = "invalid_pattern" // one of the tool's patterns is invalid
+	CauseSubstitution Cause = "substitution"    // a variable or substitution, or a line that Zed cannot parse
+	CauseRule         Cause = "rule"            // a pattern in one of the lists
+	CauseDefault      Cause = "default"         // the tool's default or the global one
+)
+
+// Verdict is the answer of Zed's rule engine.
+type Verdict struct {
+	Mode  Mode
+	Cause Cause
+	// Reason explains a Deny or an Unsure in plain sentences. Other verdicts have a short fixed one.
+	Reason string
+	// Rule and List name the rule behind CauseRule and CauseInvalid.
+	Rule Rule
+	List List
+	// Text is the sub-command, path or address that Rule or the guard matched.
+	Text string
+	// Unsure is true where Zed's answer cannot be told. Mode is then Confirm, and
+	// only a person may answer.
+	Unsure bool
+}
+
+// Decide answers as Zed would. The inputs are the command, paths, address or
+// query of the call, and one empty string for an MCP tool.
+func (s *Set) Decide(tool string, inputs []string) Verdict { return s.decide(tool, inputs, true) }
+
+// DecideTrusting is [Set.Decide] without the refusal of substitutions and of
+// lines that Zed cannot parse, which holds for Zed's own agent only.
+func (s *Set) DecideTrusting(tool string, inputs []string) Verdict {
+	return s.decide(tool, inputs, false)
+}
+
+// DecidePaths decides on the paths as written and again normalised, and returns
+// the stricter verdict.
+func (s *Set) DecidePaths(tool string, paths []string) Verdict {
+	raw := s.Decide(tool, paths)
+	if raw.Mode == Deny || !slices.ContainsFunc(paths, func(p string) bool { return NormalizePath(p) != p }) {
+		return raw
+	}
+	normal := make([]string, len(paths))
+	for i, p := range paths {
+		normal[i] = NormalizePath(p)
+	}
+	if again := s.Decide(tool, normal); again.Mode == Deny || again.Unsure || again.Mode == Confirm && raw.Mode == Allow {
+		return again
+	}
+	return raw
+}
+
+func (s *Set) decide(tool string, inputs []string, validate bool) Verdict {
+	texts, allSplit, worst := inputs, true, Safe
+	if tool == Terminal {
+		texts = nil
+		for _, input := range inputs {
+			line := Split(input)
+			if text, ok := guarded(input, line); ok {
+				return Verdict{Mode: Deny, Cause: CauseGuard, Text: text,
+					Reason: "Zed never lets rm remove the root, the home folder, the current folder or its parent. No setting changes that."}
+			}
+			if worst == Safe || line.Validation == TooComplex {
+				worst = line.Validation
+			}
+			switch {
+			case !line.OK:
+				texts, allSplit = append(texts, input), false
+			case texts == nil:
+				texts = line.Commands
+			default:
+				texts = append(texts, line.Commands...)
+			}
+		}
+	}
+
+	t, fallback := s.tool(tool), s.Default(tool)
+	if len(t.invalid) > 0 {
+		bad := t.invalid[0]
+		return Verdict{Mode: Deny, Cause: CauseInvalid, Rule: bad.Rule, List: bad.List,
+			Reason: fmt.Sprintf("Zed denies every use of %s until its invalid rule %s is mended: %v.", tool, quote(bad.Rule.Pattern), bad.Err)}
+	}
+	allowsEverything := fallback == Allow && len(t.deny) == 0 && len(t.confirm) == 0
+	if validate && worst != Safe && !allowsEverything {
+		return Verdict{Mode: Deny, Cause: CauseSubstitution, Reason: refusals[worst]}
+	}
+	v := t.decide(texts, allSplit, fallback)
+	if worst == TooComplex && v.Mode != Deny {
+		return Verdict{Mode: Confirm, Cause: CauseSubstitution, Unsure: true, Reason: refusals[TooComplex]}
+	}
+	return v
+}
+
+var refusals = map[Validation]string{
+	Unsafe: "Zed refuses commands with variables or substitutions, such as $VAR, $(...), backticks or <(...). " +
+		"Work out the values first and write them out.",
+	Unsupported: "Zed cannot parse this command, so it refuses it. Check its quotes, or split it into simpler commands.",
+	TooComplex:  "The command nests too deeply to be checked against Zed's rules. Split it into simpler commands.",
+}
+
+func guarded(input string, line Line) (string, bool) {
+	if wipesEverything(input) {
+		return input, true
+	}
+	for _, command := range line.Commands {
+		if command != input && wipesEverything(command) {
+			return command, true
+		}
+	}
+	return "", false
+}
+
+// decide consults the lists in order. A rule that may or may not match makes the
+// verdict unsure, unless the verdict is the same either way.
+func (t *toolSet) decide(texts []string, mayAllow bool, fallback Mode) Verdict {
+	var maybe []Verdict
+	settle := func(v Verdict) Verdict {
+		for _, m := range maybe {
+			if m.Mode != v.Mode || v.Mode == Confirm {
+				m.Mode, m.Unsure = Confirm, true
+				m.Reason = fmt.Sprintf("Chaperone cannot tell whether the rule %s matches in Zed.", quote(m.Rule.Pattern))
+				return m
+			}
+		}
+		return v
+	}
+	for _, list := range Lists {
+		v := Verdict{Cause: CauseRule, List: list}
+		var hit Hit
+		switch {
+		case list == AlwaysDeny:
+			v.Mode = Deny
+			if v.Rule, v.Text, hit = t.deny.matchAny(texts); hit == Match {
+				v.Reason = fmt.Sprintf("The deny rule %s matches %s.", quote(v.Rule.Pattern), quote(v.Text))
+			}
+		case list == AlwaysConfirm:
+			v.Mode, v.Reason = Confirm, "A confirm rule matches."
+			v.Rule, v.Text, hit = t.confirm.matchAny(texts)
+		case mayAllow:
+			v.Mode, v.Reason = Allow, "Allow rules match all of it."
+			v.Rule, v.Text, hit = t.allow.matchAll(texts)
+		}
+		switch hit {
+		case Match:
+			return settle(v)
+		case Unsure:
+			maybe = append(maybe, v)
+		case Miss:
+		}
+	}
+	return settle(Verdict{Mode: fallback, Cause: CauseDefault, Reason: defaults[fallback]})
+}
+
+var defaults = map[Mode]string{
+	Allow:   "No rule applies, and Zed's default for this tool is to allow.",
+	Confirm: "No rule allows it, and Zed's default for this tool is to ask.",
+	Deny:    "No rule allows it, and Zed's default for this tool is to deny.",
+}
+
+// quote sets text off in a sentence, cut to a readable length.
+func quote(text string) string {
+	count := 0
+	for i := range text {
+		if count++; count > 120 {
+			return "`" + text[:i] + "…`"
+		}
+	}
+	return "`" + text + "`"
+}

@@ -1,0 +1,178 @@
+package zedrules
+
+import (
+	"sync"
+
+	"chaperone/engine/rustregex"
+)
+
+// Hit is the result of matching a text.
+type Hit int
+
+// The results. Unsure means that Zed's answer cannot be told: it must never
+// count for an allow rule, and must reach a person for any other.
+const (
+	Miss Hit = iota
+	Match
+	Unsure
+)
+
+// Set is a [Permissions] ready for deciding. It is safe for concurrent use. A
+// tool's patterns are compiled when it is first asked about.
+type Set struct {
+	permissions Permissions
+	tools       map[string]func() *toolSet
+}
+
+// Invalid is a rule that Zed rejects.
+type Invalid struct {
+	List List
+	Rule Rule
+	Err  error
+}
+
+type toolSet struct {
+	rules                ToolRules
+	allow, confirm, deny ruleList
+	invalid              []Invalid
+}
+
+type ruleList []compiledRule
+
+type compiledRule struct {
+	*pattern
+	rule *Rule
+}
+
+// Compile prepares the permissions, which must not be changed afterwards.
+func Compile(p Permissions) *Set {
+	s := &Set{permissions: p, tools: make(map[string]func() *toolSet, len(p.Tools))}
+	for name, rules := range p.Tools {
+		s.tools[name] = sync.OnceValue(func() *toolSet { return compileTool(rules) })
+	}
+	return s
+}
+
+func compileTool(rules ToolRules) *toolSet {
+	t := &toolSet{rules: rules}
+	compile := func(list List) ruleList {
+		source := rules.Rules(list)
+		compiled := make(ruleList, 0, len(source))
+		for i, rule := range source {
+			if p := patternOf(rule); p.err != nil {
+				t.invalid = append(t.invalid, Invalid{list, rule, p.err})
+			} else {
+				compiled = append(compiled, compiledRule{p, &source[i]})
+			}
+		}
+		return compiled
+	}
+	t.deny, t.confirm, t.allow = compile(AlwaysDeny), compile(AlwaysConfirm), compile(AlwaysAllow)
+	return t
+}
+
+var noRules toolSet
+
+func (s *Set) tool(name string) *toolSet {
+	if compiled := s.tools[name]; compiled != nil {
+		return compiled()
+	}
+	return &noRules
+}
+
+// Permissions returns what the set was compiled from.
+func (s *Set) Permissions() Permissions { return s.permissions }
+
+// Tool returns the tool's entry, if it has one.
+func (s *Set) Tool(name string) (ToolRules, bool) {
+	rules, ok := s.permissions.Tools[name]
+	return rules, ok
+}
+
+// Default is the default that applies to the tool: its own, else the global one, else Confirm.
+func (s *Set) Default(tool string) Mode {
+	for _, mode := range [...]Mode{s.permissions.Tools[tool].Default, s.permissions.Default} {
+		if mode == Allow || mode == Confirm || mode == Deny {
+			return mode
+		}
+	}
+	return Confirm
+}
+
+// Invalid lists the tool's rules that Zed rejects. With any, it denies the whole tool.
+func (s *Set) Invalid(tool string) []Invalid { return s.tool(tool).invalid }
+
+// Match returns the first rule of the list that matches the text, or failing
+// that the first that may. Invalid rules are left out: see [Set.Invalid].
+func (s *Set) Match(tool string, list List, text string) (Rule, Hit) {
+	t := s.tool(tool)
+	switch list {
+	case AlwaysAllow:
+		return t.allow.match(text)
+	case AlwaysConfirm:
+		return t.confirm.match(text)
+	case AlwaysDeny:
+		return t.deny.match(text)
+	}
+	return Rule{}, Miss
+}
+
+// MatchNarrow returns an always_allow rule that surely matches the text and is
+// no blanket. Every pattern that matches an MCP tool's empty text is a blanket
+// but for one such as "^$".
+func (s *Set) MatchNarrow(tool, text string) (Rule, bool) {
+	list := s.tool(tool).allow
+	if len(list) == 0 {
+		return Rule{}, false
+	}
+	prepared := rustregex.Prepare(text)
+	for _, r := range list {
+		if r.match(&prepared) == Match && !r.blanket() {
+			return *r.rule, true
+		}
+	}
+	return Rule{}, false
+}
+
+func (l ruleList) match(text string) (Rule, Hit) {
+	if len(l) == 0 {
+		return Rule{}, Miss
+	}
+	prepared := rustregex.Prepare(text)
+	rule, result := Rule{}, Miss
+	for _, r := range l {
+		switch hit := r.match(&prepared); {
+		case hit == Match:
+			return *r.rule, Match
+		case hit == Unsure && result == Miss:
+			rule, result = *r.rule, Unsure
+		}
+	}
+	return rule, result
+}
+
+// matchAny finds a rule that matches one of the texts, and that text.
+func (l ruleList) matchAny(texts []string) (rule Rule, text string, result Hit) {
+	for _, t := range texts {
+		switch r, hit := l.match(t); {
+		case hit == Match:
+			return r, t, Match
+		case hit == Unsure && result == Miss:
+			rule, text, result = r, t, Unsure
+		}
+	}
+	return rule, text, result
+}
+
+// matchAll tells whether every text is matched, with the first text's rule or an unsure one.
+func (l ruleList) matchAll(texts []string) (rule Rule, text string, result Hit) {
+	for _, t := range texts {
+		switch r, hit := l.match(t); {
+		case hit == Miss:
+			return Rule{}, "", Miss
+		case result == Miss, hit == Unsure:
+			rule, text, result = r, t, hit
+		}
+	}
+	return rule, text, result
+}
