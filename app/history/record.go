@@ -23,6 +23,9 @@ const (
 	Cancelled  Outcome = "cancelled"  // the turn or the service stopped first
 )
 
+// Outcomes lists every outcome.
+var Outcomes = []Outcome{Allowed, Denied, Waiting, InZed, Approved, Refused, Unanswered, Cancelled}
+
 // Record is one decision. The gate masks tokens and passwords in it and leaves
 // out the content of edits before it is stored.
 type Record struct {

@@ -1,0 +1,143 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"sort"
+	"time"
+)
+
+// Counts holds the number of decisions with each outcome.
+type Counts map[Outcome]int
+
+// Span is the counts from Start up to End.
+type Span struct {
+	Start  time.Time `json:"start"`
+	End    time.Time `json:"end"`
+	Counts Counts    `json:"counts"`
+}
+
+// Today counts the decisions of now's day, in now's time zone.
+func (s *Store) Today(ctx context.Context, now time.Time) (Counts, error) {
+	spans, err := s.Over(ctx, Days(now, 1))
+	if err != nil {
+		return nil, err
+	}
+	return spans[0].Counts, nil
+}
+
+// Days returns the edges of the last n calendar days, today included.
+func Days(now time.Time, n int) []time.Time {
+	edges := make([]time.Time, n+1)
+	for i := range edges {
+		edges[i] = time.Date(now.Year(), now.Month(), now.Day()-n+1+i, 0, 0, 0, 0, now.Location())
+	}
+	return edges
+}
+
+// Hours returns the edges of the last n hours on the clock, this one included.
+func Hours(now time.Time, n int) []time.Time {
+	hour := now.Truncate(time.Minute).Add(-time.Duration(now.Minute()) * time.Minute)
+	edges := make([]time.Time, n+1)
+	for i := range edges {
+		edges[i] = hour.Add(time.Duration(i-n+1) * time.Hour)
+	}
+	return edges
+}
+
+// Over counts the decisions between each edge and the next. The edges must
+// rise, and lie on quarters of an hour.
+func (s *Store) Over(ctx context.Context, edges []time.Time) ([]Span, error) {
+	if len(edges) < 2 {
+		return nil, nil
+	}
+	spans := make([]Span, len(edges)-1)
+	for i := range spans {
+		spans[i] = Span{Start: edges[i], End: edges[i+1], Counts: Counts{}}
+	}
+	const query = `
+		SELECT quarter, outcome, count FROM tallies WHERE quarter >= ?1 AND quarter < ?2 AND count > 0
+		UNION ALL
+		SELECT time / ?3, outcome, count(*) FROM decisions
+		WHERE id > (SELECT through FROM indexed) AND time >= ?1 * ?3 AND time < ?2 * ?3 GROUP BY 1, 2`
+	args := []any{edges[0].UnixNano() / quarter, edges[len(spans)].UnixNano() / quarter, quarter}
+	err := s.read(ctx, func(q querier) error {
+		return each(ctx, q, query, args, func(rows *sql.Rows) (bool, error) {
+			var (
+				at, count int64
+				outcome   string
+			)
+			if err := rows.Scan(&at, &outcome, &count); err != nil {
+				return false, err
+			}
+			i := sort.Search(len(spans)-1, func(i int) bool { return spans[i].End.UnixNano() > at*quarter })
+			spans[i].Counts[Outcome(outcome)] += int(count)
+			return true, nil
+		})
+	})
+	return spans, err
+}
+
+// Overview describes the whole history, and what there is to filter it by.
+type Overview struct {
+	Total int `json:"total"`
+	// Oldest is the time of the first decision, if there is one.
+	Oldest time.Time `json:"oldest,omitzero"`
+	// Bytes is the size of the database.
+	Bytes    int64    `json:"bytes"`
+	Agents   []string `json:"agents"`
+	Tools    []string `json:"tools"`
+	Modes    []string `json:"modes"`
+	Projects []string `json:"projects"`
+}
+
+// offered reports whether an [Overview] lists the facet.
+func (f facet) offered() bool {
+	return f.value != "" && (f.name == "agent" || f.name == "tool" || f.name == "mode" || f.name == "project")
+}
+
+// Overview sums up the history. Its lists are sorted.
+func (s *Store) Overview(ctx context.Context) (Overview, error) {
+	o := Overview{Agents: []string{}, Tools: []string{}, Modes: []string{}, Projects: []string{}}
+	lists := map[string]*[]string{"agent": &o.Agents, "tool": &o.Tools, "mode": &o.Modes, "project": &o.Projects}
+	add := func(f facet) {
+		if !f.offered() {
+			return
+		}
+		if at, there := slices.BinarySearch(*lists[f.name], f.value); !there {
+			*lists[f.name] = slices.Insert(*lists[f.name], at, f.value)
+		}
+	}
+	err := s.read(ctx, func(q querier) error {
+		var oldest sql.NullInt64
+		err := q.QueryRowContext(ctx, `SELECT
+			(SELECT coalesce(sum(count), 0) FROM tallies) + (SELECT count(*) FROM decisions WHERE id > through),
+			(SELECT time FROM decisions ORDER BY id LIMIT 1),
+			(SELECT page_count * page_size FROM pragma_page_count, pragma_page_size) FROM indexed`).Scan(&o.Total, &oldest, &o.Bytes)
+		if err != nil {
+			return err
+		}
+		if oldest.Valid {
+			o.Oldest = time.Unix(0, oldest.Int64)
+		}
+		err = each(ctx, q, "SELECT name, value FROM facets", nil, func(rows *sql.Rows) (bool, error) {
+			var f facet
+			err := rows.Scan(&f.name, &f.value)
+			add(f)
+			return true, err
+		})
+		if err != nil {
+			return err
+		}
+		return each(ctx, q, "SELECT DISTINCT agent, tool, mode, roots FROM decisions WHERE id > (SELECT through FROM indexed)", nil, func(rows *sql.Rows) (bool, error) {
+			var e entry
+			err := rows.Scan(&e.agent, &e.tool, &e.mode, &e.roots)
+			for _, f := range e.facets() {
+				add(f)
+			}
+			return true, err
+		})
+	})
+	return o, err
+}

@@ -1,0 +1,70 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// Errors that callers can test for.
+var (
+	ErrNewer    = errors.New("it was written by a newer Chaperone")
+	ErrClosed   = errors.New("the history is closed")
+	ErrReadOnly = errors.New("the history was opened for reading only")
+	ErrNotFound = errors.New("the history has no such decision")
+
+	errOlder = errors.New("it was written by an older Chaperone")
+)
+
+// Fault is trouble with the database file, in words for the user.
+type Fault struct {
+	File    string
+	Message string
+	Mend    string
+	Err     error
+}
+
+func (f *Fault) Error() string { return f.Message + " " + f.Mend }
+
+// Unwrap returns the cause.
+func (f *Fault) Unwrap() error { return f.Err }
+
+// code returns SQLite's primary result code for err, or 0.
+func code(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
+func corrupt(err error) bool {
+	return code(err) == sqlite3.SQLITE_CORRUPT || code(err) == sqlite3.SQLITE_NOTADB
+}
+
+// explain turns an error that the user can mend into a [Fault].
+func explain(path string, err error) error {
+	var what, mend string
+	switch c := code(err); {
+	case errors.Is(err, ErrNewer):
+		what, mend = "cannot be opened: "+err.Error(), "Update Chaperone, or move the file away to start a new history."
+	case errors.Is(err, errOlder):
+		what, mend = "cannot be read yet: "+err.Error(), "Start Chaperone once, which brings it up to date."
+	case corrupt(err):
+		what, mend = "is damaged", "Start Chaperone again: it sets the file aside and begins a new history."
+	case c == sqlite3.SQLITE_BUSY || c == sqlite3.SQLITE_LOCKED:
+		what, mend = "is locked by another program", "Close the database browser or backup tool that has it open."
+	case c == sqlite3.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
+		what, mend = "cannot grow, as the disk is full", "Free some space on that disk."
+	case c == sqlite3.SQLITE_IOERR:
+		what, mend = "cannot be used, as the disk reports an error", "Check that the disk is connected and not full."
+	case c == sqlite3.SQLITE_READONLY || c == sqlite3.SQLITE_CANTOPEN || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
+		what, mend = "cannot be opened for writing", "Check that the file and its folder belong to you and are not read-only."
+	default:
+		return err
+	}
+	return &Fault{File: path, Message: fmt.Sprintf("The history at %s %s.", path, what), Mend: mend, Err: err}
+}

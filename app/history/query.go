@@ -1,0 +1,217 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+	// nearby is how many decisions are looked at one by one before the index is
+	// asked. It is slowest for the commonest words, which fill a page from these.
+	nearby = 1024
+	// maxLookups bounds the tokens of one index query. More hardly narrow it.
+	maxLookups = 24
+)
+
+// Filter picks decisions. Each field that is set must hold.
+type Filter struct {
+	// Search holds words. Each must occur, in any letter case and as any part of
+	// a word, in the subject, the tool's name, the user's request or the reason.
+	Search string `json:"search,omitempty"`
+	// Outcomes lists those to accept.
+	Outcomes []Outcome `json:"outcomes,omitempty"`
+	Agent    string    `json:"agent,omitempty"`
+	Tool     string    `json:"tool,omitempty"`
+	Mode     string    `json:"mode,omitempty"`
+	Step     string    `json:"step,omitempty"`
+	Thread   string    `json:"thread,omitempty"`
+	// Project is one of the workspace's roots.
+	Project string `json:"project,omitempty"`
+	// Since is the first moment to accept, and Until the first to leave out.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+
+	// Before is the Next of the page before, or zero for the newest page.
+	Before int64 `json:"before,omitempty"`
+	// Limit is the size of a page: 100 if zero, and at most 1,000.
+	Limit int `json:"limit,omitempty"`
+}
+
+// Page is a run of decisions, newest first.
+type Page struct {
+	Records []Record `json:"records"`
+	// Next is the Before of the following page, and zero on the last.
+	Next int64 `json:"next"`
+}
+
+// Query returns one page of the decisions that pass the filter. Paging by
+// Next neither skips nor repeats a decision while others are being added.
+func (s *Store) Query(ctx context.Context, filter Filter) (Page, error) {
+	limit := min(filter.Limit, maxLimit)
+	if limit <= 0 {
+		limit = defaultLimit
+	}
+	page := Page{Records: []Record{}}
+	err := s.read(ctx, func(q querier) error {
+		var ids []int64
+		err := newMatcher(filter).walk(ctx, q, func(e *entry) bool {
+			ids = append(ids, e.id)
+			return len(ids) <= limit
+		})
+		if err != nil {
+			return err
+		}
+		if len(ids) > limit {
+			ids, page.Next = ids[:limit], ids[limit-1]
+		}
+		for _, id := range ids {
+			record, err := load(ctx, q, id)
+			if err != nil {
+				return err
+			}
+			page.Records = append(page.Records, record)
+		}
+		return nil
+	})
+	return page, err
+}
+
+// matcher is a filter made ready. Its matches method has the last word: the
+// index only proposes candidates.
+type matcher struct {
+	words        []string
+	outcomes     []Outcome
+	facets       []facet
+	since, until int64
+	before       int64
+}
+
+func newMatcher(f Filter) *matcher {
+	m := &matcher{
+		words: words(strings.ToLower(f.Search)), outcomes: f.Outcomes, before: math.MaxInt64,
+		since: nanos(f.Since, math.MinInt64), until: nanos(f.Until, math.MaxInt64),
+	}
+	if f.Before > 0 {
+		m.before = f.Before
+	}
+	for _, wanted := range []facet{{"agent", f.Agent}, {"tool", f.Tool}, {"mode", f.Mode}, {"step", f.Step}, {"thread", f.Thread}, {"project", f.Project}} {
+		if wanted.value != "" {
+			m.facets = append(m.facets, wanted)
+		}
+	}
+	return m
+}
+
+// nanos is t.UnixNano for any year: Sub stops at the limits where UnixNano wraps round.
+func nanos(t time.Time, unset int64) int64 {
+	if t.IsZero() {
+		return unset
+	}
+	return int64(t.Sub(time.Unix(0, 0)))
+}
+
+func (m *matcher) matches(e *entry) bool {
+	if e.time < m.since || e.time >= m.until || len(m.outcomes) > 0 && !slices.Contains(m.outcomes, e.outcome) {
+		return false
+	}
+	if len(m.facets) > 0 {
+		has := e.facets()
+		if slices.ContainsFunc(m.facets, func(f facet) bool { return !slices.Contains(has, f) }) {
+			return false
+		}
+	}
+	if len(m.words) == 0 {
+		return true
+	}
+	text := e.text()
+	return !slices.ContainsFunc(m.words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// lookup returns the FTS5 query that finds at least all matches, or "" if the
+// filter has nothing to look up. Every token is quoted, so words stay text.
+func (m *matcher) lookup() string {
+	quote := func(token string) string { return `"` + strings.ReplaceAll(token, `"`, `""`) + `"` }
+	var terms, short []string
+	if len(m.outcomes) > 0 {
+		var either []string
+		for _, outcome := range m.outcomes {
+			either = append(either, quote(facet{"outcome", string(outcome)}.token()))
+		}
+		terms = append(terms, "("+strings.Join(either, " OR ")+")")
+	}
+	for _, f := range m.facets {
+		terms = append(terms, quote(f.token()))
+	}
+	var pieces []string
+	for _, word := range m.words {
+		if utf8.RuneCountInString(word) < gram {
+			short = append(short, quote(word)+"*")
+		}
+		grams(word, func(piece string) {
+			if utf8.RuneCountInString(piece) == gram {
+				pieces = append(pieces, quote(piece))
+			}
+		})
+	}
+	pieces = append(pieces, short...)
+	// A long search is sampled along its whole length, as its rare part may be anywhere.
+	stride := len(pieces)/maxLookups + 1
+	for i := len(pieces) - 1; i >= 0; i -= stride {
+		terms = append(terms, pieces[i])
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// walk calls found for each match, newest first, until it returns false.
+func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) error {
+	more := true
+	visit := func(query string, args ...any) error {
+		if !more {
+			return nil
+		}
+		var e entry
+		return each(ctx, q, query, args, func(rows *sql.Rows) (bool, error) {
+			if err := e.scan(rows); err != nil {
+				return false, err
+			}
+			more = !m.matches(&e) || found(&e)
+			return more, nil
+		})
+	}
+	const inTurn = "SELECT " + entryColumns + " FROM decisions WHERE id > ? AND id <= ? AND time >= ? AND time < ? ORDER BY id DESC"
+
+	var through int64
+	if err := q.QueryRowContext(ctx, "SELECT through FROM indexed").Scan(&through); err != nil {
+		return err
+	}
+	if err := visit(inTurn, through, m.before-1, m.since, m.until); err != nil {
+		return err
+	}
+
+	// The indexed decisions to look at have IDs above low, up to high.
+	low, high := int64(0), min(through, m.before-1)
+	if m.since != math.MinInt64 || m.until != math.MaxInt64 {
+		err := q.QueryRowContext(ctx, "SELECT coalesce(min(first), 1) - 1, min(coalesce(max(last), 0), ?) FROM tallies WHERE quarter BETWEEN ? AND ?",
+			high, m.since/quarter, m.until/quarter).Scan(&low, &high)
+		if err != nil {
+			return err
+		}
+	}
+	lookup := m.lookup()
+	if lookup == "" {
+		return visit(inTurn, low, high, m.since, m.until)
+	}
+	middle := max(low, high-nearby)
+	if err := visit(inTurn, middle, high, m.since, m.until); err != nil || middle == low {
+		return err
+	}
+	return visit("SELECT "+entryColumns+` FROM search CROSS JOIN decisions ON id = search.rowid
+		WHERE search MATCH ? AND search.rowid > ? AND search.rowid <= ? ORDER BY search.rowid DESC`, lookup, low, middle)
+}

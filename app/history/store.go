@@ -1,0 +1,299 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// maxBatch bounds the writes that share one commit.
+	maxBatch = 256
+	// indexAfter is how long writes must have stopped before indexing starts.
+	indexAfter = 250 * time.Millisecond
+)
+
+// Store is an open history. Its methods are safe for concurrent use.
+//
+// One goroutine does all writing. It commits whatever has queued up as one
+// transaction, and builds the search index while nothing is queued.
+type Store struct {
+	path string
+
+	// swap guards db against being replaced or closed during a read. The
+	// writing goroutine, which alone replaces it, reads it without the lock.
+	swap sync.RWMutex
+	db   *database
+
+	// writes is nil for a store that only reads.
+	writes    chan *write
+	quit      chan struct{}
+	stopped   chan struct{}
+	closeOnce sync.Once
+
+	// newest is the highest ID ever given, and through the highest that is
+	// indexed. Both belong to the writing goroutine.
+	newest, through int64
+
+	failing atomic.Pointer[Fault]
+	damaged atomic.Pointer[Fault]
+}
+
+// write is a change that waits for its commit. Its apply may run more than once.
+type write struct {
+	apply func(context.Context, *database) error
+	// bare marks an apply that needs no transaction when no other is queued.
+	bare bool
+	// apart marks an apply that cannot run inside a transaction.
+	apart bool
+	done  chan error
+}
+
+// Open opens the history for the service, creating or upgrading it. Calls that
+// an earlier run left waiting become [Cancelled]. A damaged file is set aside,
+// which [Store.Faults] reports. Only one process may have it open this way.
+func Open(path string) (*Store, error) {
+	ctx := context.Background()
+	s := &Store{path: path, writes: make(chan *write), quit: make(chan struct{}), stopped: make(chan struct{})}
+	err := s.attach(ctx)
+	if corrupt(err) {
+		err = s.startAnew(ctx, err)
+	}
+	if err != nil {
+		return nil, explain(path, err)
+	}
+	go s.run(ctx)
+	return s, nil
+}
+
+// OpenReadOnly opens the history beside a running or stopped service, and
+// changes nothing in it. Where there is none yet, the error is [fs.ErrNotExist].
+func OpenReadOnly(path string) (*Store, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	readers, err := openReaders(path)
+	if err != nil {
+		return nil, err
+	}
+	version, err := schemaVersion(context.Background(), readers, len(migrations))
+	switch {
+	case err != nil:
+	case version == 0:
+		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	case version < len(migrations):
+		err = errOlder
+	default:
+		return &Store{path: path, db: &database{readers: readers}}, nil
+	}
+	_ = readers.Close()
+	return nil, explain(path, err)
+}
+
+// attach connects to the file and settles what the last run left open.
+func (s *Store) attach(ctx context.Context) error {
+	db, err := openDatabase(ctx, s.path)
+	if err != nil {
+		return err
+	}
+	var newest int64
+	err = db.conn.QueryRowContext(ctx, "SELECT through, max(through, coalesce((SELECT max(id) FROM decisions), 0)) FROM indexed").Scan(&s.through, &newest)
+	if err == nil {
+		err = transact(ctx, db.conn, func() error { return cancelWaiting(ctx, db.conn) })
+	}
+	if err != nil {
+		_ = db.close()
+		return err
+	}
+	s.db, s.newest = db, max(s.newest, newest)
+	return nil
+}
+
+// startAnew sets the damaged file aside and attaches to an empty one. IDs go on
+// from where they were, so that a late answer cannot land on another decision.
+func (s *Store) startAnew(ctx context.Context, cause error) error {
+	s.swap.Lock()
+	defer s.swap.Unlock()
+	if s.db != nil {
+		_ = s.db.close()
+		s.db = nil
+	}
+	aside, err := setAside(s.path)
+	if err != nil {
+		return err
+	}
+	s.damaged.Store(&Fault{
+		File:    aside,
+		Message: "The history was damaged, so Chaperone began a new one.",
+		Mend:    fmt.Sprintf("The old one is kept as %s. SQLite's .recover command can read what is left of it.", aside),
+		Err:     cause,
+	})
+	return s.attach(ctx)
+}
+
+// Faults lists what the user should know: why writes are failing now, and
+// where a damaged file was set aside.
+func (s *Store) Faults() []Fault {
+	var faults []Fault
+	for _, fault := range []*Fault{s.failing.Load(), s.damaged.Load()} {
+		if fault != nil {
+			faults = append(faults, *fault)
+		}
+	}
+	return faults
+}
+
+// Close finishes the write in hand and releases the file. It may be called twice.
+func (s *Store) Close() (err error) {
+	s.closeOnce.Do(func() {
+		if s.writes != nil {
+			close(s.quit)
+			<-s.stopped
+		}
+		s.swap.Lock()
+		defer s.swap.Unlock()
+		if s.db != nil {
+			err = s.db.close()
+			s.db = nil
+		}
+	})
+	return err
+}
+
+// submit queues a change and waits until it is committed.
+func (s *Store) submit(w write) error {
+	if s.writes == nil {
+		return ErrReadOnly
+	}
+	w.done = make(chan error, 1)
+	select {
+	case s.writes <- &w:
+		return <-w.done
+	case <-s.quit:
+		return ErrClosed
+	}
+}
+
+func (s *Store) run(ctx context.Context) {
+	defer close(s.stopped)
+	idle := time.NewTimer(indexAfter)
+	defer idle.Stop()
+	for {
+		select {
+		case <-s.quit:
+			return
+		case first := <-s.writes:
+			for _, batch := range s.gather(first) {
+				err := s.commit(ctx, batch)
+				for _, w := range batch {
+					w.done <- err
+				}
+			}
+			if s.behind() {
+				idle.Reset(indexAfter)
+			}
+		case <-idle.C:
+			if s.behind() && s.commit(ctx, []*write{{apply: s.indexSome, apart: true}}) == nil {
+				idle.Reset(0)
+			}
+		}
+	}
+}
+
+// gather takes the writes that are queued right now, as batches to commit in
+// turn. It never waits for more.
+func (s *Store) gather(next *write) [][]*write {
+	var batch []*write
+	for !next.apart {
+		if batch = append(batch, next); len(batch) == maxBatch {
+			return [][]*write{batch}
+		}
+		select {
+		case next = <-s.writes:
+		default:
+			return [][]*write{batch}
+		}
+	}
+	if batch == nil {
+		return [][]*write{{next}}
+	}
+	return [][]*write{batch, {next}}
+}
+
+// commit applies a batch, all or none, and keeps [Store.Faults] up to date.
+func (s *Store) commit(ctx context.Context, batch []*write) error {
+	err := s.apply(ctx, batch)
+	if corrupt(err) {
+		if err = s.startAnew(ctx, err); err == nil {
+			err = s.apply(ctx, batch)
+		}
+	}
+	err = explain(s.path, err)
+	fault, _ := errors.AsType[*Fault](err)
+	s.failing.Store(fault)
+	return err
+}
+
+func (s *Store) apply(ctx context.Context, batch []*write) error {
+	if s.db == nil { // starting anew failed, perhaps on a full disk
+		s.swap.Lock()
+		err := s.attach(ctx)
+		s.swap.Unlock()
+		if err != nil {
+			return err
+		}
+	}
+	if len(batch) == 1 && (batch[0].bare || batch[0].apart) {
+		return batch[0].apply(ctx, s.db)
+	}
+	return transact(ctx, s.db.conn, func() error {
+		for _, w := range batch {
+			if err := w.apply(ctx, s.db); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// read runs work on one consistent view of the history.
+func (s *Store) read(ctx context.Context, work func(querier) error) error {
+	s.swap.RLock()
+	db := s.db
+	err := db.view(ctx, work)
+	s.swap.RUnlock()
+	if corrupt(err) && s.writes != nil {
+		// Only the writer can replace the file. It finds nothing to do if it has already.
+		_ = s.submit(write{apply: func(_ context.Context, current *database) error {
+			if current == db {
+				return err
+			}
+			return nil
+		}})
+		if fault := s.damaged.Load(); fault != nil {
+			return fault
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return explain(s.path, err)
+}
+
+func (db *database) view(ctx context.Context, work func(querier) error) error {
+	if db == nil {
+		return ErrClosed
+	}
+	tx, err := db.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	return work(tx)
+}

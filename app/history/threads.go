@@ -1,0 +1,42 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+const saveThreadSQL = `INSERT INTO threads (id, time, state) VALUES (?, ?, ?)
+	ON CONFLICT (id) DO UPDATE SET time = excluded.time, state = excluded.state`
+
+// Thread returns what was saved for a conversation, which is the zero Thread for a new one.
+func (s *Store) Thread(id string) (Thread, error) {
+	ctx := context.Background()
+	var thread Thread
+	err := s.read(ctx, func(q querier) error {
+		var state []byte
+		err := q.QueryRowContext(ctx, "SELECT state FROM threads WHERE id = ?", id).Scan(&state)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(state, &thread)
+	})
+	return thread, err
+}
+
+// SaveThread replaces what is saved for a conversation, as durably as [Store.Add].
+func (s *Store) SaveThread(id string, thread Thread) error {
+	state, err := json.Marshal(thread)
+	if err != nil {
+		return err
+	}
+	return s.submit(write{bare: true, apply: func(ctx context.Context, db *database) error {
+		_, err := db.saveThread.ExecContext(ctx, id, time.Now().UnixNano(), string(state))
+		return err
+	}})
+}
