@@ -1,0 +1,110 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+
+	"chaperone/app/gate"
+	"chaperone/app/printable"
+	"chaperone/engine"
+)
+
+// Desktops cut a long body without a word, GNOME at six lines. These limits keep
+// the subject, which comes first, inside that.
+const (
+	maxSubject = 200
+	maxReason  = 140
+	maxName    = 30
+)
+
+// compose words the notification for an ask. canOpen says whether there is a window to open.
+func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
+	n := Notification{Until: ask.Deadline, Stays: true}
+	allow := "Allow"
+	var lines []string
+	if hideDetails {
+		n.Title = "An agent is waiting for you"
+		lines = append(lines, "The details are hidden. "+whereToRead(canOpen))
+		allow = "Allow (details hidden)"
+	} else {
+		n.Title = title(ask.Action)
+		subject, omitted := printable.Shorten(printable.Line(ask.Subject), maxSubject)
+		if omitted > 0 {
+			lines = append(lines, fmt.Sprintf("%d characters are not shown. %s", omitted, whereToRead(canOpen)))
+			allow = "Allow (shown in part)"
+		}
+		reason, _ := printable.Shorten(printable.Line(ask.Decision.Reason), maxReason)
+		lines = append(lines, subject, reason)
+	}
+
+	if canOpen {
+		n.Actions = append(n.Actions, Action{Open, "Open Chaperone"})
+	}
+	if ask.InZed {
+		n.Title = "Waiting in Zed: " + n.Title
+		lines = append(lines, "It is waiting in Zed: answer in the agent panel.")
+	} else {
+		n.Actions = append(n.Actions, Action{string(gate.AllowOnce), allow}, Action{string(gate.Refuse), "Deny"})
+		if ask.CanHandOff {
+			n.Actions = append(n.Actions, Action{string(gate.AnswerInZed), "Answer in Zed"})
+		}
+		if !ask.Deadline.IsZero() {
+			lines = append(lines, "Denied at "+ask.Deadline.Local().Format("15:04")+" unless you answer.")
+		}
+	}
+	n.Body = strings.Join(lines, "\n")
+	return n
+}
+
+func whereToRead(canOpen bool) string {
+	if canOpen {
+		return "Open Chaperone to read it all."
+	}
+	return `Run "chaperone log --full -n 5" to read it all.`
+}
+
+// title says who wants to do what, and where. Of the agent's own text it holds
+// only names, cleaned, as not every desktop agrees that a title has no markup.
+func title(action engine.Action) string {
+	who := "Zed's agent"
+	if !action.Native() {
+		who = cmp.Or(name(action.Agent), "An agent")
+	}
+	what, known := wishes[action.Tool]
+	if !known {
+		what = "use a tool"
+	}
+	if len(action.Workspace) > 0 {
+		if project := name(path.Base(strings.ReplaceAll(action.Workspace[0], `\`, "/"))); project != "" {
+			return fmt.Sprintf("%s wants to %s in %s", who, what, project)
+		}
+	}
+	return fmt.Sprintf("%s wants to %s", who, what)
+}
+
+var wishes = map[string]string{
+	"terminal":         "run a command",
+	"read_file":        "read a file",
+	"edit_file":        "edit a file",
+	"write_file":       "write a file",
+	"delete_path":      "delete a path",
+	"move_path":        "move a path",
+	"copy_path":        "copy a path",
+	"create_directory": "make a folder",
+	"fetch":            "fetch a web page",
+	"search_web":       "search the web",
+}
+
+func name(text string) string {
+	cleaned := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("<>&/", r) || !unicode.IsPrint(r) {
+			return -1
+		}
+		return r
+	}, text)
+	short, _ := printable.Shorten(cleaned, maxName)
+	return short
+}

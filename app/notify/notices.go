@@ -1,0 +1,80 @@
+package notify
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"chaperone/app/printable"
+)
+
+const (
+	// quietFor is how long a fault that comes and goes is not announced again.
+	quietFor  = 15 * time.Minute
+	maxNotice = 300
+)
+
+// Notice is a fault that a person should hear of once.
+type Notice struct {
+	// Key identifies the fault while its wording changes: "reviewer", or a file's path.
+	Key     string
+	Message string
+	Mend    string
+}
+
+// Notices announces each fault once, and takes its notification down when it is mended.
+type Notices struct {
+	notifier Notifier
+	onOpen   func()
+
+	mu        sync.Mutex
+	announced map[string]*announcement
+}
+
+type announcement struct {
+	at time.Time
+	// withdraw is nil once the fault has gone.
+	withdraw func()
+}
+
+// NewNotices returns Notices that have announced nothing. onOpen is as for [Relay].
+func NewNotices(notifier Notifier, onOpen func()) *Notices {
+	return &Notices{notifier: notifier, onOpen: onOpen, announced: map[string]*announcement{}}
+}
+
+// Set takes the whole list of today's faults, as often as the caller likes. One
+// that cannot be shown is tried again at the next call.
+func (n *Notices) Set(ctx context.Context, faults ...Notice) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for key, a := range n.announced {
+		if a.withdraw != nil && !slices.ContainsFunc(faults, func(f Notice) bool { return f.Key == key }) {
+			a.withdraw()
+			a.withdraw = nil
+		}
+		if a.withdraw == nil && time.Since(a.at) >= quietFor {
+			delete(n.announced, key)
+		}
+	}
+	for _, fault := range faults {
+		if n.announced[fault.Key] != nil {
+			continue
+		}
+		message, _ := printable.Shorten(printable.Line(fault.Message), maxNotice)
+		mend, _ := printable.Shorten(printable.Line(fault.Mend), maxNotice)
+		content := Notification{Title: "Chaperone needs attention", Body: message + "\n" + mend}
+		if n.onOpen != nil {
+			content.Actions = []Action{{Open, "Open Chaperone"}}
+		}
+		withdraw, err := n.notifier.Show(ctx, content, func(action string) {
+			if action == Open && n.onOpen != nil {
+				go n.onOpen()
+			}
+		})
+		if err != nil {
+			return
+		}
+		n.announced[fault.Key] = &announcement{at: time.Now(), withdraw: withdraw}
+	}
+}
