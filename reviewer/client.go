@@ -1,0 +1,129 @@
+package reviewer
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// replyTokens is the room kept for a reply, and templateTokens for the server's own markup.
+	replyTokens    = 256
+	templateTokens = 64
+	// largestReply bounds what is read from a server. Lists of models are the longest.
+	largestReply = 16 << 20
+)
+
+// Client talks to one model. It is safe for concurrent use. Its errors are a
+// [*Failure] or [context.Canceled], and its only deadline is that of the context.
+type Client struct {
+	server        Server
+	model, key    string
+	contextTokens int
+
+	mu sync.Mutex
+	// habits holds what an OpenAI-compatible server has been found to accept.
+	habits habits
+}
+
+// NewClient makes no request. The key may be empty, and so may the model if the
+// client only lists models. Zero contextTokens means [Server.ContextTokens].
+func NewClient(server Server, model, key string, contextTokens int) *Client {
+	c := &Client{server: server, model: model, key: key, contextTokens: cmp.Or(max(contextTokens, 0), server.ContextTokens())}
+	c.habits = c.firstHabits()
+	return c
+}
+
+// Prompt gives exactly what [Client.Review] would be sent for the case.
+func (c *Client) Prompt(of Case) (Prompt, error) { return NewPrompt(of, c.budget()) }
+
+func (c *Client) budget() int { return c.contextTokens - replyTokens - templateTokens }
+
+// Review asks for a verdict.
+func (c *Client) Review(ctx context.Context, prompt Prompt) (Verdict, error) {
+	reply, err := c.complete(ctx, prompt, verdictForm)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return parseVerdict(reply)
+}
+
+func (c *Client) complete(ctx context.Context, prompt Prompt, f form) (string, error) {
+	chat := c.chatOpenAI
+	if c.server.native {
+		chat = c.chatOllama
+	}
+	reply, err := chat(ctx, prompt, f)
+	return reply, c.explain(ctx, err)
+}
+
+// Model is a model that a server offers.
+type Model struct {
+	Name string `json:"name"`
+	// Bytes and Parameters ("4.0B") are known only of Ollama's models.
+	Bytes      int64  `json:"bytes"`
+	Parameters string `json:"parameters"`
+	// RemoteHost is where Ollama sends the prompts of a cloud model.
+	RemoteHost string `json:"remote_host"`
+}
+
+// Models lists the server's models by name, without those that only make embeddings.
+func (c *Client) Models(ctx context.Context) ([]Model, error) {
+	list := c.listOpenAI
+	if c.server.native {
+		list = c.listOllama
+	}
+	models, err := list(ctx)
+	models = slices.DeleteFunc(models, func(m Model) bool { return strings.Contains(m.Name, "embed") })
+	slices.SortFunc(models, func(a, b Model) int { return cmp.Compare(a.Name, b.Name) })
+	return models, c.explain(ctx, err)
+}
+
+// connections is shared by all clients, with room for parallel reviews.
+var connections = sync.OnceValue(func() http.RoundTripper {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 16
+	return transport
+})
+
+// httpClient follows no redirect, which could carry the prompt and key to a
+// server that the user did not choose.
+func (c *Client) httpClient() *http.Client {
+	return &http.Client{
+		Transport:     keyed{c},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// keyed adds the key to requests. It gives errors by status in one form, as the
+// client libraries lose the status of some and take an empty one for success.
+type keyed struct{ *Client }
+
+func (k keyed) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	if k.key != "" {
+		request.Header.Set("Authorization", "Bearer "+k.key)
+		if provider, _ := k.server.Provider(); provider.ID == "anthropic" {
+			// Its list of models is not part of the compatible API.
+			request.Header.Set("X-Api-Key", k.key)
+			request.Header.Set("Anthropic-Version", "2023-06-01")
+		}
+	}
+	response, err := connections().RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status alone will do
+		return nil, newStatusError(response.StatusCode, body)
+	}
+	if !strings.HasSuffix(request.URL.Path, "/api/pull") {
+		response.Body = http.MaxBytesReader(nil, response.Body, largestReply)
+	}
+	return response, nil
+}

@@ -1,0 +1,87 @@
+package mask
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"chaperone/engine"
+)
+
+// LeftOut stands in for the content of an edit.
+const LeftOut = "[content left out]"
+
+var (
+	secretKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:` + secretName + `|^(?:pass|pwd|auth|authorization|cookie))$`)
+	})
+	// editWords and contentKeys recognise the file editors of MCP servers and external agents.
+	editWords   = []string{"write", "edit", "patch", "file", "replace"}
+	pathKeys    = []string{"path", "file_path", "filePath", "relative_path", "notebook_path", "files", "paths"}
+	contentKeys = []string{"content", "contents", "edits", "diff", "patch", "file_text", "new_source",
+		"old_text", "new_text", "oldText", "newText", "old_string", "new_string", "old_str", "new_str"}
+)
+
+// Input returns the call's input as compact JSON with sorted keys, its tokens
+// and passwords masked, and the content of an edit left out. Input that is not
+// JSON comes back as a masked JSON string.
+func Input(call engine.Call) json.RawMessage {
+	if len(bytes.TrimSpace(call.Input)) == 0 {
+		return json.RawMessage("{}")
+	}
+	var input any = string(call.Input)
+	if json.Valid(call.Input) {
+		decoder := json.NewDecoder(bytes.NewReader(call.Input))
+		decoder.UseNumber()
+		_ = decoder.Decode(&input) // valid JSON always decodes into any
+	}
+	fields, isObject := input.(map[string]any)
+	if call.Tool == "edit_file" || call.Tool == "write_file" {
+		if !isObject {
+			input = LeftOut
+		}
+		for key := range fields {
+			if key != "mode" && !slices.Contains(pathKeys, key) {
+				fields[key] = LeftOut
+			}
+		}
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(masked(input, editsFile(call.Tool, fields))) // what was decoded always encodes
+	return bytes.TrimSpace(out.Bytes())
+}
+
+func editsFile(tool string, fields map[string]any) bool {
+	name := strings.ToLower(tool[strings.LastIndexByte(tool, ':')+1:])
+	return slices.ContainsFunc(editWords, func(word string) bool { return strings.Contains(name, word) }) &&
+		slices.ContainsFunc(pathKeys, func(key string) bool { return fields[key] != nil })
+}
+
+func masked(value any, edit bool) any {
+	switch v := value.(type) {
+	case string:
+		return Text(v)
+	case []any:
+		for i := range v {
+			v[i] = masked(v[i], edit)
+		}
+	case map[string]any:
+		for key, field := range v {
+			text, isText := field.(string)
+			switch {
+			case edit && slices.Contains(contentKeys, key):
+				v[key] = LeftOut
+			case isText && secretKey().MatchString(key) && !isReference(text):
+				v[key] = Hidden
+			default:
+				v[key] = masked(field, edit)
+			}
+		}
+	}
+	return value
+}

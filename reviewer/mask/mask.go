@@ -1,0 +1,194 @@
+// Package mask hides tokens and passwords in text that is stored or sent to a model.
+//
+// Masking must never hide what a command does, or an agent could pass code off
+// as a password. So only literal values are hidden: never a substitution, a
+// path, an address or anything that a shell could read as another word.
+package mask
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Hidden stands in for a value.
+const Hidden = "[masked]"
+
+type span struct{ start, end int }
+
+// Text returns s with its tokens and passwords replaced by [Hidden].
+// Masking twice gives the same as masking once. A secret with no known shape and
+// no telling name beside it is not found.
+func Text(s string) string {
+	t := text{s: s, lower: lowerASCII(s)}
+	var spans []span
+	for _, r := range rules {
+		if !slices.ContainsFunc(r.needs, func(word string) bool { return strings.Contains(t.lower, word) }) {
+			continue
+		}
+		for _, m := range r.pattern().FindAllStringSubmatchIndex(s, -1) {
+			if r.finds == wholeValue {
+				spans = append(spans, span{m[2], m[3]})
+			} else if v, ok := t.valueAt(m[1], r.finds == doubtfulName); ok {
+				spans = append(spans, v)
+			}
+		}
+	}
+	if len(spans) == 0 {
+		return s
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, v := range spans {
+		if v.start >= done {
+			out.WriteString(s[done:v.start])
+			out.WriteString(Hidden)
+		}
+		done = max(done, v.end)
+	}
+	out.WriteString(s[done:])
+	return out.String()
+}
+
+// lowerASCII keeps byte offsets, which strings.ToLower does not.
+func lowerASCII(s string) string {
+	b := []byte(s)
+	for i, c := range b {
+		if 'A' <= c && c <= 'Z' {
+			b[i] = c + 'a' - 'A'
+		}
+	}
+	return string(b)
+}
+
+type text struct {
+	s, lower string
+	// literals holds the inside of each quoted string that expands nothing, in
+	// order. It is worked out when first needed.
+	literals []literal
+	parsed   bool
+}
+
+type literal struct {
+	span
+	json bool
+}
+
+const (
+	// wordEnd holds what ends a value that is not known to be quoted.
+	wordEnd = " \t\r\n;|&<>(){}`'\"\\"
+	// longestValue bounds the work at each name, and what one mask can hide.
+	longestValue = 4096
+)
+
+var nextSetting = regexp.MustCompile(`,[\w.-]+=`)
+
+// valueAt finds the value that starts at i, after a name that suggests a secret.
+// After a doubtful name, such as "token:" in prose, the value must look like one too.
+func (t *text) valueAt(i int, doubtful bool) (span, bool) {
+	if strings.HasPrefix(t.s[i:], `\"`) {
+		i++
+	}
+	if i < len(t.s) && (t.s[i] == '"' || t.s[i] == '\'') {
+		quote := t.s[i]
+		i++
+		if n := strings.IndexByte(t.window(i), quote); n > 0 {
+			v, inside := span{i, i + n}, t.s[i:i+n]
+			if strings.ContainsAny(inside, wordEnd) && t.isLiteral(v) {
+				return v, !strings.Contains(inside, "\n") && !isReference(strings.TrimPrefix(inside, "$"))
+			}
+		}
+		doubtful = false
+	}
+	value := t.window(i)
+	if n := strings.IndexAny(value, wordEnd); n >= 0 {
+		value = value[:n]
+	}
+	if m := nextSetting.FindStringIndex(value); m != nil {
+		value = value[:m[0]]
+	}
+	value = strings.TrimRight(value, "$,")
+	if isReference(value) || doubtful && !looksRandom(value) {
+		return span{}, false
+	}
+	return span{i, i + len(value)}, true
+}
+
+func (t *text) window(i int) string { return t.s[i:min(len(t.s), i+longestValue)] }
+
+// isLiteral reports whether a shell would take v as plain text: it is the whole
+// of a quoted string, or lies in a quoted JSON document.
+func (t *text) isLiteral(v span) bool {
+	if !t.parsed {
+		t.parsed, t.literals = true, quotedLiterals(t.s)
+	}
+	i, found := slices.BinarySearchFunc(t.literals, v.start, func(l literal, start int) int { return cmp.Compare(l.start, start) })
+	if found {
+		return t.literals[i].span == v
+	}
+	return i > 0 && t.literals[i-1].json && v.end <= t.literals[i-1].end
+}
+
+// deepestText bounds the brackets in text that is parsed, as the parser recurses on them.
+const deepestText = 1000
+
+func quotedLiterals(s string) (literals []literal) {
+	if json.Valid([]byte(s)) {
+		return []literal{{span{0, len(s)}, true}}
+	}
+	if strings.Count(s, "(")+strings.Count(s, "{") > deepestText {
+		return nil
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(s), "")
+	if err != nil {
+		return nil
+	}
+	add := func(left, right syntax.Pos) {
+		v := span{int(left.Offset()) + 1, int(right.Offset())}
+		if v.start <= v.end && v.end <= len(s) {
+			literals = append(literals, literal{v, json.Valid([]byte(s[v.start:v.end]))})
+		}
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch q := node.(type) {
+		case *syntax.SglQuoted:
+			add(q.Left, q.Right)
+		case *syntax.DblQuoted:
+			if len(q.Parts) == 1 {
+				if _, plain := q.Parts[0].(*syntax.Lit); plain {
+					add(q.Left, q.Right)
+				}
+			}
+		}
+		return true
+	})
+	slices.SortFunc(literals, func(a, b literal) int { return cmp.Compare(a.start, b.start) })
+	return literals
+}
+
+// isReference reports whether a value points at something or switches something,
+// in which case it is part of what the command does.
+func isReference(value string) bool {
+	switch strings.ToLower(value) {
+	case "", "true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "*", ".", "..", "bearer", "basic":
+		return true
+	}
+	if len(value) >= 32 && looksRandom(value) && strings.ToLower(value) != value && !strings.ContainsAny(value, ".:$_ ") {
+		return false // base64 can start with a slash
+	}
+	for _, prefix := range []string{"$", "-", "/", "./", "../", "~", "@", "=", Hidden} {
+		if strings.HasPrefix(value, prefix) {
+			return true
+		}
+	}
+	return strings.Contains(value, "://")
+}
+
+func looksRandom(value string) bool {
+	return len(value) >= 6 && strings.ContainsAny(value, "0123456789") || len(value) >= 20 && !strings.ContainsAny(value, "./")
+}

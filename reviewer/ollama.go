@@ -1,0 +1,104 @@
+package reviewer
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ollama/ollama/api"
+)
+
+// keepAlive outlasts the pauses of a working session. Ollama's own is five minutes.
+const keepAlive = 30 * time.Minute
+
+func (c *Client) ollama() *api.Client { return api.NewClient(c.server.base, c.httpClient()) }
+
+// options must give every request the same context size, or Ollama loads the model again.
+func (c *Client) options() map[string]any {
+	return map[string]any{"temperature": 0, "seed": 1, "num_ctx": c.contextTokens, "num_predict": replyTokens}
+}
+
+func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string, error) {
+	var reply strings.Builder
+	var last api.ChatResponse
+	err := c.ollama().Chat(ctx, &api.ChatRequest{
+		Model:     c.model,
+		Messages:  []api.Message{{Role: "system", Content: prompt.System}, {Role: "user", Content: prompt.User}},
+		Format:    f.schema(true),
+		Stream:    new(false),
+		Think:     &api.ThinkValue{Value: false},
+		KeepAlive: &api.Duration{Duration: keepAlive},
+		// Left alone, Ollama cuts a long prompt and says nothing.
+		Truncate: new(false),
+		Shift:    new(false),
+		Options:  c.options(),
+	}, func(response api.ChatResponse) error {
+		reply.WriteString(response.Message.Content)
+		last = response
+		return nil
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case ctx.Err() != nil:
+		return "", ctx.Err() // the library ends a broken stream without an error
+	case last.DoneReason == "length", !last.Done && reply.Len() > 0:
+		return "", errCutReply
+	}
+	return reply.String(), nil
+}
+
+// Warm has Ollama load the model, so that the first review does not wait for
+// that. Other servers have no such request, and are left alone.
+func (c *Client) Warm(ctx context.Context) error {
+	if !c.server.native {
+		return nil
+	}
+	request := &api.GenerateRequest{Model: c.model, Stream: new(false), KeepAlive: &api.Duration{Duration: keepAlive}, Shift: new(false), Options: c.options()}
+	return c.explain(ctx, c.ollama().Generate(ctx, request, func(api.GenerateResponse) error { return nil }))
+}
+
+func (c *Client) listOllama(ctx context.Context) ([]Model, error) {
+	list, err := c.ollama().List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var models []Model
+	for _, m := range list.Models {
+		models = append(models, Model{Name: m.Name, Bytes: m.Size, Parameters: m.Details.ParameterSize, RemoteHost: m.RemoteHost})
+	}
+	return models, nil
+}
+
+// Download has Ollama fetch the model, and reports the bytes done and known of so far.
+func (c *Client) Download(ctx context.Context, progress func(done, total int64)) error {
+	layers := map[string]api.ProgressResponse{}
+	finished := false
+	err := c.ollama().Pull(ctx, &api.PullRequest{Model: c.model}, func(p api.ProgressResponse) error {
+		finished = p.Status == "success"
+		if p.Digest != "" {
+			layers[p.Digest] = p
+		}
+		var done, total int64
+		for _, layer := range layers {
+			done, total = done+layer.Completed, total+layer.Total
+		}
+		progress(done, total)
+		return nil
+	})
+	switch {
+	case finished:
+		return nil
+	case ctx.Err() != nil:
+		return c.explain(ctx, ctx.Err())
+	case err == nil:
+		return &Failure{ServerError, "the download stopped early; start it again to go on from there"}
+	case strings.Contains(err.Error(), "file does not exist"):
+		return &Failure{NoModel, fmt.Sprintf("Ollama's library has no model named %q", c.model)}
+	}
+	if explained := c.explain(ctx, err); CauseOf(explained) != BadReply {
+		return explained
+	}
+	return &Failure{ServerError, fmt.Sprintf("Ollama could not download %s (%s)", c.model, c.detail(err.Error()))}
+}
