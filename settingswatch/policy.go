@@ -19,6 +19,10 @@ type Policy struct {
 	// HistoryDays is how long decisions are kept. Zero keeps them all.
 	HistoryDays int      `json:"history_days,omitempty"`
 	Reviewer    Reviewer `json:"reviewer,omitzero"`
+	// ZedChannel and ZedProfile say which channel block ("stable" by default) and
+	// which settings profile of Zed's settings.json apply. The file does not tell.
+	ZedChannel string `json:"zed_channel,omitempty"`
+	ZedProfile string `json:"zed_profile,omitempty"`
 }
 
 // Reviewer chooses the reviewer model. Without a Model there is no reviewer.

@@ -1,0 +1,180 @@
+package settingswatch
+
+import (
+	"bytes"
+	"errors"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"chaperone/settingswatch/jsonc"
+)
+
+// Edit is one edit of a settings file. It changes no byte outside itself, and new
+// text takes the file's indentation and line ending. A path is a list of keys; an
+// array's element is named by its index, as in "0".
+type Edit = jsonc.Edit
+
+// Set gives the path a value, making missing objects on the way.
+func Set(path []string, value any) Edit { return jsonc.Set(path, value) }
+
+// Append adds a value to the end of an array, making the array if it is missing.
+func Append(path []string, value any) Edit { return jsonc.Append(path, value) }
+
+// Remove deletes a member or an element, if it is there.
+func Remove(path []string) Edit { return jsonc.Remove(path) }
+
+// Change is an edit of a file that can be shown before it is made. Grants are no
+// part of Before and After: they stay in the file, and never count as a change.
+type Change struct {
+	Path string
+	// Before and After are nil for a file that does not exist.
+	Before, After []byte
+}
+
+// writes lets this process's edits take turns, so that they do not fail on each other.
+var writes sync.Mutex
+
+// maxTries bounds how often a write starts over because the file changed under it.
+const maxTries = 50
+
+// Plan works out what the edits would make of a file, which need not exist. It
+// fails, with a [Problem], on a file that cannot be parsed.
+func Plan(path string, edits ...Edit) (Change, error) {
+	file, err := readFile(path)
+	if err != nil {
+		return Change{}, readProblem(path, err)
+	}
+	before, _ := splitGrants(path, file)
+	after, err := jsonc.Apply(before.text, edits...)
+	if err != nil {
+		return Change{}, readProblem(path, err)
+	}
+	if after == nil && before.exists {
+		after = []byte{}
+	}
+	return Change{Path: path, Before: before.text, After: after}, nil
+}
+
+// PlanPolicy is [Plan] for policy.json. It refuses edits that would leave the policy broken.
+func (l Locations) PlanPolicy(edits ...Edit) (Change, error) {
+	change, err := Plan(l.Policy, edits...)
+	if err != nil {
+		return Change{}, err
+	}
+	r := report{file: l.Policy}
+	readPolicy(&r, change.After)
+	for _, problem := range r.problems {
+		if problem.Broken {
+			return Change{}, problem
+		}
+	}
+	return change, nil
+}
+
+// EditPolicy plans and applies edits of policy.json, starting over if the file changes meanwhile.
+func (l Locations) EditPolicy(edits ...Edit) (Change, error) {
+	return update(func() (Change, error) { return l.PlanPolicy(edits...) })
+}
+
+// Update plans and applies edits, starting over if the file changes meanwhile.
+// It is for edits that need no preview.
+func Update(path string, edits ...Edit) (Change, error) {
+	return update(func() (Change, error) { return Plan(path, edits...) })
+}
+
+func update(plan func() (Change, error)) (change Change, err error) {
+	err = retry(func() error {
+		if change, err = plan(); err != nil {
+			return err
+		}
+		return change.Apply()
+	})
+	return change, err
+}
+
+func retry(write func() error) (err error) {
+	for range maxTries {
+		if err = write(); !errors.Is(err, ErrChanged) {
+			break
+		}
+	}
+	return err
+}
+
+// Empty reports whether the change would leave the file as it is.
+func (c Change) Empty() bool { return contentOf(c.Before).equal(contentOf(c.After)) }
+
+// Diff shows the change in the unified format.
+func (c Change) Diff() string {
+	return udiff.Unified(c.Path, c.Path, string(c.Before), string(c.After))
+}
+
+// Apply makes the change atomically, keeping symlinks and the file's mode. It
+// returns [ErrChanged] if the file no longer holds Before, and a [Problem] if it
+// cannot be written.
+func (c Change) Apply() error {
+	if c.Empty() {
+		return nil
+	}
+	if c.After != nil {
+		return c.write(c.After)
+	}
+	// Zed goes on with the last text that it read when a file disappears.
+	if name := filepath.Base(c.Path); name == zedGlobalName || name == zedSettingsName {
+		if err := c.write([]byte(placeholder)); err != nil {
+			return err
+		}
+		time.Sleep(farewell)
+		return dropPlaceholder(c.Path)
+	}
+	return removeFile(c.Path, contentOf(c.Before))
+}
+
+func (c Change) write(text []byte) error {
+	writes.Lock()
+	defer writes.Unlock()
+	return retry(func() error {
+		file, err := readFile(c.Path)
+		if err != nil {
+			return readProblem(c.Path, err)
+		}
+		own, grants := splitGrants(c.Path, file)
+		if !own.equal(contentOf(c.Before)) {
+			return ErrChanged
+		}
+		// A grant that cannot be carried over only costs a prompt.
+		if granted, err := addGrants(text, grants); err == nil {
+			return replaceFile(c.Path, file, granted)
+		}
+		return replaceFile(c.Path, file, text)
+	})
+}
+
+// Undo takes an applied change back. Edits made since to other lines are kept;
+// if the change's own lines were edited, it returns [ErrChanged].
+func (c Change) Undo() error {
+	now, err := Plan(c.Path)
+	if err != nil {
+		return err
+	}
+	now.After = c.Before
+	if !bytes.Equal(now.Before, c.After) {
+		applied := string(c.After)
+		edits, ok := udiff.Merge(udiff.Lines(applied, string(c.Before)), udiff.Lines(applied, string(now.Before)))
+		if !ok {
+			return ErrChanged
+		}
+		if now.After, err = udiff.ApplyBytes(c.After, edits); err != nil {
+			return ErrChanged
+		}
+		if _, err := jsonc.Parse(now.After); err != nil {
+			return ErrChanged
+		}
+	}
+	return now.Apply()
+}
+
+func contentOf(text []byte) content { return content{text, text != nil} }

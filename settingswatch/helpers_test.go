@@ -1,0 +1,81 @@
+package settingswatch
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"chaperone/engine/zedrules"
+)
+
+// home returns locations in a fresh folder, with a space and another script in its name.
+func home(t testing.TB) Locations {
+	return LocateIn(filepath.Join(t.TempDir(), "Zoë の home"))
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// save replaces a file by a rename, as Zed does.
+func save(t testing.TB, path, text string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path+".new", []byte(text), 0o644))
+	check(t, os.Rename(path+".new", path))
+}
+
+// textOf returns a file's text, or "(missing)".
+func textOf(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if os.IsNotExist(err) {
+		return "(missing)"
+	}
+	check(t, err)
+	return string(text)
+}
+
+func wantText(t testing.TB, path, want string) {
+	t.Helper()
+	if got := textOf(t, path); got != want {
+		t.Fatalf("%s holds\n%q, want\n%q", filepath.Base(path), got, want)
+	}
+}
+
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("never happened: " + what)
+		}
+	}
+}
+
+// denying returns Zed settings with one deny rule for the terminal.
+func denying(pattern string) string {
+	return `{"agent": {"tool_permissions": {"tools": {"terminal": {"always_deny": [{"pattern": "` + pattern + `"}]}}}}}`
+}
+
+// denied joins the terminal's deny patterns.
+func denied(p zedrules.Permissions) string {
+	var patterns []string
+	for _, rule := range p.Tools["terminal"].AlwaysDeny {
+		patterns = append(patterns, rule.Pattern)
+	}
+	return strings.Join(patterns, " ")
+}
+
+// wantProblem checks that there is exactly one problem, on that line and with those words.
+func wantProblem(t testing.TB, problems []Problem, line int, words string) Problem {
+	t.Helper()
+	if len(problems) != 1 || problems[0].Line != line || !strings.Contains(problems[0].Error(), words) || problems[0].Mend == "" {
+		t.Fatalf("problems are %q, want one on line %d with %q", problems, line, words)
+	}
+	return problems[0]
+}

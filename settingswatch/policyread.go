@@ -1,0 +1,84 @@
+package settingswatch
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch/jsonc"
+)
+
+// PolicyLayer is the layer of the rules in policy.json.
+const PolicyLayer = "policy.json"
+
+// knownTools are the names against which a rule's tool is checked for a slip of the keyboard.
+var knownTools = []string{
+	"terminal", "edit_file", "write_file", "delete_path", "create_directory", "copy_path", "move_path", "fetch",
+	"search_web", "skill", "read_file", "list_directory", "find_path", "grep", "diagnostics", "spawn_agent",
+}
+
+func readPolicy(r *report, text []byte) Policy {
+	var policy Policy
+	root := r.parse(text)
+	decode(r, root, reflect.ValueOf(&policy).Elem(), "")
+	checkChoice(r, root.Get("ask_in"), "notification", AskInZed)
+	checkChoice(r, root.Get("zed_channel"), zedChannels...)
+	checkChoice(r, root.Get("reviewer", "provider"), "ollama", "openai")
+	checkShared(r, root)
+
+	var kinds []string
+	for _, kind := range effect.Kinds {
+		kinds = append(kinds, string(kind))
+	}
+	modes := builtinModeNames()
+	for _, mode := range root.Get("modes").Members() {
+		modes = append(modes, mode.Key)
+		for _, cell := range mode.Members() {
+			if !slices.Contains(kinds, cell.Key) {
+				failUnknown(r, cell, kinds)
+			}
+		}
+	}
+	for _, chooser := range append(root.Get("projects").Members(), root) {
+		switch mode := chooser.Get("mode"); {
+		case mode.Text() == "":
+		case !slices.Contains(modes, mode.Text()):
+			nearest, _ := Nearest(mode.Text(), modes)
+			r.warn(mode, fmt.Sprintf("Did you mean %q?", nearest), `There is no mode %.40q, so "default" applies.`, mode.Text())
+		case mode.Text() == "bypass" && !policy.BypassEnabled:
+			r.warn(mode, "Unlock it under Modes, or choose another mode.", `Bypass is locked, so "default" applies.`)
+		}
+	}
+	return policy
+}
+
+func builtinModeNames() []string {
+	return []string{"plan", "default", "accept-edits", "auto", "autonomous", "never-prompt", "bypass"}
+}
+
+// checkShared checks the keys that policy.json and a project's file have in
+// common, for slips that would silently switch a protection off.
+func checkShared(r *report, root *jsonc.Node) {
+	for _, glob := range root.Get("secrets").Children() {
+		if !doublestar.ValidatePattern(strings.ReplaceAll(glob.Text(), `\`, "/")) {
+			r.fail(glob, "Close each [ and { in it.", "%.60q is not a valid file pattern.", glob.Text())
+		}
+	}
+	for _, tool := range root.Get("tool_permissions", "tools").Members() {
+		if _, ok := mistyped(tool.Key, knownTools); ok {
+			failUnknown(r, tool, knownTools)
+		}
+		for _, list := range zedrules.Lists {
+			for _, rule := range tool.Get(string(list)).Children() {
+				if rule.Kind() == jsonc.Object && rule.Get("pattern").Text() == "" {
+					r.fail(rule, "Give the rule a pattern, or remove it.", "A rule for %.60q has no pattern.", tool.Key)
+				}
+			}
+		}
+	}
+}

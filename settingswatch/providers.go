@@ -1,0 +1,117 @@
+package settingswatch
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"chaperone/settingswatch/jsonc"
+)
+
+// Provider is a model provider whose address Zed's settings can change.
+type Provider struct {
+	// ID is the name in agent.default_model.
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// Path leads from a layer to the provider's object, which holds api_url.
+	Path []string `json:"path"`
+	// API is the family of its wire format: "openai", "anthropic", "google" or "ollama".
+	API string `json:"api"`
+	// URL is where Zed sends requests. For a connected provider that is Chaperone's gateway.
+	URL string `json:"url"`
+	// Layer names the layer that sets URL, and is empty for Zed's default.
+	Layer string `json:"layer,omitempty"`
+	// KeyEnv is the environment variable in which Zed looks for the key.
+	KeyEnv string `json:"key_env"`
+	// Keyless marks a server that usually runs on this computer, without a key.
+	Keyless bool `json:"keyless,omitempty"`
+	// Configured is true if the settings have a section for the provider.
+	Configured bool `json:"configured,omitempty"`
+	// Models are the names in available_models.
+	Models []string `json:"models,omitempty"`
+}
+
+// Custom reports whether the user defined the provider, under openai_compatible
+// or anthropic_compatible. Zed then needs its models beside its URL in each layer.
+func (p Provider) Custom() bool { return len(p.Path) > 2 }
+
+// Provider finds a provider by its ID or by its key in language_models.
+func (z ZedSettings) Provider(name string) (Provider, bool) {
+	for _, p := range z.Providers {
+		if p.ID == name || p.Path[len(p.Path)-1] == name {
+			return p, true
+		}
+	}
+	return Provider{}, false
+}
+
+var builtinProviders = []Provider{
+	builtin("anthropic", "anthropic", "Anthropic", "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+	builtin("openai", "openai", "OpenAI", "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+	builtin("google", "google", "Google AI", "google", "https://generativelanguage.googleapis.com", "GEMINI_API_KEY"),
+	builtin("ollama", "ollama", "Ollama", "ollama", "http://localhost:11434", "OLLAMA_API_KEY"),
+	builtin("openrouter", "open_router", "OpenRouter", "openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+	builtin("deepseek", "deepseek", "DeepSeek", "openai", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
+	builtin("mistral", "mistral", "Mistral", "openai", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
+	builtin("x_ai", "x_ai", "xAI", "openai", "https://api.x.ai/v1", "XAI_API_KEY"),
+	builtin("lmstudio", "lmstudio", "LM Studio", "openai", "http://localhost:1234/api/v0", "LMSTUDIO_API_KEY"),
+	builtin("llama.cpp", "llama.cpp", "llama.cpp", "openai", "http://localhost:8080", "LLAMACPP_API_KEY"),
+	builtin("vercel_ai_gateway", "vercel_ai_gateway", "Vercel AI Gateway", "openai", "https://ai-gateway.vercel.sh/v1", "VERCEL_AI_GATEWAY_API_KEY"),
+	builtin("opencode", "opencode", "OpenCode Zen", "openai", "https://opencode.ai/zen", "OPENCODE_API_KEY"),
+}
+
+func builtin(id, key, title, api, url, keyEnv string) Provider {
+	return Provider{
+		ID: id, Title: title, Path: []string{"language_models", key}, API: api, URL: url, KeyEnv: keyEnv,
+		Keyless: strings.HasPrefix(url, "http://localhost"),
+	}
+}
+
+// wordBreak matches where Zed puts an underscore in the name of a custom provider's variable.
+var wordBreak = regexp.MustCompile(`[ _-]+|(\p{Ll})(\p{Lu})`)
+
+func readProviders(models *jsonc.Node) (providers []Provider) {
+	add := func(section *jsonc.Node, api string, path ...string) {
+		p := Provider{
+			ID: section.Key, Title: section.Key, Path: path, API: api, URL: section.Get("api_url").Text(),
+			KeyEnv: strings.ToUpper(wordBreak.ReplaceAllString(section.Key, "${1}_${2}")) + "_API_KEY",
+		}
+		for _, model := range section.Get("available_models").Children() {
+			p.Models = append(p.Models, model.Get("name").Text())
+		}
+		providers = append(providers, p)
+	}
+	for _, section := range models.Members() {
+		if api, ok := strings.CutSuffix(section.Key, "_compatible"); ok {
+			for _, custom := range section.Members() {
+				add(custom, api, models.Key, section.Key, custom.Key)
+			}
+		} else {
+			add(section, "openai", models.Key, section.Key)
+		}
+	}
+	return providers
+}
+
+// mergeProviders applies a layer. A section that is not built in counts once it has a URL.
+func mergeProviders(providers []Provider, layer zedLayer) []Provider {
+	for _, add := range layer.Providers {
+		i := slices.IndexFunc(providers, func(p Provider) bool { return slices.Equal(p.Path, add.Path) })
+		if i < 0 && add.URL == "" {
+			continue
+		}
+		if i < 0 {
+			i, providers = len(providers), append(providers, add)
+		}
+		p := &providers[i]
+		p.Configured, p.URL = true, cmp.Or(add.URL, p.URL)
+		if add.URL != "" {
+			p.Layer = layer.Name
+		}
+		if add.Models != nil {
+			p.Models = add.Models
+		}
+	}
+	return providers
+}

@@ -1,0 +1,81 @@
+package settingswatch
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+// emptyWait is how long a file must stay empty or missing before that is
+// believed. Editors save by truncating a file or by moving it away.
+const emptyWait = 2 * time.Second
+
+// source follows one file, and keeps its last good version.
+type source[T any] struct {
+	path  string
+	parse func(*report, []byte) T
+
+	// value is the last good version if good is set, and otherwise what an empty file gives.
+	value T
+	good  bool
+
+	read       bool
+	last       content
+	found      report
+	emptySince time.Time
+}
+
+func newSource[T any](path string, parse func(*report, []byte) T) source[T] {
+	return source[T]{path: path, parse: parse, value: parse(&report{file: path}, nil)}
+}
+
+// refresh reads the file again. If that has just lost its content, nothing
+// changes yet, and the result says when to look again. With trustMissing, a
+// missing file is believed at once.
+func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Duration) {
+	file, err := readFile(s.path)
+	if err != nil {
+		s.read, s.found = false, report{problems: []Problem{readProblem(s.path, err)}, broken: true}
+		return 0
+	}
+	own, _ := splitGrants(s.path, file)
+	if isEmpty(file) && !isEmpty(s.last) && (file.exists || !trustMissing) {
+		if s.emptySince.IsZero() {
+			s.emptySince = now
+		}
+		if again = s.emptySince.Add(emptyWait).Sub(now); again > 0 {
+			return again
+		}
+	}
+	s.emptySince = time.Time{}
+	if s.read && own.equal(s.last) {
+		return 0
+	}
+	s.read, s.last, s.found = true, own, report{file: s.path}
+	if value := s.parse(&s.found, own.text); !s.found.broken {
+		// Having no file is no version to fall back on: the first one written may be strict.
+		s.value, s.good = value, !isEmpty(own)
+	}
+	return 0
+}
+
+func isEmpty(file content) bool { return len(bytes.TrimSpace(file.text)) == 0 }
+
+// unread names the file if it is broken and there is no good version.
+func (s *source[T]) unread() string {
+	if s.found.broken && !s.good {
+		return s.path
+	}
+	return ""
+}
+
+// problems returns the file's faults. The first that breaks it says what applies meanwhile.
+func (s *source[T]) problems() []Problem {
+	problems := slices.Clone(s.found.problems)
+	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Broken }); i >= 0 && s.good {
+		problems[i].Mend += " Meanwhile the last good version stays in force."
+	} else if i >= 0 {
+		problems[i].Mend += " Meanwhile nothing is allowed unasked."
+	}
+	return problems
+}

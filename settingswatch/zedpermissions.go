@@ -1,0 +1,142 @@
+package settingswatch
+
+import (
+	"slices"
+
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch/jsonc"
+)
+
+var zedModes = []string{string(zedrules.Allow), string(zedrules.Confirm), string(zedrules.Deny)}
+
+// readZedPermissions reads a block's agent.tool_permissions as Zed does, old
+// settings included. What Zed drops for a bad value is dropped too, and reported.
+func readZedPermissions(r *report, block *jsonc.Node) zedrules.Permissions {
+	agent := block.Get("agent")
+	value := agent.Get("tool_permissions")
+	warnRepeats(r, block, "agent", "private_files")
+	warnRepeats(r, agent, "tool_permissions")
+	for _, n := range []*jsonc.Node{agent, value} {
+		if !n.Unset() && n.Kind() != jsonc.Object {
+			r.warn(n, "Make it an object, in { }.", "%q is not an object, so Zed ignores it.", n.Key)
+			return zedrules.Permissions{}
+		}
+	}
+	warnRepeats(r, value)
+
+	permissions := zedrules.Permissions{Default: readDefault(r, value)}
+	if agent.Get("always_allow_tool_actions").True() && defaultOf(value) == nil {
+		permissions.Default = zedrules.Allow
+	}
+	tools := value.Get("tools")
+	if tools == nil {
+		return permissions
+	}
+	for _, n := range append(tools.Members(), tools) {
+		if n.Kind() != jsonc.Object {
+			r.warn(n, "Make it an object, in { }, or remove it.",
+				"%.60q is not an object, so Zed ignores every rule and default in this tool_permissions.", n.Key)
+			return zedrules.Permissions{}
+		}
+	}
+	warnRepeats(r, tools)
+	permissions.Tools = map[string]zedrules.ToolRules{}
+	for _, tool := range tools.Members() {
+		warnRepeats(r, tool)
+		warnMistyped(r, tool, "default", "default_mode", "always_allow", "always_confirm", "always_deny")
+		permissions.Tools[tool.Key] = zedrules.ToolRules{
+			Default:       readDefault(r, tool),
+			AlwaysAllow:   readRules(r, tool, zedrules.AlwaysAllow),
+			AlwaysConfirm: readRules(r, tool, zedrules.AlwaysConfirm),
+			AlwaysDeny:    readRules(r, tool, zedrules.AlwaysDeny),
+		}
+	}
+	return permissions
+}
+
+// defaultOf finds a default under its present or its former name.
+func defaultOf(parent *jsonc.Node) *jsonc.Node {
+	if n := parent.Get("default"); n != nil {
+		return n
+	}
+	return parent.Get("default_mode")
+}
+
+func readDefault(r *report, parent *jsonc.Node) zedrules.Mode {
+	n := defaultOf(parent)
+	if slices.Contains(zedModes, n.Text()) {
+		return zedrules.Mode(n.Text())
+	}
+	if !n.Unset() {
+		r.warn(n, "Use "+oneOf(zedModes)+".", "Zed does not know the default %.40s, and ignores it.", n.JSON())
+	}
+	return ""
+}
+
+func readRules(r *report, tool *jsonc.Node, list zedrules.List) (rules []zedrules.Rule) {
+	const mend = `Write the list as [{ "pattern": "..." }].`
+	value := tool.Get(string(list))
+	if !value.Unset() && value.Kind() != jsonc.Array {
+		r.warn(value, mend, "%s of %.60q is not a list, so Zed ignores it.", list, tool.Key)
+		return nil
+	}
+	for _, rule := range value.Children() {
+		pattern, sensitive := rule.Get("pattern"), rule.Get("case_sensitive")
+		switch {
+		case rule.Kind() != jsonc.Object || pattern != nil && pattern.Kind() != jsonc.String:
+			r.warn(rule, mend, "This is not a rule, so Zed ignores the whole %s list of %.60q.", list, tool.Key)
+			return nil
+		case pattern.Text() == "":
+			r.warn(rule, "Give the rule a pattern, or remove it.", "This rule has no pattern, so Zed denies every use of %.60q.", tool.Key)
+		case !sensitive.Unset() && sensitive.Kind() != jsonc.Bool:
+			r.warn(sensitive, "Use true or false, without quotes.", "Zed reads this case_sensitive as false.")
+		}
+		rules = append(rules, zedrules.Rule{Pattern: pattern.Text(), CaseSensitive: sensitive.True()})
+	}
+	return rules
+}
+
+// readPrivateFiles keeps every glob that it can make out, as each only tightens.
+func readPrivateFiles(r *report, block *jsonc.Node) []string {
+	value := block.Get("private_files")
+	globs := value.Texts()
+	if !value.Unset() && (value.Kind() != jsonc.Array || len(globs) < len(value.Children())) {
+		r.warn(value, `Write it as ["**/name"].`, "private_files is not a list of texts, so Zed ignores it.")
+	}
+	return globs
+}
+
+// warnRepeats reports repeated keys: the given ones, or else any.
+func warnRepeats(r *report, object *jsonc.Node, keys ...string) {
+	for _, n := range object.Repeats() {
+		if len(keys) == 0 || slices.Contains(keys, n.Key) {
+			r.warn(n, "Join the two into one.", "%.60q is written twice. Only the last counts, and an older Zed ignores both.", n.Key)
+		}
+	}
+}
+
+// warnMistyped reports keys that are close to a known one. Others may be from a newer Zed.
+func warnMistyped(r *report, object *jsonc.Node, known ...string) {
+	for _, member := range object.Members() {
+		if meant, ok := mistyped(member.Key, known); ok {
+			r.warn(member, `Did you mean "`+meant+`"?`, "Zed does not know the key %q, and ignores it.", member.Key)
+		}
+	}
+}
+
+// labelled returns a copy of the rules in which each names its layer.
+func labelled(p zedrules.Permissions, layer string) zedrules.Permissions {
+	if p.Tools == nil {
+		return p
+	}
+	p = zedrules.Merge(p)
+	for _, tool := range p.Tools {
+		for _, list := range zedrules.Lists {
+			rules := tool.Rules(list)
+			for i := range rules {
+				rules[i].Layer = layer
+			}
+		}
+	}
+	return p
+}
