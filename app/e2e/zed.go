@@ -1,0 +1,158 @@
+//go:build real && linux
+
+package e2e
+
+import (
+	"maps"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"chaperone/app/scripted"
+)
+
+// providers holds the name that each dialect has in Zed's settings, and its model.
+var providers = map[scripted.Dialect]struct{ name, model string }{
+	scripted.Chat:      {"openai", "scripted-chat"},
+	scripted.Responses: {"openai", "scripted-responses"},
+	scripted.Anthropic: {"anthropic", scripted.ModelName},
+	scripted.Ollama:    {"ollama", scripted.ModelName},
+	scripted.Google:    {"google", scripted.ModelName},
+}
+
+// APIKey is the key that Zed sends to every provider.
+const APIKey = "sk-test-0123456789abcdefghij"
+
+// ZedSettings returns settings that keep Zed quiet, point four providers at the
+// scripted model at url, and start threads in the given dialect. Permissions
+// stay at Zed's defaults. Objects in extra are merged in.
+func ZedSettings(url string, dialect scripted.Dialect, extra Object) Object {
+	model := func(name string) Object { return Object{"name": name, "max_tokens": 200000} }
+	openAI := func(d scripted.Dialect) Object {
+		return merge(model(providers[d].model), Object{"capabilities": Object{"chat_completions": d == scripted.Chat}})
+	}
+	return merge(Object{
+		"server_url": "http://127.0.0.1:9", "auto_update": false, "auto_install_extensions": Object{"html": false},
+		"telemetry": Object{"diagnostics": false, "metrics": false}, "session": Object{"trust_all_worktrees": true},
+		"enable_language_server": false, "cursor_blink": false, "restore_on_startup": "none",
+		"agent": Object{
+			"default_model": Object{"provider": providers[dialect].name, "model": providers[dialect].model},
+			"default_width": 640, "notify_when_agent_waiting": "never",
+		},
+		"language_models": Object{
+			"openai":    Object{"api_url": url + "/v1", "available_models": []Object{openAI(scripted.Chat), openAI(scripted.Responses)}},
+			"anthropic": Object{"api_url": url, "available_models": []Object{model(scripted.ModelName)}},
+			"google":    Object{"api_url": url, "available_models": []Object{model(scripted.ModelName)}},
+			"ollama":    Object{"api_url": url},
+		},
+	}, extra)
+}
+
+func merge(base, extra Object) Object {
+	merged := maps.Clone(base)
+	for key, value := range extra {
+		below, isObject := merged[key].(Object)
+		if above, ok := value.(Object); ok && isObject {
+			value = merge(below, above)
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// The keys that the rig binds in Zed.
+const (
+	KeyNewThread = "F6"
+	// KeyAllow and KeyReject answer Zed's own prompt, and do nothing without one.
+	KeyAllow  = "F7"
+	KeyReject = "F8"
+)
+
+// Zed is a running editor.
+type Zed struct {
+	*Rig
+	// Stop ends it before the test does.
+	Stop func()
+}
+
+// StartZed opens a folder in Zed with the settings that are on disk. bindings
+// adds keys, such as "f9", to those of the rig.
+func (r *Rig) StartZed(folder string, bindings Object) *Zed {
+	r.t.Helper()
+	r.Desktop()
+	bindings = merge(Object{"f6": "agent::NewThread", "f7": "agent::AllowOnce", "f8": "agent::RejectOnce"}, bindings)
+	r.Write(r.ZedFile("keymap.json"), []Object{{"bindings": bindings}})
+	drivers, err := filepath.Glob(Tool(r.t, "zed", "share/vulkan/icd.d") + "/lvp_icd.*.json")
+	r.must(err)
+
+	cmd := r.Command(Tool(r.t, "zed", "lib/zed/zed-editor"), folder)
+	cmd.Env = append([]string{
+		"ZED_ALLOW_EMULATED_GPU=1", "ZED_ALLOW_ROOT=true", "VK_ICD_FILENAMES=" + strings.Join(drivers, ":"),
+		"OPENAI_API_KEY=" + APIKey, "ANTHROPIC_API_KEY=" + APIKey, "GEMINI_API_KEY=" + APIKey,
+	}, r.Env...)
+	r.t.Cleanup(func() { r.showOnFailure("Zed's log", filepath.Join(r.Home, ".local/share/zed/logs/Zed.log")) })
+	z := &Zed{Rig: r, Stop: r.Start(cmd)}
+	z.Focus()
+	return z
+}
+
+// Focus waits for Zed's window and gives it the keyboard.
+func (z *Zed) Focus() {
+	z.t.Helper()
+	z.Wait("Zed's window", func() bool {
+		return z.Command("timeout", "10", "xdotool", "search", "--onlyvisible", "--class", "zed", "windowactivate", "--sync").Run() == nil
+	})
+}
+
+// Press presses keys, named as xdotool names them.
+func (z *Zed) Press(keys ...string) {
+	z.t.Helper()
+	z.Run("xdotool", append([]string{"key"}, keys...)...)
+}
+
+// PressUntil presses a key again and again until done, as nothing tells when Zed is ready for it.
+func (z *Zed) PressUntil(key, what string, done func() bool) {
+	z.t.Helper()
+	z.Wait(what, func() bool {
+		z.Press(key)
+		return within(time.Second, done)
+	})
+}
+
+// Send types a message into the open thread and sends it.
+func (z *Zed) Send(message string) {
+	z.t.Helper()
+	z.Run("xdotool", "type", "--delay", "0", "--", message)
+	z.Press("Return")
+}
+
+// Chat sends a message in a new thread and waits until it reaches the model.
+func (z *Zed) Chat(model *scripted.Model, message string) {
+	z.t.Helper()
+	z.Wait("the message to reach the model: "+message, func() bool {
+		z.Press(KeyNewThread)
+		time.Sleep(time.Second)
+		z.Send(message)
+		return within(10*time.Second, func() bool { _, ok := Round(model, message, 0); return ok })
+	})
+}
+
+// Round returns the agent's request that follows so many rounds of tool results after a message.
+func Round(model *scripted.Model, message string, round int) (scripted.Request, bool) {
+	for _, request := range model.Requests() {
+		if len(request.Tools) > 0 && request.Prompt() == message && request.Round() == round {
+			return request, true
+		}
+	}
+	return scripted.Request{}, false
+}
+
+// Await waits for a [Round].
+func (r *Rig) Await(model *scripted.Model, message string, round int) (request scripted.Request) {
+	r.t.Helper()
+	r.Wait("the results for: "+message, func() (ok bool) {
+		request, ok = Round(model, message, round)
+		return ok
+	})
+	return request
+}
