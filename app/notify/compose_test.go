@@ -1,0 +1,75 @@
+package notify
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"chaperone/app/gate"
+	"chaperone/engine"
+)
+
+// ask makes an ask in a project that has the ask's ID as its name.
+func ask(id, command string) gate.Ask {
+	return gate.Ask{
+		ID: id, Subject: command, CanHandOff: true, Deadline: time.Date(2200, 1, 1, 14, 5, 0, 0, time.Local),
+		Action:   engine.Action{Call: engine.Call{Tool: "terminal"}, Workspace: []string{"/home/user/" + id}},
+		Decision: engine.Decision{Reason: "It uses the network."},
+	}
+}
+
+func TestCompose(t *testing.T) {
+	inZed := ask("shop", "git push")
+	inZed.InZed = true
+	external := ask("<i>shop", "ls\nrm x\u202e")
+	external.Action.Agent, external.CanHandOff = "Codex", false
+	long := ask("shop", "echo "+strings.Repeat("x", 1000)+"; rm -r src")
+
+	const rest = "\nIt uses the network.\nDenied at 14:05 unless you answer."
+	for name, c := range map[string]struct {
+		ask          gate.Ask
+		hide, window bool
+		title, body  string
+		labels       []string
+	}{
+		"plain": {
+			ask: ask("shop", "git push"), window: true,
+			title: "Zed's agent wants to run a command in shop", body: "git push" + rest,
+			labels: []string{"Open Chaperone", "Allow", "Deny", "Answer in Zed"},
+		},
+		"waiting in Zed": {
+			ask:   inZed,
+			title: "Waiting in Zed: Zed's agent wants to run a command in shop",
+			body:  "git push\nIt uses the network.\nIt is waiting in Zed: answer in the agent panel.",
+		},
+		"text stays text": {
+			ask:   external,
+			title: "Codex wants to run a command in ishop", body: `ls↵ rm x\u{202e}` + rest,
+			labels: []string{"Allow", "Deny"},
+		},
+		"cut": {
+			ask: long, window: true,
+			title: "Zed's agent wants to run a command in shop",
+			body: "821 characters are not shown. Open Chaperone to read it all.\necho " +
+				strings.Repeat("x", 112) + " […] " + strings.Repeat("x", 67) + "; rm -r src" + rest,
+			labels: []string{"Open Chaperone", "Allow (shown in part)", "Deny", "Answer in Zed"},
+		},
+		"hidden": {
+			ask: ask("shop", "git push"), hide: true,
+			title:  "An agent is waiting for you",
+			body:   "The details are hidden. Run \"chaperone log --full -n 5\" to read it all.\nDenied at 14:05 unless you answer.",
+			labels: []string{"Allow (details hidden)", "Deny", "Answer in Zed"},
+		},
+	} {
+		n := compose(c.ask, c.hide, c.window)
+		got := []string{n.Title, n.Body}
+		for _, action := range n.Actions {
+			got = append(got, action.Label)
+		}
+		if diff := cmp.Diff(append([]string{c.title, c.body}, c.labels...), got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
