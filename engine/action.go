@@ -29,6 +29,9 @@ type Action struct {
 	// MayBe lists the "mcp:server:tool" keys that Tool might stand for, when a
 	// bare name could not be mapped with certainty. Their rules only tighten.
 	MayBe []string `json:"may_be,omitempty"`
+	// Unclear, if set, says why the way in could not read the whole call. Such a
+	// call is never allowed unasked.
+	Unclear string `json:"unclear,omitempty"`
 }
 
 // Native reports whether the action comes from Zed's own agent.

@@ -35,7 +35,7 @@ type Step string
 
 // The steps, in the order in which they are taken.
 const (
-	StepInput     Step = "input"          // the call is malformed or past a limit
+	StepInput     Step = "input"          // the call is malformed, incomplete or past a limit
 	StepZed       Step = "zed"            // a deny rule, or a denial built into Zed
 	StepSecrets   Step = "secrets"        // a secret, or Chaperone's own state
 	StepCheckout  Step = "checkout"       // a protected checkout
@@ -69,10 +69,10 @@ type Decision struct {
 	// Release says what Zed's own agent does once the call reaches it.
 	Release Release `json:"-"`
 
-	// artifact is the store that the action points into, and silent is true
-	// where no person may be asked. Both still bind after the reviewer has answered.
+	// artifact is the store that the action points into, which still binds after
+	// the reviewer has answered.
 	artifact string
-	silent   bool
+	mode     Mode
 }
 
 // PartDecision is the verdict on one part. Its Kinds include those that follow from its files.

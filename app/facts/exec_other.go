@@ -1,0 +1,7 @@
+//go:build !windows
+
+package facts
+
+import "os/exec"
+
+func hideWindow(*exec.Cmd) {}

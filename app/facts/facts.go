@@ -1,0 +1,84 @@
+// Package facts answers the engine's questions about the disk and git.
+//
+// Nothing is remembered by age. What is cached is checked against the disk on
+// each use, so a decision never rests on a file as it was a moment ago.
+package facts
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"chaperone/engine/effect"
+)
+
+// maxFileBytes is the largest file that ReadFile returns.
+const maxFileBytes = 1 << 20
+
+// Disk holds the caches that outlive one decision. It is safe for concurrent use.
+type Disk struct {
+	folders   cache[folderKey, folder]
+	repos     cache[string, effect.Repo]
+	committed cache[string, map[string]string]
+	ignored   cache[string, bool]
+}
+
+// New returns a Disk with empty caches.
+func New() *Disk { return &Disk{} }
+
+// For returns the facts for one decision, in a thread that wrote the given
+// files. The result is not safe for concurrent use, and reads written without a lock.
+func (d *Disk) For(written map[string]effect.Origin) effect.Facts { return d.view(written) }
+
+func (d *Disk) view(written map[string]effect.Origin) *view {
+	return &view{disk: d, written: written, resolved: make(map[string]place, 8)}
+}
+
+type view struct {
+	disk     *Disk
+	written  map[string]effect.Origin
+	resolved map[string]place
+	repos    map[string]*repository
+}
+
+func (v *view) Resolve(p string) string { return v.follow(p, 0).path }
+
+func (v *view) Stat(p string) effect.Entry {
+	at := v.follow(p, 0)
+	return effect.Entry{Name: path.Base(p), Exists: at.exists, Dir: at.mode.IsDir(), Link: at.link}
+}
+
+func (v *view) List(dir string) ([]effect.Entry, bool) {
+	if !v.Stat(dir).Dir {
+		return nil, true
+	}
+	found, err := os.ReadDir(filepath.FromSlash(dir))
+	if err != nil {
+		return nil, errors.Is(err, fs.ErrNotExist)
+	}
+	entries := make([]effect.Entry, len(found))
+	for i, entry := range found {
+		entries[i] = effect.Entry{Name: entry.Name(), Exists: true, Dir: entry.IsDir()}
+		if entry.Type()&fs.ModeSymlink != 0 {
+			entries[i] = v.Stat(path.Join(dir, entry.Name()))
+		}
+	}
+	return entries, true
+}
+
+func (v *view) ReadFile(p string) ([]byte, bool) {
+	// Opening a pipe or a device could block.
+	if at := v.follow(p, 0); !at.exists || !at.mode.IsRegular() || at.size > maxFileBytes {
+		return nil, false
+	}
+	file, err := os.Open(filepath.FromSlash(p))
+	if err != nil {
+		return nil, false
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
+	return content, err == nil
+}

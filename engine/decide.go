@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/zedrules"
+)
+
+// judge holds the working state of one decision.
+type judge struct {
+	action Action
+	policy *Policy
+	facts  effect.Facts
+	mode   Mode
+	roots  []root
+	// escalates is true if the call asks for more than Zed's sandbox gives.
+	escalates bool
+	// fresh and carried follow what earlier parts of a line put on the disk.
+	fresh   map[string]bool
+	carried []carried
+
+	// The rest is worked out when first needed.
+	checkouts   []string
+	line        *zedrules.Line
+	entries     map[string]bool
+	lastRepoDir string
+	lastRepo    effect.Repo
+}
+
+// finding is one step's answer.
+type finding struct {
+	verdict Verdict
+	step    Step
+	reason  string
+	rule    *RuleMatch
+}
+
+// precedence says which step gives the reason when several reach the same verdict.
+var precedence = []Step{StepZed, StepSecrets, StepCheckout, StepConfirm, StepProtected, StepInput, StepSettings, StepAllowRule, StepTable, ""}
+
+// raise replaces f with a stricter finding, or with an equal one from an earlier step.
+func (f *finding) raise(other finding) {
+	if by := other.verdict.Strictness() - f.verdict.Strictness(); by > 0 ||
+		by == 0 && slices.Index(precedence, other.step) < slices.Index(precedence, f.step) {
+		*f = other
+	}
+}
+
+// Decide judges an action by the rules alone. The verdict is Review where the
+// reviewer is to answer: pass that answer to [Decision.Reviewed].
+func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
+	j := &judge{action: action, policy: policy, facts: facts, mode: policy.ModeFor(action.Workspace, facts)}
+	d := Decision{Mode: j.mode.Name, Kinds: []effect.Kind{}, Zed: zedrules.Deny, mode: j.mode}
+	err := j.openWorkspace()
+	var r reading
+	if err == nil {
+		r, err = j.read()
+	}
+	if err != nil {
+		d.Verdict, d.Step, d.Reason = Deny, StepInput, "The call cannot be judged: "+err.Error()+"."
+		return d
+	}
+
+	worst := finding{verdict: Allow}
+	d.Parts = make([]PartDecision, len(r.parts))
+	for i := range r.parts {
+		part := &r.parts[i]
+		where := j.survey(part)
+		f := j.judgePart(r, part, where)
+		d.Parts[i] = PartDecision{Part: *part, Verdict: f.verdict, Step: f.step, Reason: f.reason, Rule: f.rule}
+		d.Kinds = append(d.Kinds, part.Kinds...)
+		d.artifact = cmp.Or(d.artifact, where.artifact)
+		worst.raise(f)
+	}
+	d.Kinds = tidyKinds(d.Kinds)
+	if worst.verdict == Allow && worst.step == StepTable {
+		worst.reason = tableReason(j.mode, Allow, d.Kinds)
+	}
+
+	zed := j.zedAlone(r)
+	worst.raise(j.wholeCall(r, zed))
+	if action.Unclear != "" {
+		worst.raise(finding{Ask, StepInput, sentence(action.Unclear), nil})
+	}
+	if policy.unread != "" {
+		worst.raise(finding{Ask, StepSettings, "Nothing runs unasked until this file can be read: " + policy.unread, nil})
+	}
+
+	d.Verdict, d.Step, d.Reason = worst.verdict, worst.step, worst.reason
+	d.Zed, d.Summary = zed.Mode, summary(d.Parts)
+	if d.Verdict != Deny && action.Native() {
+		d.Release = j.release(r, zed)
+	}
+	if d = d.finish(); d.Verdict == Review {
+		d.Facts = j.checked(d.Parts)
+	}
+	return d
+}
+
+func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
+	cell := Allow
+	for _, kind := range part.Kinds {
+		cell = stricter(cell, j.mode.Cell(kind))
+	}
+	f := finding{verdict: cell, step: StepTable}
+	if cell == Ask || cell == Review {
+		if approval, ok := j.standingApproval(r, part); ok {
+			f = approval
+		}
+	}
+	if j.confirmedByDefault(r) {
+		f.raise(finding{Ask, StepConfirm, "Your settings say to ask you about the tool " + j.action.Tool + ".", nil})
+	}
+	if where.protected != "" {
+		f.raise(finding{Ask, StepProtected, where.protected, nil})
+	}
+	if where.checkout != "" {
+		f.raise(finding{Deny, StepCheckout, where.checkout, nil})
+	}
+	if where.secret != "" {
+		f.raise(finding{Deny, StepSecrets, where.secret, nil})
+	}
+	f.raise(j.tightening(r, part))
+	if f.step == StepTable {
+		f.reason = tableReason(j.mode, cell, part.Kinds)
+	}
+	return f
+}
+
+// finish takes the last step, which binds whoever allowed the action so far.
+func (d Decision) finish() Decision {
+	switch {
+	case d.Verdict == Deny:
+	case d.mode.silent && d.Verdict == Ask:
+		d.Verdict, d.Reason = Deny, d.Reason+" Never prompt mode refuses instead of asking."
+	case d.mode.silent && d.Release.Unavoidable():
+		d.Verdict, d.Step, d.Reason = Deny, StepZed, "Zed would prompt for this call, and Never prompt mode refuses instead of asking."
+	case d.Verdict == Allow && d.artifact != "":
+		d.Verdict, d.Step, d.Reason = Ask, StepArtifacts, d.artifact+" is an artifact store, so you approve every use of it."
+	}
+	return d
+}
+
+// Reviewed applies the reviewer's answer to a Review, and leaves any other
+// decision as it is. An answer that is neither Allow nor Deny counts as Ask.
+func (d Decision) Reviewed(answer Verdict, reason string) Decision {
+	if d.Verdict != Review {
+		return d
+	}
+	if answer != Allow && answer != Deny {
+		answer = Ask
+	}
+	d.Verdict, d.Step, d.Reason = answer, StepReviewer, reason
+	return d.finish()
+}
+
+// Approved applies a person's approval, which turns an Ask into Allow and nothing else.
+func (d Decision) Approved(reason string) Decision {
+	if d.Verdict == Ask {
+		d.Verdict, d.Step, d.Reason = Allow, StepApproval, reason
+	}
+	return d
+}
+
+// Silent reports whether the mode forbids making a person wait. A way in that
+// cannot keep Zed from prompting must then refuse the call.
+func (d Decision) Silent() bool { return d.mode.silent }
+
+// Boundable reports whether a boundary of the user's would send the action to
+// the reviewer: it is an allowed edit or build, in a mode that has a reviewer.
+func (d Decision) Boundable() bool {
+	return d.Verdict == Allow && d.mode.Reviews() && (slices.Contains(d.Kinds, effect.Edit) || slices.Contains(d.Kinds, effect.Build))
+}
+
+// Bounded turns a [Decision.Boundable] decision into a Review. It takes the arguments that [Decide] took.
+func (d Decision) Bounded(action Action, policy *Policy, facts effect.Facts) Decision {
+	if !d.Boundable() {
+		return d
+	}
+	d.Verdict, d.Step, d.Reason = Review, StepBoundary, "You set a boundary that may cover this, so the reviewer checks it."
+	if j := (&judge{action: action, policy: policy, facts: facts}); j.openWorkspace() == nil {
+		d.Facts = j.checked(d.Parts)
+	}
+	return d
+}

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// The limits on one call. Past them it is denied unread.
+const (
+	MaxInputBytes   = 64 << 20
+	MaxCommandBytes = 2 << 20
+	maxPathBytes    = 32 << 10
+	maxInputDepth   = 200
+)
+
+// input is a call's arguments. Keys are exact, as they are for the program that runs the call.
+type input map[string]gjson.Result
+
+// readInput refuses a repeated key, since readers disagree on which value counts.
+func readInput(raw []byte) (input, error) {
+	if len(raw) > MaxInputBytes {
+		return nil, fmt.Errorf("its input is larger than %d MiB", MaxInputBytes>>20)
+	}
+	text := strings.TrimSpace(string(raw))
+	if text == "" || text == "null" {
+		return input{}, nil
+	}
+	if nestsDeeper(text, maxInputDepth) {
+		return nil, fmt.Errorf("its input nests more than %d levels deep", maxInputDepth)
+	}
+	if text[0] != '{' || !gjson.Valid(text) {
+		return nil, errors.New("its input is not a JSON object")
+	}
+	fields := input{}
+	var err error
+	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
+		if _, repeated := fields[key.Str]; repeated {
+			err = fmt.Errorf("its input gives %q twice", key.Str)
+		}
+		fields[key.Str] = value
+		return err == nil
+	})
+	return fields, err
+}
+
+func nestsDeeper(json string, limit int) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(json) && depth <= limit; i++ {
+		switch c := json[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '{' || c == '['):
+			depth++
+		case !quoted && (c == '}' || c == ']'):
+			depth--
+		}
+	}
+	return depth > limit
+}
+
+// text returns a required string of at most limit bytes.
+func (in input) text(key string, limit int) (string, error) {
+	value := in[key]
+	switch {
+	case value.Type != gjson.String:
+		return "", fmt.Errorf("its input has no text for %q", key)
+	case len(value.Str) > limit:
+		return "", fmt.Errorf("its %s is longer than %d KiB", key, limit>>10)
+	case strings.IndexByte(value.Str, 0) >= 0:
+		return "", fmt.Errorf("its %s holds a NUL character", key)
+	}
+	return value.Str, nil
+}
+
+// optional is like text for a path or pattern that may be absent or null.
+func (in input) optional(key string) (string, error) {
+	if in[key].Type == gjson.Null {
+		return "", nil
+	}
+	return in.text(key, maxPathBytes)
+}
+
+// given reports whether a flag is on or a list is not empty.
+func (in input) given(key string) bool {
+	value := in[key]
+	if value.IsArray() {
+		return len(value.Array()) > 0
+	}
+	return value.Type != gjson.Null && value.Type != gjson.False
+}
+
+// Subject returns the command, path, URL or tool name that a person knows a call by.
+func Subject(call Call) string {
+	in, _ := readInput(call.Input)
+	if tool, known := tools[call.Tool]; known {
+		var values []string
+		for _, key := range tool.subject {
+			for _, value := range in[key].Array() {
+				values = append(values, value.String())
+			}
+		}
+		if subject := strings.Join(values, " → "); subject != "" {
+			return subject
+		}
+	}
+	return call.Tool
+}

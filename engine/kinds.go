@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
+// tidyKinds puts kinds in the table's order, each once. A part that does nothing only reads.
+func tidyKinds(kinds []effect.Kind) []effect.Kind {
+	tidy := make([]effect.Kind, 0, 2)
+	for _, kind := range effect.Kinds {
+		if slices.Contains(kinds, kind) {
+			tidy = append(tidy, kind)
+		}
+	}
+	if len(tidy) == 0 {
+		tidy = append(tidy, effect.Read)
+	}
+	return tidy
+}
+
+func unresolvedKinds(op effect.Op) []effect.Kind {
+	if op.Writes() {
+		return []effect.Kind{effect.Destroy, effect.Outside}
+	}
+	return []effect.Kind{effect.Command}
+}
+
+// kindsOf gives the kinds that follow from one access, whose path is resolved.
+func (j *judge) kindsOf(part *effect.Part, a effect.Access, resolved string) []effect.Kind {
+	switch {
+	case a.Op == effect.OpRead:
+		return []effect.Kind{effect.Read}
+	case a.Op == effect.OpWork:
+		return j.awayKinds(part, resolved)
+	case !a.Op.Writes() || isStream(a.Path) && a.Op != effect.OpDelete && a.Op != effect.OpMove:
+		return nil
+	}
+	_, rel, inProject := j.rootOf(resolved)
+	scratch := !inProject && j.inScratch(resolved)
+	loses := j.loses(part, a, resolved, rel, scratch)
+	switch {
+	case loses && (inProject || scratch):
+		return []effect.Kind{effect.Destroy}
+	case loses:
+		return []effect.Kind{effect.Destroy, effect.Outside}
+	case inProject || scratch:
+		return []effect.Kind{effect.Edit}
+	}
+	return []effect.Kind{effect.Outside}
+}
+
+func isStream(p string) bool {
+	switch p {
+	case "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2":
+		return true
+	}
+	return false
+}
+
+// awayKinds covers a tool that acts on a folder outside the workspace: that is
+// neither the project's own build nor its own repository.
+func (j *judge) awayKinds(part *effect.Part, dir string) []effect.Kind {
+	if j.inProject(dir) {
+		return nil
+	}
+	var kinds []effect.Kind
+	if slices.Contains(part.Kinds, effect.Build) {
+		kinds = append(kinds, effect.Command)
+	}
+	if slices.Contains(part.Kinds, effect.Lookup) {
+		kinds = append(kinds, effect.Network)
+	}
+	changes := slices.ContainsFunc(part.Kinds, func(k effect.Kind) bool { return k == effect.Build || k == effect.Edit || k == effect.Destroy })
+	if changes && !j.inScratch(dir) {
+		kinds = append(kinds, effect.Outside)
+	}
+	return kinds
+}
+
+// loses reports whether a write loses content that nothing brings back. The
+// facts show the disk before the line runs, so it also follows what earlier
+// parts of the line put in place.
+func (j *judge) loses(part *effect.Part, a effect.Access, resolved, rel string, scratch bool) bool {
+	if a.Op == effect.OpMove {
+		return j.moveLoses(part, resolved, scratch)
+	}
+	entry := j.facts.Stat(resolved)
+	if a.Op != effect.OpReplace && a.Op != effect.OpDelete {
+		j.made(resolved, entry)
+		return false
+	}
+	if slices.ContainsFunc(j.carried, func(c carried) bool {
+		return c.by != part && (effect.Within(resolved, c.to) || effect.Within(c.to, resolved))
+	}) {
+		return true
+	}
+	switch {
+	case !entry.Exists && !entry.Link && a.Op == effect.OpReplace:
+		j.made(resolved, entry)
+		return false
+	case !entry.Exists && !entry.Link:
+		// What is not there now may be by the time the deletion runs.
+		return !scratch && effect.OutputOf(rel) == effect.NotOutput && !j.fresh[resolved]
+	case scratch && !entry.Dir && !strings.ContainsAny(a.Written, "*?["):
+		// A scratch file that is named outright is the agent's own; a folder or a
+		// wildcard may take in the files of other programs.
+		return false
+	}
+	return !j.facts.Recoverable(resolved)
+}
+
+func (j *judge) made(resolved string, before effect.Entry) {
+	if !before.Exists {
+		if j.fresh == nil {
+			j.fresh = map[string]bool{}
+		}
+		j.fresh[resolved] = true
+	}
+}
+
+// carried is a place to which a part moves content that nothing brings back.
+type carried struct {
+	by *effect.Part
+	to string
+}
+
+// moveLoses reports whether a rename puts such content where deleting it will look harmless.
+func (j *judge) moveLoses(part *effect.Part, source string, scratch bool) bool {
+	wasCarried := slices.ContainsFunc(j.carried, func(c carried) bool { return c.by != part && effect.Within(source, c.to) })
+	if !wasCarried && (scratch || j.facts.Recoverable(source)) {
+		return false
+	}
+	if len(j.carried) > 0 && j.carried[len(j.carried)-1].by == part {
+		return false // the part's destinations were judged with an earlier source
+	}
+	hidden := false
+	for _, a := range part.Files {
+		if !a.Op.Writes() || a.Op == effect.OpMove || a.Path == "" {
+			continue
+		}
+		to := j.facts.Resolve(a.Path)
+		j.carried = append(j.carried, carried{part, to})
+		_, rel, inProject := j.rootOf(to)
+		output := effect.OutputOf(rel)
+		hidden = hidden || !inProject && j.inScratch(to) || output == effect.SureOutput || output == effect.MaybeOutput && j.facts.Ignored(to)
+	}
+	return hidden
+}

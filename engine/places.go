@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
+// places is what one part's files come to. Each string is a reason, or empty.
+type places struct {
+	secret, checkout, protected string
+	// artifact is the store that the part points into.
+	artifact string
+}
+
+// survey adds to a part the kinds that follow from its files, and finds the places that they lie in.
+func (j *judge) survey(part *effect.Part) places {
+	var found places
+	if part.Veto != "" {
+		found.secret = sentence(part.Veto)
+	}
+	kinds := slices.Clone(part.Kinds)
+	for _, a := range part.Files {
+		if a.Op == effect.OpList {
+			continue
+		}
+		if a.Path == "" {
+			kinds = append(kinds, unresolvedKinds(a.Op)...)
+			// The folder is unknown, but the name can still be a secret's.
+			if name := path.Clean("/" + strings.Trim(a.Written, `"'`)); j.finderFor(name).secrecy(name) == secret {
+				found.secret = cmp.Or(found.secret, secretReason(a.Written))
+			}
+			continue
+		}
+		resolved := j.realPath(a)
+		kinds = append(kinds, j.kindsOf(part, a, resolved)...)
+		if found.secret == "" {
+			var complete bool
+			if found.secret, complete = j.secretOrOwn(a, resolved); !complete {
+				kinds = append(kinds, effect.Command)
+				part.Notes = append(slices.Clip(part.Notes), j.show(resolved)+" holds too many files to check for secrets.")
+			}
+		}
+		if j.mode.bypass {
+			continue
+		}
+		if dir := j.checkoutOf(a, resolved); dir != "" && found.checkout == "" {
+			found.checkout = fmt.Sprintf("%s is a protected checkout. Work in the copy instead.", dir)
+		}
+		if a.Op.Writes() && found.protected == "" {
+			if p := j.protectedPath(a, resolved); p != "" {
+				found.protected = fmt.Sprintf("%s steers your tools, so only you can approve a change to it.", j.show(p))
+			}
+		}
+		found.artifact = cmp.Or(found.artifact, j.storeOf(a, resolved))
+	}
+	part.Kinds = tidyKinds(kinds)
+	return found
+}
+
+func secretReason(name string) string {
+	return name + " is a secret, which no agent may read or change."
+}
+
+// secretOrOwn gives the reason why an access is denied in every mode, and
+// false if a folder was too large to tell.
+func (j *judge) secretOrOwn(a effect.Access, resolved string) (reason string, complete bool) {
+	if j.isSecret(a.Path, a.Op) {
+		return secretReason(j.show(a.Path)), true
+	}
+	if resolved != a.Path && j.isSecret(resolved, a.Op) || a.Op == effect.OpMention && isCredentialFolder(strings.ToLower(resolved)) {
+		return secretReason(j.show(resolved)), true
+	}
+	if a.Op.Writes() || a.Op == effect.OpMention {
+		for _, own := range j.policy.machine.OwnState {
+			if effect.Within(a.Path, own) || effect.Within(resolved, own) || a.Op.Writes() && j.reaches(a, resolved, own, true) {
+				return j.show(own) + " is Chaperone's own state, which no agent may change.", true
+			}
+		}
+	}
+	// Renaming a folder moves all that is in it, whatever the part says of depth.
+	if a.Deep = a.Deep || a.Op == effect.OpMove; !a.Deep {
+		return "", true
+	}
+	found, complete := j.secretsBeneath(a, resolved)
+	if len(found) == 0 {
+		return "", complete
+	}
+	var names, exclusions []string
+	for _, file := range found {
+		names = append(names, j.show(file))
+		if a.Filter != nil && a.Filter.Hint != "" {
+			exclusions = append(exclusions, strings.ReplaceAll(a.Filter.Hint, "%s", path.Base(file)))
+		}
+	}
+	reason = fmt.Sprintf("This would touch secrets beneath %s: %s.", j.show(resolved), strings.Join(names, ", "))
+	if len(exclusions) > 0 {
+		slices.Sort(exclusions)
+		return reason + " Add " + strings.Join(slices.Compact(exclusions), " ") + " and try again.", true
+	}
+	return reason + " Name the files that you need instead.", true
+}
+
+// checkoutOf returns the protected checkout that an access touches.
+func (j *judge) checkoutOf(a effect.Access, resolved string) string {
+	if j.checkouts == nil {
+		j.checkouts = make([]string, 0, len(j.policy.checkouts)+1)
+		for _, dir := range j.policy.checkouts {
+			j.checkouts = append(j.checkouts, j.facts.Resolve(dir))
+		}
+		for _, r := range j.roots {
+			if main := j.repo(r.real).Main; main != "" {
+				j.checkouts = append(j.checkouts, main)
+			}
+		}
+	}
+	for _, dir := range j.checkouts {
+		if effect.Within(resolved, dir) && !j.inNestedCopy(resolved, dir) || j.reaches(a, resolved, dir, true) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// inNestedCopy reports whether a path in a checkout belongs to a workspace that
+// is a copy nested there, and not merely one of the checkout's own folders.
+func (j *judge) inNestedCopy(p, checkout string) bool {
+	return slices.ContainsFunc(j.roots, func(r root) bool {
+		if rel, nested := effect.Below(r.real, checkout); !nested || rel == "" {
+			return false
+		}
+		switch repo := j.repo(r.real); {
+		case repo.Root == "":
+			return effect.Within(p, r.real)
+		case effect.Within(checkout, repo.Root):
+			return effect.Within(p, r.real) && j.facts.Ignored(r.real)
+		default:
+			return effect.Within(p, repo.Root)
+		}
+	})
+}
+
+// storeOf returns the artifact store that an access points into.
+func (j *judge) storeOf(a effect.Access, resolved string) string {
+	for _, store := range j.policy.stores {
+		dirs := []string{store}
+		if !effect.IsAbs(store) {
+			dirs = dirs[:0]
+			for _, r := range j.roots {
+				dirs = append(dirs, path.Join(r.real, store))
+			}
+		}
+		for _, dir := range dirs {
+			dir = j.facts.Resolve(dir)
+			if effect.Within(resolved, dir) || j.reaches(a, resolved, dir, true) && j.facts.Stat(dir).Exists {
+				return j.show(dir)
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,266 @@
+package engine
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/zedrules"
+)
+
+// keys returns the names under which rules for the call may stand.
+func (j *judge) keys() []string {
+	if len(j.action.MayBe) == 0 {
+		return []string{j.action.Tool}
+	}
+	return append([]string{j.action.Tool}, j.action.MayBe...)
+}
+
+// sets returns the sets of rules that are in force.
+func (p *Policy) sets() []*zedrules.Set {
+	if p.project != nil {
+		return []*zedrules.Set{p.zed, p.own, p.project}
+	}
+	return []*zedrules.Set{p.zed, p.own}
+}
+
+func (r reading) ruling(set *zedrules.Set, tool string, trusting bool) zedrules.Verdict {
+	switch {
+	case r.paths:
+		return set.DecidePaths(tool, r.inputs)
+	case trusting:
+		return set.DecideTrusting(tool, r.inputs)
+	}
+	return set.Decide(tool, r.inputs)
+}
+
+// zedAlone is the verdict of Zed's rule engine, which never sees some tools.
+func (j *judge) zedAlone(r reading) zedrules.Verdict {
+	if Known(j.action.Tool) && !zedrules.Gated(j.action.Tool) {
+		return zedrules.Verdict{Mode: zedrules.Allow, Cause: zedrules.CauseDefault}
+	}
+	return r.ruling(j.policy.zed, j.action.Tool, false)
+}
+
+// wholeCall applies each set of rules to the call as Zed would. It finds what
+// matching part by part cannot: the rm guard, substitutions, invalid patterns and deny defaults.
+func (j *judge) wholeCall(r reading, zed zedrules.Verdict) finding {
+	worst := finding{verdict: Allow}
+	ungated := Known(j.action.Tool) && !zedrules.Gated(j.action.Tool)
+	for _, set := range j.policy.sets() {
+		for _, key := range j.keys() {
+			rules, hasEntry := set.Tool(key)
+			verdict := zed
+			switch {
+			case !hasEntry && (ungated || set != j.policy.zed && set.Default(key) != zedrules.Deny):
+				continue
+			case set != j.policy.zed || key != j.action.Tool || ungated || !j.action.Native() && zed.Cause == zedrules.CauseSubstitution:
+				verdict = r.ruling(set, key, true)
+			}
+			var rule *RuleMatch
+			if verdict.Cause == zedrules.CauseRule || verdict.Cause == zedrules.CauseInvalid {
+				rule = &RuleMatch{key, verdict.List, verdict.Rule.Pattern, verdict.Rule.Layer}
+			}
+			switch {
+			case ungated && verdict.Cause == zedrules.CauseDefault && rules.Default == "":
+				// The global default is not meant for the tools that Zed never gates.
+			case verdict.Mode == zedrules.Deny:
+				worst.raise(finding{Deny, StepZed, verdict.Reason, rule})
+			case verdict.Unsure:
+				worst.raise(finding{Ask, StepConfirm, verdict.Reason, rule})
+			case verdict.Mode == zedrules.Confirm && verdict.Cause == zedrules.CauseRule:
+				worst.raise(finding{Ask, StepConfirm, confirmReason(verdict.Rule), rule})
+			}
+		}
+	}
+	return worst
+}
+
+func confirmReason(rule zedrules.Rule) string {
+	return fmt.Sprintf("A rule says to ask you about this (%s).", rule.Pattern)
+}
+
+// spellings returns every text of a part that deny and confirm rules see.
+func (j *judge) spellings(r reading, part *effect.Part) []string {
+	if j.action.Tool == toolTerminal {
+		return append([]string{part.Text}, part.Aliases...)
+	}
+	texts := slices.Concat(r.inputs, part.Aliases)
+	if !Known(j.action.Tool) {
+		return texts
+	}
+	for _, a := range part.Files {
+		texts = append(texts, zedrules.NormalizePath(a.Written))
+		for _, p := range [...]string{a.Path, j.facts.Resolve(a.Path)} {
+			texts = append(texts, p)
+			if dir, rel, ok := j.rootOf(p); ok {
+				texts = append(texts, rel, path.Join(path.Base(dir), rel))
+			} else {
+				texts = append(texts, j.show(p))
+			}
+		}
+		// A rule for a folder's content also holds for the folder as a whole.
+		if a.Deep && a.Filter == nil && j.facts.Stat(a.Path).Dir {
+			for _, text := range texts[:len(texts):len(texts)] {
+				texts = append(texts, text+"/")
+			}
+		}
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// tightening returns the strictest deny or confirm rule that matches a part.
+func (j *judge) tightening(r reading, part *effect.Part) finding {
+	worst := finding{verdict: Allow}
+	var texts []string
+	for _, set := range j.policy.sets() {
+		for _, key := range j.keys() {
+			rules, _ := set.Tool(key)
+			if len(rules.AlwaysDeny)+len(rules.AlwaysConfirm) == 0 {
+				continue
+			}
+			if texts == nil {
+				texts = j.spellings(r, part)
+			}
+			for _, text := range texts {
+				worst.raise(matchTightening(set, key, text))
+			}
+		}
+	}
+	return worst
+}
+
+func matchTightening(set *zedrules.Set, key, text string) finding {
+	worst := finding{verdict: Allow}
+	for _, list := range [...]zedrules.List{zedrules.AlwaysDeny, zedrules.AlwaysConfirm} {
+		rule, hit := set.Match(key, list, text)
+		if hit == zedrules.Miss {
+			continue
+		}
+		match := &RuleMatch{key, list, rule.Pattern, rule.Layer}
+		switch {
+		case hit == zedrules.Unsure:
+			worst.raise(finding{Ask, StepConfirm, fmt.Sprintf("Chaperone cannot tell whether a rule matches this (%s).", rule.Pattern), match})
+		case list == zedrules.AlwaysDeny:
+			return finding{Deny, StepZed, fmt.Sprintf("A rule denies this (%s).", rule.Pattern), match}
+		default:
+			worst.raise(finding{Ask, StepConfirm, confirmReason(rule), match})
+		}
+	}
+	return worst
+}
+
+// confirmedByDefault reports whether the tool's own default asks, with no allow
+// rule that matches. The table replaces the terminal's default.
+func (j *judge) confirmedByDefault(r reading) bool {
+	if j.action.Tool == toolTerminal {
+		return false
+	}
+	return slices.ContainsFunc(j.keys(), func(key string) bool {
+		zed, _ := j.policy.zed.Tool(key)
+		own, _ := j.policy.own.Tool(key)
+		if zed.Default != zedrules.Confirm && own.Default != zedrules.Confirm {
+			return false
+		}
+		return slices.ContainsFunc(r.allowTexts(), func(text string) bool {
+			_, inZed := j.policy.zed.Match(key, zedrules.AlwaysAllow, text)
+			_, inOwn := j.policy.own.Match(key, zedrules.AlwaysAllow, text)
+			return inZed != zedrules.Match && inOwn != zedrules.Match
+		})
+	})
+}
+
+// allowTexts returns the strings that allow rules must all match: the inputs,
+// and for paths their normalised forms too.
+func (r reading) allowTexts() []string {
+	texts := slices.Clone(r.inputs)
+	if r.paths {
+		for _, name := range r.inputs {
+			if normal := zedrules.NormalizePath(name); !slices.Contains(texts, normal) {
+				texts = append(texts, normal)
+			}
+		}
+	}
+	return texts
+}
+
+// standingApproval returns the allow rule or allow default that covers a part.
+func (j *judge) standingApproval(r reading, part *effect.Part) (finding, bool) {
+	tool := j.action.Tool
+	zed, _ := j.policy.zed.Tool(tool)
+	own, _ := j.policy.own.Tool(tool)
+	if len(j.action.MayBe) > 0 {
+		return finding{}, false
+	}
+	if tool != toolTerminal && (zed.Default == zedrules.Allow || own.Default == zedrules.Allow) {
+		return finding{Allow, StepAllowRule, "Your settings allow the tool " + tool + ".", nil}, true
+	}
+	if len(zed.AlwaysAllow)+len(own.AlwaysAllow) == 0 || r.paths && j.leavesByLink(part) {
+		return finding{}, false
+	}
+	texts := r.allowTexts()
+	if tool == toolTerminal {
+		// A part that Zed has no entry for is one that no rule was written for. A
+		// line that is one opaque part, as in another shell, needs all of Zed's entries.
+		switch line := j.split(r); {
+		case j.hasEntry(r, part.Text):
+			texts = []string{part.Text}
+		case len(r.parts) == 1:
+			texts = line.Commands
+		default:
+			texts = nil
+		}
+	}
+	var rule zedrules.Rule
+	for _, text := range texts {
+		var ok bool
+		if rule, ok = j.policy.zed.MatchNarrow(tool, text); !ok {
+			rule, ok = j.policy.own.MatchNarrow(tool, text)
+		}
+		if !ok || tool == "fetch" && posesAsHost(rule.Pattern, text) {
+			return finding{}, false
+		}
+	}
+	reason := fmt.Sprintf("A rule of yours allows this (%s).", rule.Pattern)
+	return finding{Allow, StepAllowRule, reason, &RuleMatch{tool, zedrules.AlwaysAllow, rule.Pattern, rule.Layer}}, len(texts) > 0
+}
+
+func (j *judge) split(r reading) zedrules.Line {
+	if j.line == nil {
+		line := zedrules.Split(r.inputs[0])
+		j.line = &line
+	}
+	return *j.line
+}
+
+func (j *judge) hasEntry(r reading, text string) bool {
+	if j.entries == nil {
+		j.entries = setOf(j.split(r).Commands...)
+	}
+	return j.entries[text]
+}
+
+// leavesByLink reports whether a path that looks like the project's leads out of it.
+func (j *judge) leavesByLink(part *effect.Part) bool {
+	return slices.ContainsFunc(part.Files, func(a effect.Access) bool {
+		return j.inProject(a.Path) && !j.inProject(j.facts.Resolve(a.Path))
+	})
+}
+
+// posesAsHost catches an address that only begins like the site that a rule was
+// written for. Zed's "Always for example.com" leaves the host open, so its
+// pattern also matches example.com.other.net and example.com@other.net.
+func posesAsHost(pattern, address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.User != nil {
+		return true
+	}
+	escaped, ok := strings.CutPrefix(pattern, "^https?://")
+	host := strings.ReplaceAll(escaped, `\.`, ".")
+	open := ok && strings.Contains(host, ".") && !strings.HasSuffix(host, ".") && zedrules.Escape(host) == escaped && !strings.ContainsAny(host, "/:")
+	return open && !strings.EqualFold(u.Hostname(), host)
+}

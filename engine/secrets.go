@@ -1,0 +1,243 @@
+package engine
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"chaperone/engine/effect"
+)
+
+// secrecy is how surely a name marks a secret. Names are compared in lower
+// case everywhere: on a disk that tells ".ENV" from ".env", little is lost.
+type secrecy int
+
+const (
+	notSecret secrecy = iota
+	// secretIfLocal files are often committed with harmless settings, and hold
+	// tokens where they are not: .npmrc, .envrc.
+	secretIfLocal
+	// secretIfKey files hold certificates as often as private keys.
+	secretIfKey
+	// secretIfFile names also occur in code and prose, as process.env does.
+	secretIfFile
+	secret
+)
+
+// credentialStores maps a folder's name to the paths beneath it that hold
+// credentials. "" stands for all of the folder.
+var credentialStores = map[string][]string{
+	".aws":            {"credentials", "sso", "cli"},
+	".azure":          {"msal_token_cache.json", "msal_token_cache.bin", "accesstokens.json", "service_principal_entries.json"},
+	".cache":          {"huggingface/token", "huggingface/stored_tokens"},
+	".cargo":          {"credentials", "credentials.toml"},
+	".claude":         {".credentials.json"},
+	".codex":          {"auth.json"},
+	".composer":       {"auth.json"},
+	".docker":         {"config.json"},
+	".gem":            {"credentials"},
+	".gemini":         {"oauth_creds.json"},
+	".gnupg":          {""},
+	".kube":           {"config"},
+	".local":          {"share/keyrings", "share/kwalletd", "share/opencode/auth.json", "share/gem/credentials"},
+	".m2":             {"settings.xml", "settings-security.xml"},
+	".mozilla":        {""},
+	".password-store": {""},
+	".pulumi":         {"credentials.json"},
+	".terraform.d":    {"credentials.tfrc.json"},
+	".config": {
+		"gh/hosts.yml", "glab-cli/config.yml", "hub", "git/credentials", "github-copilot", "gcloud", "doctl", "op",
+		"rclone/rclone.conf", "containers/auth.json", "composer/auth.json", "sops/age", "pypoetry/auth.toml",
+		"google-chrome", "chromium", "bravesoftware", "microsoft-edge",
+	},
+	"library": {"keychains", "cookies", "application support/google/chrome", "application support/firefox"},
+	"appdata": {
+		"roaming/microsoft/credentials", "local/microsoft/credentials", "roaming/github cli/hosts.yml",
+		"roaming/gcloud", "roaming/gnupg", "local/google/chrome/user data", "roaming/mozilla",
+	},
+}
+
+var secretNames = map[string]secrecy{
+	".env": secret, ".netrc": secret, "_netrc": secret, ".git-credentials": secret, ".pgpass": secret,
+	".my.cnf": secret, ".pypirc": secret, ".vault-token": secret, ".s3cfg": secret, ".boto": secret,
+	".htpasswd": secret, ".dev.vars": secret, "secrets.yml": secret, "application_default_credentials.json": secret,
+	".npmrc": secretIfLocal, ".envrc": secretIfLocal, ".yarnrc.yml": secretIfLocal,
+}
+
+var secretExtensions = map[string]secrecy{
+	".key": secretIfFile, ".p8": secretIfFile, ".p12": secretIfFile, ".pfx": secretIfFile, ".ppk": secretIfFile,
+	".jks": secretIfFile, ".keystore": secretIfFile, ".kdbx": secretIfFile, ".pem": secretIfKey,
+}
+
+// secrecyOf judges a lower-case absolute path by its names alone.
+func secrecyOf(p string) secrecy {
+	dir, name := path.Split(p)
+	switch {
+	case dir == "/etc/" && (strings.HasPrefix(name, "shadow") || strings.HasPrefix(name, "gshadow")),
+		dir == "/etc/ssh/" && strings.HasSuffix(name, "_key"),
+		dir == "/etc/ssl/private/", dir == "/run/secrets/",
+		strings.HasPrefix(dir, "/proc/") && (name == "environ" || name == "mem"),
+		inCredentialStore(p):
+		return secret
+	case secretNames[name] != notSecret:
+		return secretNames[name]
+	case strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_") || name == ".env~":
+		return unlessExample(name, secret)
+	case strings.HasSuffix(name, ".env"):
+		return unlessExample(name, secretIfFile)
+	case strings.HasPrefix(name, "id_") && !strings.HasSuffix(name, ".pub"):
+		for _, kind := range [...]string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"} {
+			if strings.HasPrefix(name, kind) {
+				return secret
+			}
+		}
+	}
+	return secretExtensions[path.Ext(name)]
+}
+
+func unlessExample(name string, otherwise secrecy) secrecy {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
+		switch word {
+		case "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema":
+			return notSecret
+		}
+	}
+	return otherwise
+}
+
+func inCredentialStore(p string) bool {
+	for rest := p; rest != ""; {
+		var folder string
+		folder, rest, _ = strings.Cut(rest, "/")
+		if folder == ".ssh" {
+			name := path.Base(rest)
+			return !strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") && name != "config" && name != "authorized_keys"
+		}
+		for _, store := range credentialStores[folder] {
+			if store == "" || effect.Within(rest, store) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isCredentialFolder reports whether a lower-case path is a folder that is there to keep credentials.
+func isCredentialFolder(p string) bool {
+	switch path.Base(p) {
+	case ".aws", ".azure", ".kube":
+		return true
+	}
+	return strings.HasSuffix(p, "/.config/gh")
+}
+
+// secretGlobs holds the secrets that the user and the project list. As in
+// .gitignore, a relative pattern matches at any depth, and a folder covers its content.
+type secretGlobs struct {
+	absolute, relative []string
+}
+
+func newSecretGlobs(base *secretGlobs, patterns []string) *secretGlobs {
+	globs := &secretGlobs{}
+	if base != nil {
+		globs.absolute, globs.relative = slices.Clone(base.absolute), slices.Clone(base.relative)
+	}
+	for _, pattern := range patterns {
+		pattern = strings.ToLower(pattern)
+		if effect.IsAbs(pattern) {
+			globs.absolute = append(globs.absolute, pattern)
+		}
+		// "/config/keys" may also be meant from the project's root, as in .gitignore.
+		globs.relative = append(globs.relative, strings.TrimPrefix(strings.TrimPrefix(pattern, "/"), "**/"))
+	}
+	return globs
+}
+
+// match takes a lower-case path, and the same path relative to its project.
+func (g *secretGlobs) match(p, rel string) bool {
+	for _, pattern := range g.absolute {
+		if coveredByGlob(pattern, p) {
+			return true
+		}
+	}
+	for _, pattern := range g.relative {
+		for rest := rel; rest != ""; _, rest, _ = strings.Cut(rest, "/") {
+			if coveredByGlob(pattern, rest) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// coveredByGlob reports whether a pattern names the path or a folder above it,
+// as a glob or letter for letter.
+func coveredByGlob(pattern, p string) bool {
+	if effect.Within(p, pattern) {
+		return true
+	}
+	if !strings.ContainsAny(pattern, "*?[{") {
+		return false
+	}
+	for ; p != "" && p != "." && p != "/"; p = path.Dir(p) {
+		if matched, _ := doublestar.Match(pattern, p); matched {
+			return true
+		}
+	}
+	return false
+}
+
+// secretFinder picks the files that may be secrets, by name.
+type secretFinder struct {
+	globs *secretGlobs
+	// root is the project folder in lower case, from which relative patterns count.
+	root string
+}
+
+func (f secretFinder) secrecy(p string) secrecy {
+	p = strings.ToLower(p)
+	rel, inside := effect.Below(p, f.root)
+	if !inside {
+		rel = strings.TrimPrefix(p, "/")
+	}
+	if f.globs.match(p, rel) {
+		return secret
+	}
+	return secrecyOf(p)
+}
+
+// Match implements [effect.Matcher].
+func (f secretFinder) Match(p string) bool { return f.secrecy(p) != notSecret }
+
+func (j *judge) finderFor(p string) secretFinder {
+	dir, _, _ := j.rootOf(p)
+	return secretFinder{j.policy.secrets, strings.ToLower(dir)}
+}
+
+// isSecret settles by the facts what a name leaves open.
+func (j *judge) isSecret(p string, op effect.Op) bool {
+	finder := j.finderFor(p)
+	switch finder.secrecy(p) {
+	case secret:
+		// A Python virtual environment is often a folder named ".env".
+		return path.Base(p) != ".env" || !j.facts.Stat(p).Dir
+	case secretIfFile:
+		return op != effect.OpMention || j.facts.Stat(p).Exists
+	case secretIfKey:
+		if content, ok := j.facts.ReadFile(p); ok {
+			return bytes.Contains(content, []byte("PRIVATE KEY")) || !bytes.Contains(content, []byte("-----BEGIN"))
+		}
+		return op != effect.OpMention || j.facts.Stat(p).Exists
+	case secretIfLocal:
+		if path.Dir(p) == j.policy.machine.Home {
+			return true
+		}
+		return j.facts.Stat(p).Exists && !j.facts.Recoverable(p)
+	case notSecret:
+	}
+	// A listed path may itself lead through a symlink.
+	return slices.ContainsFunc(j.policy.secretPaths, func(listed string) bool { return effect.Within(p, j.facts.Resolve(listed)) })
+}
