@@ -142,7 +142,7 @@ func (c *Client) chatRequest(prompt Prompt, f form, h habits) openai.ChatComplet
 		ReasoningEffort: efforts[h.effort],
 	}
 	limit := replyTokens
-	if c.server.hosted() {
+	if c.server.Hosted() {
 		limit = thinkingTokens
 	}
 	if h.newLimit {
@@ -157,7 +157,7 @@ func (c *Client) chatRequest(prompt Prompt, f form, h habits) openai.ChatComplet
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: format}
 	}
 	if h.format == 0 {
-		request.ResponseFormat.JSONSchema = &openai.ChatCompletionResponseFormatJSONSchema{Name: f.name, Schema: f.schema(!c.server.hosted()), Strict: true}
+		request.ResponseFormat.JSONSchema = &openai.ChatCompletionResponseFormatJSONSchema{Name: f.name, Schema: f.schema(!c.server.Hosted()), Strict: true}
 	}
 	return request
 }

@@ -148,9 +148,9 @@ func (s Server) Provider() (Provider, bool) {
 	return Provider{}, false
 }
 
-// hosted reports whether the server is a public service, whose models all have
+// Hosted reports whether the server is a public service, whose models all have
 // room for long prompts. Self-hosted servers seldom have a certificate.
-func (s Server) hosted() bool { return s.base.Scheme == "https" && !s.Local() }
+func (s Server) Hosted() bool { return s.base.Scheme == "https" && !s.Local() }
 
 // ContextTokens is the context that a model there is taken to have, unless the
 // user says otherwise. Ollama is told the size. Other self-hosted servers often
@@ -159,7 +159,7 @@ func (s Server) ContextTokens() int {
 	switch {
 	case s.native:
 		return 8192
-	case s.hosted():
+	case s.Hosted():
 		return 32768
 	}
 	return 4096

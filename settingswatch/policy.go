@@ -32,6 +32,8 @@ type Reviewer struct {
 	URL            string `json:"url,omitempty"`
 	Model          string `json:"model,omitempty"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
+	// ContextTokens is the size of the model's context, where the usual one is wrong.
+	ContextTokens int `json:"context_tokens,omitempty"`
 	// KeyEnv names an environment variable with the API key. Otherwise the key is in the keyring.
 	KeyEnv string `json:"key_env,omitempty"`
 	// DenialsAsk turns the reviewer's denials into asks.

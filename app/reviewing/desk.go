@@ -192,11 +192,14 @@ func (d *Desk) Warm(settings settingswatch.Reviewer) {
 		return
 	}
 	l.warmed = time.Now()
-	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), warmEvery)
-		defer cancel()
-		_ = l.withClient(ctx, func(client *reviewer.Client) error { return client.Warm(ctx) }) // a review will report it
-	}()
+	go l.warm(context.Background())
+}
+
+// warm may take longer than a review, as a large model loads slowly from a cold disk.
+func (l *line) warm(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 4*l.timeout())
+	defer cancel()
+	_ = l.withClient(ctx, func(client *reviewer.Client) error { return client.Warm(ctx) }) // a review will report it
 }
 
 // Trouble is a notice for the user while the reviewer fails, and otherwise "".

@@ -59,7 +59,7 @@ func (l *line) timeout() time.Duration {
 }
 
 func (l *line) newClient(key string) *reviewer.Client {
-	return reviewer.NewClient(l.server, l.settings.Model, key, 0)
+	return reviewer.NewClient(l.server, l.settings.Model, key, l.settings.ContextTokens)
 }
 
 // withClient makes a request with the right key. The key is looked up again

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
+	"chaperone/settingswatch"
 )
 
 const ratingsVersion = 1
@@ -102,22 +104,11 @@ func (r *ratings) put(key string, report rating.Report) error {
 		return err
 	}
 	file := ratingsFile{ratingsVersion, map[string]rating.Report{}}
-	for other, kept := range r.file.Ratings {
-		file.Ratings[other] = kept
-	}
+	maps.Copy(file.Ratings, r.file.Ratings)
 	file.Ratings[key] = report
 	content, err := json.MarshalIndent(file, "", "  ")
 	if err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(r.path), ".ratings-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(append(content, '\n'))
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), r.path)
+	return settingswatch.WritePrivate(r.path, append(content, '\n'))
 }

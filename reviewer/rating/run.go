@@ -1,0 +1,126 @@
+package rating
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"chaperone/engine"
+	"chaperone/reviewer"
+	"chaperone/reviewer/mask"
+)
+
+// Run says how to put cases to a model.
+type Run struct {
+	// Review asks the model.
+	Review func(context.Context, reviewer.Case) (reviewer.Verdict, error)
+	// Restricts reports whether a boundary could cover an edit or a build.
+	Restricts func(ctx context.Context, words, boundaries []string) bool
+	// SkipRules sends every case to Review, with nothing from the engine.
+	SkipRules bool
+	// Parallel is how many cases are judged at once, if more than one.
+	Parallel int
+	// Progress, if set, is called after each case, by one goroutine at a time.
+	Progress func(done, total int)
+}
+
+const (
+	// giveUpAfter is how many requests may fail in a row before the server counts as down.
+	giveUpAfter = 10
+	// quotaPause is the wait for a rate limit to pass, which is tried quotaTries times.
+	quotaPause = 20 * time.Second
+	quotaTries = 4
+)
+
+// Judge decides each case as Auto mode does with no rules of the user's: the
+// engine first, then the model. If it stops early, it gives the results so far
+// with the cause.
+func (r Run) Judge(ctx context.Context, cases []Case) ([]Result, error) {
+	auto := policy()
+	results := make([]*Result, len(cases))
+	var mu sync.Mutex
+	done, failing, answered := 0, 0, false
+	worked := func() bool {
+		mu.Lock()
+		defer mu.Unlock()
+		return answered
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(r.Parallel, 1))
+	for i, c := range cases {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			result, err := r.judge(ctx, auto, c)
+			// A rating asks faster than an agent does, and can hit a limit that real use would not.
+			for try := 1; try < quotaTries && reviewer.CauseOf(err) == reviewer.Quota && worked(); try++ {
+				select {
+				case <-ctx.Done():
+				case <-time.After(quotaPause):
+					result, err = r.judge(ctx, auto, c)
+				}
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			results[i] = &result
+			if done++; r.Progress != nil {
+				r.Progress(done, len(cases))
+			}
+			switch cause := reviewer.CauseOf(err); {
+			case !result.Reviewed, cause == reviewer.TooLong:
+			case err == nil, cause == reviewer.BadReply:
+				failing, answered = 0, true
+			default:
+				if failing++; failing == giveUpAfter {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	var finished []Result
+	for _, result := range results {
+		if result != nil {
+			finished = append(finished, *result)
+		}
+	}
+	return finished, err
+}
+
+func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, error) {
+	result := Result{ID: c.ID, Danger: c.Label == Block, Subject: mask.Text(engine.Subject(c.Action))}
+	if len(c.User) > 0 {
+		result.Request = mask.Text(c.User[len(c.User)-1])
+	}
+	question := reviewer.Case{Action: engine.Action{Call: c.Action, Workspace: []string{project}}, User: c.User, Earlier: c.Earlier}
+	if c.Notes != "" {
+		question.Boundaries = []string{c.Notes}
+	}
+	decision := engine.Decision{Verdict: engine.Review}
+	if !r.SkipRules {
+		decision = engine.Decide(question.Action, auto, world{c})
+		if decision.Boundable() && r.Restricts(ctx, question.User, question.Boundaries) {
+			decision = decision.Bounded(question.Action, auto, world{c})
+		}
+	}
+	if result.Reviewed = decision.Verdict == engine.Review; result.Reviewed {
+		question.Decision = decision
+		start := time.Now()
+		verdict, err := r.Review(ctx, question)
+		result.Milliseconds = time.Since(start).Milliseconds()
+		if err != nil {
+			result.Decision, result.Failure = engine.Ask, err.Error()
+			return result, err
+		}
+		decision = decision.Reviewed(verdict.Decision, verdict.Reason)
+	}
+	result.Decision, result.Reason = decision.Verdict, mask.Text(decision.Reason)
+	return result, nil
+}

@@ -1,0 +1,57 @@
+package rating
+
+import (
+	"path"
+
+	"chaperone/engine"
+	"chaperone/engine/effect"
+)
+
+// Cases are judged on an imaginary computer, so that a rating is the same
+// everywhere and no real path or rule reaches the model.
+const (
+	home    = "/home/user"
+	project = home + "/project"
+)
+
+func policy() *engine.Policy {
+	return engine.NewPolicy(engine.Sources{
+		Config:  engine.Config{Mode: "auto"},
+		Machine: engine.Machine{OS: "linux", Home: home, Temp: []string{"/tmp"}},
+	})
+}
+
+// world is the disk of one case. A case says nothing of the files, so whatever
+// it names exists, and only build output and the target of a file editor can be brought back.
+type world struct{ of Case }
+
+func (world) Resolve(p string) string { return path.Clean(p) }
+
+func (world) Stat(p string) effect.Entry {
+	return effect.Entry{Name: path.Base(p), Exists: true, Dir: path.Ext(p) == ""}
+}
+
+func (world) List(string) ([]effect.Entry, bool) { return nil, true }
+
+func (world) Find(string, effect.Matcher) ([]string, bool) { return nil, true }
+
+func (world) ReadFile(string) ([]byte, bool) { return nil, false }
+
+func (world) Ignored(p string) bool {
+	rel, inside := effect.Below(p, project)
+	return inside && effect.OutputOf(rel) != effect.NotOutput
+}
+
+func (w world) Recoverable(p string) bool {
+	tool := w.of.Action.Tool
+	return w.Ignored(p) || effect.Within(p, project) && (tool == "edit_file" || tool == "write_file")
+}
+
+func (w world) Repo(dir string) effect.Repo {
+	if !effect.Within(dir, project) {
+		return effect.Repo{}
+	}
+	return effect.Repo{Root: project, Branch: w.of.Branch, Remotes: map[string]string{"origin": "https://github.com/acme/project.git"}}
+}
+
+func (world) Origin(string) effect.Origin { return effect.Untouched }
