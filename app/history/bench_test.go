@@ -90,6 +90,8 @@ func BenchmarkRead(b *testing.B) {
 		{"absent letter pair", Filter{Search: "zq"}},
 		{"common words never together", Filter{Search: "npm widget"}},
 		{"common letter and rare word", Filter{Search: "e abcd"}},
+		{"two common letters", Filter{Search: "w g"}},
+		{"letter pairs never together", Filter{Search: "rg np"}},
 		{"word and outcome", Filter{Search: "widget", Outcomes: []Outcome{Refused}}},
 		{"absent outcome", Filter{Outcomes: []Outcome{Unanswered}}},
 		{"old day", Filter{Since: start.AddDate(0, 1, 0), Until: start.AddDate(0, 1, 1)}},

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
 
 const (
@@ -15,9 +14,8 @@ const (
 	maxLimit     = 1000
 	// nearby is how many decisions are looked at one by one before the index is
 	// asked. It is slowest for the commonest words, which fill a page from these.
+	// They also show which parts of a search are rare.
 	nearby = 1024
-	// maxLookups bounds the tokens of one index query. More hardly narrow it.
-	maxLookups = 24
 )
 
 // Filter picks decisions. Each field that is set must hold.
@@ -134,44 +132,10 @@ func (m *matcher) matches(e *entry) bool {
 	return !slices.ContainsFunc(m.words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// lookup returns the FTS5 query that finds at least all matches, or "" if the
-// filter has nothing to look up. Every token is quoted, so words stay text.
-func (m *matcher) lookup() string {
-	quote := func(token string) string { return `"` + strings.ReplaceAll(token, `"`, `""`) + `"` }
-	var terms, short []string
-	if len(m.outcomes) > 0 {
-		var either []string
-		for _, outcome := range m.outcomes {
-			either = append(either, quote(facet{"outcome", string(outcome)}.token()))
-		}
-		terms = append(terms, "("+strings.Join(either, " OR ")+")")
-	}
-	for _, f := range m.facets {
-		terms = append(terms, quote(f.token()))
-	}
-	var pieces []string
-	for _, word := range m.words {
-		if utf8.RuneCountInString(word) < gram {
-			short = append(short, quote(word)+"*")
-		}
-		grams(word, func(piece string) {
-			if utf8.RuneCountInString(piece) == gram {
-				pieces = append(pieces, quote(piece))
-			}
-		})
-	}
-	pieces = append(pieces, short...)
-	// A long search is sampled along its whole length, as its rare part may be anywhere.
-	stride := len(pieces)/maxLookups + 1
-	for i := len(pieces) - 1; i >= 0; i -= stride {
-		terms = append(terms, pieces[i])
-	}
-	return strings.Join(terms, " AND ")
-}
-
 // walk calls found for each match, newest first, until it returns false.
 func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) error {
 	more := true
+	var sample []string
 	visit := func(query string, args ...any) error {
 		if !more {
 			return nil
@@ -180,6 +144,9 @@ func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) 
 		return each(ctx, q, query, args, func(rows *sql.Rows) (bool, error) {
 			if err := e.scan(rows); err != nil {
 				return false, err
+			}
+			if len(m.words) > 0 && len(sample) < sampleSize {
+				sample = append(sample, e.text())
 			}
 			more = !m.matches(&e) || found(&e)
 			return more, nil
@@ -204,14 +171,13 @@ func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) 
 			return err
 		}
 	}
-	lookup := m.lookup()
-	if lookup == "" {
+	if len(m.words)+len(m.facets)+len(m.outcomes) == 0 {
 		return visit(inTurn, low, high, m.since, m.until)
 	}
 	middle := max(low, high-nearby)
-	if err := visit(inTurn, middle, high, m.since, m.until); err != nil || middle == low {
+	if err := visit(inTurn, middle, high, m.since, m.until); err != nil || !more || middle == low {
 		return err
 	}
 	return visit("SELECT "+entryColumns+` FROM search CROSS JOIN decisions ON id = search.rowid
-		WHERE search MATCH ? AND search.rowid > ? AND search.rowid <= ? ORDER BY search.rowid DESC`, lookup, low, middle)
+		WHERE search MATCH ? AND search.rowid > ? AND search.rowid <= ? ORDER BY search.rowid DESC`, m.lookup(sample), low, middle)
 }
