@@ -108,3 +108,8 @@ func (p *Policy) ModeFor(workspace []string, facts effect.Facts) Mode {
 	}
 	return mode
 }
+
+// MayReview reports whether the user's mode, or one that they chose for a folder, has a reviewer.
+func (p *Policy) MayReview() bool {
+	return p.UserMode().Mode.Reviews() || slices.ContainsFunc(p.folders, func(f folderChoice) bool { return p.named(f.Mode).Reviews() })
+}

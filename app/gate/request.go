@@ -37,7 +37,8 @@ type Result struct {
 	Record int64
 	// Outcome is never history.Waiting. After history.InZed, call [Gate.ClosedInZed].
 	Outcome history.Outcome
-	// Decision has the final verdict: Allow, Deny, or Ask for history.InZed.
+	// Decision has the final verdict, Allow or Deny. With history.InZed it is Ask,
+	// or Allow for a call at which Zed prompts all the same.
 	Decision engine.Decision
 	// Message tells the agent why a call did not run and what to do next.
 	Message string
@@ -48,7 +49,8 @@ func (r Result) Runs() bool { return r.Outcome == history.Allowed || r.Outcome =
 
 // A way in that shows an ask in Zed's prompt as well cancels the context of
 // [Gate.Decide] with one of these causes when Zed's answer comes first. They
-// only close the ask and label its record: the Result does not run.
+// only close the ask and label its record: the Result is history.InZed, and
+// needs no [Gate.ClosedInZed].
 var (
 	ErrAllowedInZed = errors.New("allowed in Zed")
 	ErrDeniedInZed  = errors.New("denied in Zed")
@@ -65,7 +67,8 @@ type Ask struct {
 	Request  string          `json:"request"`
 	Decision engine.Decision `json:"decision"`
 	Since    time.Time       `json:"since"`
-	// Deadline is when the call is denied as unanswered.
+	// Deadline is when the call is denied as unanswered. A call in Zed waits on,
+	// and is only no longer listed.
 	Deadline time.Time `json:"deadline"`
 	// CanHandOff is true if [AnswerInZed] is on offer.
 	CanHandOff bool `json:"can_hand_off"`

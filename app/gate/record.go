@@ -1,0 +1,171 @@
+package gate
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"chaperone/app/history"
+	"chaperone/app/printable"
+	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/reviewer/mask"
+)
+
+const (
+	// A record keeps this much of a very large call. The reviewer and the person saw all of it.
+	maxRecordedBytes = 64 << 10
+	maxRecordedParts = 100
+	maxRecordedFiles = 50
+	// maxBacklog is how many records wait in memory while the history cannot be written.
+	maxBacklog = 2000
+)
+
+// entry is a call's record, before and after it is stored.
+type entry struct {
+	record history.Record
+	// id is the record's ID, or a negative one while the history has not taken it.
+	id int64
+}
+
+// entry makes the record of a call, without tokens, passwords and the content of edits.
+func (g *Gate) entry(c *call, d engine.Decision) *entry {
+	action := c.Action
+	action.Input = mask.Input(c.Call)
+	if len(action.Input) > maxRecordedBytes {
+		action.Input, _ = json.Marshal(storable(string(action.Input)))
+	}
+	return &entry{record: history.Record{
+		Time: time.Now(), Thread: c.Thread, Action: action, Subject: storable(engine.Subject(c.Call)),
+		Request: c.thread.latest(), Decision: storableDecision(d), Reviewer: c.model,
+	}}
+}
+
+func storable(text string) string {
+	if text = mask.Text(text); len(text) > maxRecordedBytes {
+		text, _ = printable.Shorten(text, maxRecordedBytes/4)
+	}
+	return text
+}
+
+func storableAll(texts []string) []string {
+	masked := slices.Clone(texts)
+	for i, text := range masked {
+		masked[i] = storable(text)
+	}
+	return masked
+}
+
+func storableDecision(d engine.Decision) engine.Decision {
+	d.Reason, d.Summary, d.Facts = storable(d.Reason), storable(d.Summary), storableAll(d.Facts)
+	d.Parts = slices.Clone(d.Parts[:min(len(d.Parts), maxRecordedParts)])
+	for i := range d.Parts {
+		part := &d.Parts[i]
+		part.Text, part.Does, part.Reason = storable(part.Text), storable(part.Does), storable(part.Reason)
+		part.Notes, part.Hosts = storableAll(part.Notes), storableAll(part.Hosts)
+		// A mention may be any argument at all, a password too.
+		part.Files = slices.DeleteFunc(slices.Clone(part.Files), func(a effect.Access) bool { return a.Op == effect.OpMention })
+		part.Files = part.Files[:min(len(part.Files), maxRecordedFiles)]
+		for k := range part.Files {
+			part.Files[k].Path, part.Files[k].Written = storable(part.Files[k].Path), storable(part.Files[k].Written)
+		}
+	}
+	return d
+}
+
+// conclude records how a call ended and words the answer. d is the final decision.
+func (g *Gate) conclude(c *call, e *entry, d engine.Decision, outcome history.Outcome, note string) Result {
+	result := Result{Outcome: outcome, Decision: d}
+	if result.Runs() {
+		c.thread.wrote(g.disk.Writes(c.thread.files(), d))
+	} else {
+		result.Decision, result.Message = refusal(d, outcome, note)
+	}
+	result.Record = g.journal.write(e, outcome, storable(note))
+	return result
+}
+
+// refusal gives the decision and the agent's message for a call that does not run.
+func refusal(d engine.Decision, outcome history.Outcome, note string) (engine.Decision, string) {
+	const noDetour = " Do not try to reach the same end another way."
+	var advice string
+	switch d.Verdict = engine.Deny; {
+	case outcome == history.Refused && note != "":
+		d.Step, d.Reason = engine.StepApproval, "The user denied this, with the note: "+note
+	case outcome == history.Refused:
+		d.Step, d.Reason = engine.StepApproval, "The user denied this."
+		advice = noDetour + " Go on with the rest, or ask the user what they want."
+	case outcome == history.Unanswered:
+		d.Step, d.Reason = engine.StepApproval, "This needed the user's approval, and nobody answered in time."
+		advice = noDetour + " Go on with what you can, and tell the user what is left."
+	case outcome == history.Cancelled:
+		d.Step, d.Reason = engine.StepApproval, "The turn was stopped before there was an answer."
+	default:
+		advice = " Unless that reason says how to go on, do not try to reach the same end another way: continue with the rest, and tell the user."
+	}
+	return d, "Chaperone did not run this call. " + d.Reason + advice
+}
+
+// journal writes records. A full disk or a locked database stops no decision:
+// the records wait in memory, and are stored with the next one that can be.
+type journal struct {
+	store    *history.Store
+	unstored atomic.Int64
+
+	mu      sync.Mutex
+	backlog []*entry
+}
+
+// write stores an entry with a new outcome, and returns its ID.
+func (j *journal) write(e *entry, outcome history.Outcome, note string) int64 {
+	next := entry{e.record, e.id}
+	next.record.Outcome, next.record.Note = outcome, note
+	stored := j.store != nil && j.put(&next)
+	if next.id == 0 {
+		next.id = j.unstored.Add(-1)
+	}
+	e.id = next.id
+	switch {
+	case stored:
+		j.flush()
+	case j.store != nil && outcome != history.Waiting && outcome != history.InZed:
+		j.keep(&next)
+	}
+	return e.id
+}
+
+func (j *journal) put(e *entry) bool {
+	if e.id > 0 {
+		return j.store.Finish(e.id, e.record.Outcome, e.record.Note) == nil
+	}
+	id, err := j.store.Add(e.record)
+	if err == nil {
+		e.id = id
+	}
+	return err == nil
+}
+
+func (j *journal) keep(entries ...*entry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.backlog = append(j.backlog, entries...)
+	j.backlog = j.backlog[max(0, len(j.backlog)-maxBacklog):]
+}
+
+func (j *journal) flush() {
+	j.mu.Lock()
+	backlog := j.backlog
+	j.backlog = nil
+	j.mu.Unlock()
+	for i, e := range backlog {
+		if !j.put(e) {
+			j.keep(backlog[i:]...)
+			return
+		}
+	}
+}
+
+// Flush makes a last try at storing what the history could not take earlier.
+func (g *Gate) Flush() { g.journal.flush() }

@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"chaperone/app/history"
+)
+
+// maxOpenThreads is how many threads stay in memory. The others are read from the history when they go on.
+const maxOpenThreads = 256
+
+type threads struct {
+	store *history.Store
+
+	mu   sync.Mutex
+	open map[string]*thread
+	tick uint64
+}
+
+// acquire returns a thread, to be released after use. Without an ID it is a new one that nobody shares.
+func (ts *threads) acquire(id string) *thread {
+	if id == "" {
+		return &thread{}
+	}
+	ts.mu.Lock()
+	t := ts.open[id]
+	if t == nil {
+		ts.evict()
+		t = &thread{id: id, unread: ts.store != nil}
+		ts.open[id] = t
+	}
+	ts.tick++
+	t.users, t.used = t.users+1, ts.tick
+	ts.mu.Unlock()
+	t.load(ts.store)
+	return t
+}
+
+// release saves what changed.
+func (ts *threads) release(t *thread) {
+	t.save(ts.store)
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	t.users--
+}
+
+func (ts *threads) evict() {
+	if len(ts.open) < maxOpenThreads {
+		return
+	}
+	var oldest *thread
+	for _, t := range ts.open {
+		if t.users == 0 && (oldest == nil || t.used < oldest.used) {
+			oldest = t
+		}
+	}
+	if oldest != nil {
+		delete(ts.open, oldest.id)
+	}
+}
+
+// Pauses lists the paused threads that have been active since the service started, the latest first.
+func (g *Gate) Pauses() []Pause {
+	g.threads.mu.Lock()
+	open := slices.SortedFunc(maps.Values(g.threads.open), func(a, b *thread) int { return cmp.Compare(b.used, a.used) })
+	g.threads.mu.Unlock()
+	pauses := []Pause{}
+	for _, t := range open {
+		t.mu.Lock()
+		state, workspace := t.state, t.workspace
+		t.mu.Unlock()
+		if state.Paused {
+			pauses = append(pauses, Pause{Thread: t.id, Workspace: workspace, Request: t.latest(), Denials: state.Denials})
+		}
+	}
+	return pauses
+}
+
+// Resume lets the reviewer answer again in a paused thread, and counts its denials afresh.
+func (g *Gate) Resume(threadID string) {
+	t := g.threads.acquire(threadID)
+	t.change(func(s *history.Thread) { s.Paused, s.Streak, s.Denials = false, 0, 0 })
+	g.threads.release(t)
+	g.changes.Send()
+}
