@@ -1,11 +1,5 @@
 package zedrules
 
-import (
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
-)
-
 // Validation is Zed's opinion of a command line's syntax.
 type Validation string
 
@@ -26,27 +20,81 @@ type Line struct {
 	Validation Validation
 }
 
-// Split splits a command line as Zed does.
+// Split splits a command line as Zed does, in time linear in its length.
+//
+// Zed's grammar is near to bash's but not the same, and its verdict turns on the
+// differences: it takes "( (ls) )" for arithmetic, and a heredoc for one word.
+// So this follows Zed's grammar and not a shell's. It says what Zed will do with
+// a line, never what the line will do.
+//
+// One difference is known. Zed garbles a substitution that follows a heredoc's
+// "<<END" on the same line, and may then pass it; here it is Unsafe.
 func Split(command string) Line {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
+	b := budgetFor(command)
+	s := splitter{budget: &b}
+	switch parsed := s.line(command); {
+	case b.spent():
+		return Line{Validation: TooComplex}
+	case !parsed:
 		return Line{Validation: Unsupported}
 	}
-	line := Line{OK: true, Validation: Safe}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.CallExpr:
-			line.Commands = append(line.Commands, SpellCall(command, node))
-		case *syntax.DeclClause:
-			line.Commands = append(line.Commands, SpellDecl(command, node))
-		case *syntax.Redirect:
-			if text, ok := SpellRedirect(command, node); ok {
-				line.Commands = append(line.Commands, text)
-			}
-		case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ArithmExp, *syntax.ProcSubst, *syntax.ArithmCmd:
-			line.Validation = Unsafe
-		}
-		return true
-	})
+	line := Line{Validation: Safe}
+	if !s.unsplittable {
+		line.Commands, line.OK = s.commands, true
+	}
+	if s.unsafe {
+		line.Validation = Unsafe
+	} else if s.unreadable {
+		line.Validation = Unsupported
+	}
 	return line
+}
+
+// splitter parses one line, or one substitution's body, and gathers its entries on the way.
+type splitter struct {
+	budget *budget
+	tokens []token
+	pos    int
+	// failed is set at a syntax error, which also ends the tokens.
+	failed bool
+
+	commands     []string
+	unsplittable bool
+	unsafe       bool
+	unreadable   bool
+}
+
+func (s *splitter) line(src string) bool {
+	var ok bool
+	if s.tokens, ok = tokenize(src, s.budget); !ok {
+		return false
+	}
+	s.list()
+	return !s.failed && s.pos == len(s.tokens)
+}
+
+// read takes in a word: it validates it and gathers the commands nested in it.
+func (s *splitter) read(src string) word {
+	w, ok := readWord(src, s.budget)
+	if !ok {
+		s.unreadable, s.unsplittable = true, true
+	}
+	s.unsafe = s.unsafe || w.expands
+	for _, body := range w.nested {
+		inner := splitter{budget: s.budget, commands: s.commands}
+		parsed := s.budget.enter() && inner.line(body)
+		s.budget.leave()
+		s.commands = inner.commands
+		s.unsplittable = s.unsplittable || !parsed || inner.unsplittable
+		s.unsafe = s.unsafe || parsed
+		s.unreadable = s.unreadable || !parsed
+	}
+	return w
+}
+
+// validate takes in a word in which Zed looks for no commands.
+func (s *splitter) validate(src string) {
+	count, unsplittable := len(s.commands), s.unsplittable
+	s.read(src)
+	s.commands, s.unsplittable = s.commands[:count], unsplittable
 }

@@ -9,16 +9,10 @@ import (
 type word struct {
 	// text has lost its quotes. Expansions keep their source text.
 	text string
-	// expands is true if the word holds a variable, arithmetic or a command substitution.
+	// expands is true if the word holds a variable or arithmetic.
 	expands bool
 	// nested holds the source of its command substitutions.
-	nested []substitution
-}
-
-type substitution struct {
-	body string
-	// operand is true inside ${...} or $((...)), where Zed's validation does not look.
-	operand bool
+	nested []string
 }
 
 // readWord reads the source of one word. It fails on an unclosed quote.
@@ -44,7 +38,7 @@ type wordScanner struct {
 	budget  *budget
 	text    []byte
 	expands bool
-	nested  []substitution
+	nested  []string
 }
 
 func (s *wordScanner) at(prefix string) bool { return strings.HasPrefix(s.src[s.pos:], prefix) }
@@ -166,21 +160,19 @@ func (s *wordScanner) doubleQuoted() bool {
 
 // expansion reads what starts with a dollar sign or a backtick, keeping its source as text.
 func (s *wordScanner) expansion() bool {
-	start, text, nested := s.pos, len(s.text), len(s.nested)
+	start, text, expands, nested := s.pos, len(s.text), s.expands, len(s.nested)
 	switch {
 	case s.at("$((") && s.try(func() bool { s.pos += 3; s.arithmetic("))"); return s.accept("))") }),
-		s.at("${") && s.try(func() bool { s.pos += 2; return s.braced() && s.accept("}") }):
-		for i := nested; i < len(s.nested); i++ {
-			s.nested[i].operand = true
-		}
+		s.at("${") && s.try(func() bool { s.pos += 2; return s.braced() && s.accept("}") }),
+		s.at("$") && s.try(func() bool { s.pos++; return s.special("123456789") || s.name() }):
+		expands = true
 	case s.at("$(") && s.try(func() bool { s.pos += 2; return s.commandUntilParen() }):
-		s.nested = append(s.nested[:nested], substitution{body: s.src[start+2 : s.pos-1]})
+		s.nested = append(s.nested[:nested], s.src[start+2:s.pos-1])
 	case s.at("`") && s.try(s.backquoted):
-	case s.at("$") && s.try(func() bool { s.pos++; return s.special("123456789") || s.name() }):
 	default:
 		return false
 	}
-	s.text, s.expands = append(s.text[:text], s.src[start:s.pos]...), true
+	s.text, s.expands = append(s.text[:text], s.src[start:s.pos]...), expands
 	return true
 }
 
@@ -195,7 +187,7 @@ func (s *wordScanner) backquoted() bool {
 	for s.pos++; s.pos < len(s.src) && s.budget.spend(1); s.pos++ {
 		switch {
 		case s.accept("`"):
-			s.nested = append(s.nested, substitution{body: string(body)})
+			s.nested = append(s.nested, string(body))
 			return true
 		case s.at("\\`"):
 			s.pos++
