@@ -45,12 +45,12 @@ const maxTries = 50
 func Plan(path string, edits ...Edit) (Change, error) {
 	file, err := readFile(path)
 	if err != nil {
-		return Change{}, readProblem(path, err)
+		return Change{}, ReadProblem(path, err)
 	}
 	before, _ := splitGrants(path, file)
 	after, err := jsonc.Apply(before.text, edits...)
 	if err != nil {
-		return Change{}, readProblem(path, err)
+		return Change{}, ReadProblem(path, err)
 	}
 	if after == nil && before.exists {
 		after = []byte{}
@@ -139,7 +139,7 @@ func (c Change) write(text []byte) error {
 	return retry(func() error {
 		file, err := readFile(c.Path)
 		if err != nil {
-			return readProblem(c.Path, err)
+			return ReadProblem(c.Path, err)
 		}
 		own, grants := splitGrants(c.Path, file)
 		if !own.equal(contentOf(c.Before)) {

@@ -261,7 +261,7 @@ func writeGrants(path string, wanted []grantKey) (found []grantKey, err error) {
 	err = retry(func() error {
 		file, err := readFile(path)
 		if err != nil {
-			return readProblem(path, err)
+			return ReadProblem(path, err)
 		}
 		var own content
 		own, found = splitGrants(path, file)
@@ -273,7 +273,7 @@ func writeGrants(path string, wanted []grantKey) (found []grantKey, err error) {
 		}
 		text, err := addGrants(own.text, wanted)
 		if err != nil {
-			return readProblem(path, err)
+			return ReadProblem(path, err)
 		}
 		if file.equal(contentOf(text)) {
 			return nil

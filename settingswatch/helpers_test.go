@@ -1,6 +1,7 @@
 package settingswatch
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,13 @@ import (
 
 	"chaperone/engine/zedrules"
 )
+
+// TestMain seeds the property tests. Pass -rapid.seed=0 for new cases.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "300")
+	m.Run()
+}
 
 // home returns locations in a fresh folder, with a space and another script in its name.
 func home(t testing.TB) Locations {

@@ -16,6 +16,9 @@ import (
 // PolicyLayer is the layer of the rules in policy.json.
 const PolicyLayer = "policy.json"
 
+// maxDays keeps a count of days from overflowing a duration.
+const maxDays = 36_500
+
 // knownTools are the names against which a rule's tool is checked for a slip of the keyboard.
 var knownTools = []string{
 	"terminal", "edit_file", "write_file", "delete_path", "create_directory", "copy_path", "move_path", "fetch",
@@ -28,8 +31,10 @@ func readPolicy(r *report, text []byte) Policy {
 	decode(r, root, reflect.ValueOf(&policy).Elem(), "")
 	checkChoice(r, root.Get("ask_in"), "notification", AskInZed)
 	checkChoice(r, root.Get("zed_channel"), zedChannels...)
-	checkChoice(r, root.Get("reviewer", "provider"), "ollama", "openai")
 	checkShared(r, root)
+	if policy.HistoryDays > maxDays {
+		r.fail(root.Get("history_days"), "Write 0 to keep everything.", `"history_days" cannot be more than %d.`, maxDays)
+	}
 
 	var kinds []string
 	for _, kind := range effect.Kinds {

@@ -36,8 +36,8 @@ func (p Problem) Error() string { return p.Place() + ": " + p.Message + " " + p.
 
 func (p Problem) Unwrap() error { return p.cause }
 
-// readProblem describes why a file could not be read or parsed.
-func readProblem(path string, err error) Problem {
+// ReadProblem describes why a file could not be read or parsed.
+func ReadProblem(path string, err error) Problem {
 	p := Problem{File: path, Broken: true, cause: err}
 	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
 		p.Line, p.Message = syntax.Line, strings.ToUpper(syntax.Message[:1])+syntax.Message[1:]+"."
@@ -104,7 +104,7 @@ func (r *report) fail(at *jsonc.Node, mend, format string, args ...any) {
 func (r *report) parse(text []byte) *jsonc.Node {
 	root, err := jsonc.Parse(text)
 	if err != nil {
-		r.problems, r.broken = append(r.problems, readProblem(r.file, err)), true
+		r.problems, r.broken = append(r.problems, ReadProblem(r.file, err)), true
 		return nil
 	}
 	if root != nil && root.Kind() != jsonc.Object {

@@ -20,6 +20,8 @@ type Provider struct {
 	API string `json:"api"`
 	// URL is where Zed sends requests. For a connected provider that is Chaperone's gateway.
 	URL string `json:"url"`
+	// DefaultURL is empty for a provider that is not built into Zed.
+	DefaultURL string `json:"default_url,omitempty"`
 	// Layer names the layer that sets URL, and is empty for Zed's default.
 	Layer string `json:"layer,omitempty"`
 	// KeyEnv is the environment variable in which Zed looks for the key.
@@ -63,7 +65,7 @@ var builtinProviders = []Provider{
 
 func builtin(id, key, title, api, url, keyEnv string) Provider {
 	return Provider{
-		ID: id, Title: title, Path: []string{"language_models", key}, API: api, URL: url, KeyEnv: keyEnv,
+		ID: id, Title: title, Path: []string{"language_models", key}, API: api, URL: url, DefaultURL: url, KeyEnv: keyEnv,
 		Keyless: strings.HasPrefix(url, "http://localhost"),
 	}
 }

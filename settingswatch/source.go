@@ -35,7 +35,7 @@ func newSource[T any](path string, parse func(*report, []byte) T) source[T] {
 func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Duration) {
 	file, err := readFile(s.path)
 	if err != nil {
-		s.read, s.found = false, report{problems: []Problem{readProblem(s.path, err)}, broken: true}
+		s.read, s.found = false, report{problems: []Problem{ReadProblem(s.path, err)}, broken: true}
 		return 0
 	}
 	own, _ := splitGrants(s.path, file)

@@ -13,8 +13,8 @@ import (
 	"chaperone/settingswatch/jsonc"
 )
 
-// maxNumber keeps a count of seconds or days from overflowing a duration.
-const maxNumber = 100_000
+// maxNumber keeps a count of seconds from overflowing a duration.
+const maxNumber = 100_000_000
 
 var verdicts = []string{string(engine.Allow), string(engine.Review), string(engine.Ask), string(engine.Deny)}
 

@@ -38,6 +38,8 @@ type ZedSettings struct {
 	AgentServers                []AgentServer
 	// Shell is the program of terminal.shell, and empty for the system's shell.
 	Shell string
+	// Proxy is the address of the proxy through which Zed reaches providers, if it sets one.
+	Proxy string
 }
 
 // Layer is one file, or one block in settings.json, that can hold settings.
@@ -109,6 +111,8 @@ type zedLayer struct {
 	ContextServers map[string]bool     `json:"context_servers,omitempty"`
 	AgentServers   []AgentServer       `json:"agent_servers,omitempty"`
 	Shell          *string             `json:"shell,omitempty"`
+	// Proxy may hold a password, so it is not stored.
+	Proxy string `json:"-"`
 }
 
 func readZedGlobal(r *report, text []byte) []zedLayer {
@@ -158,6 +162,7 @@ func readLayer(r *report, root *jsonc.Node, name string, path ...string) zedLaye
 		ProfileModels: map[string]Model{}, ProfileTools: map[string][]string{},
 		ContextServers: readContextServers(block),
 		Shell:          readShell(block),
+		Proxy:          block.Get("proxy").Text(),
 	}
 	for _, profile := range agent.Get("profiles").Members() {
 		if model := readModel(profile.Get("default_model")); model != (Model{}) {
@@ -226,7 +231,7 @@ func mergeZed(layers []zedLayer, goos string, policy Policy) ZedSettings {
 		z.PrivateFiles = append(z.PrivateFiles, layer.PrivateFiles...)
 		z.Providers = mergeProviders(z.Providers, layer)
 		z.DefaultModel, z.SubagentModel = cmp.Or(layer.DefaultModel, z.DefaultModel), cmp.Or(layer.SubagentModel, z.SubagentModel)
-		profile = cmp.Or(layer.Profile, profile)
+		profile, z.Proxy = cmp.Or(layer.Profile, profile), cmp.Or(layer.Proxy, z.Proxy)
 		maps.Copy(profileModels, layer.ProfileModels)
 		maps.Copy(servers, layer.ContextServers)
 		for id, tools := range layer.ProfileTools {

@@ -1,0 +1,165 @@
+package connect
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"chaperone/settingswatch"
+)
+
+// The gateway's port lies below those that systems hand out to outgoing connections.
+const firstPort, portCount = 20000, 12000
+
+// signalEvery spaces the signals for a connection that is in constant use.
+const signalEvery = 30 * time.Second
+
+var (
+	// gatewayURL matches the URL of any Chaperone's gateway, also one from another computer.
+	gatewayURL = regexp.MustCompile(`^http://127\.0\.0\.1:\d+/[0-9a-f]{32}/[^/]+/?$`)
+	unsafeRune = regexp.MustCompile(`[^A-Za-z0-9_.-]|^\.`)
+)
+
+// Port is the gateway's port on 127.0.0.1.
+func (s *Store) Port() int { return s.current().Port }
+
+// Secret is the first segment of the gateway's paths.
+func (s *Store) Secret() string { return s.current().Secret }
+
+// Listen opens the gateway's port. If that is taken, it moves to another one
+// only while no provider is connected; otherwise the error is a [settingswatch.Problem].
+func (s *Store) Listen() (net.Listener, error) {
+	listener, err := listen(s.Port())
+	if err == nil {
+		return listener, nil
+	}
+	err = s.locked(func() error {
+		st := s.current()
+		if slices.ContainsFunc(st.Records, func(r record) bool { return r.Kind == Provider }) {
+			return s.portTaken()
+		}
+		st.Port = freePort()
+		return s.write(st)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return listen(s.Port())
+}
+
+func (s *Store) portTaken() settingswatch.Problem {
+	return settingswatch.Problem{
+		File:    s.path,
+		Message: fmt.Sprintf("Another program uses port %d, where Zed expects Chaperone's gateway.", s.Port()),
+		Mend:    "Stop that program. Or move to a free port: run `chaperone disconnect`, restart Chaperone, and connect again.",
+	}
+}
+
+func listen(port int) (net.Listener, error) {
+	return net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+}
+
+// freePort picks a port that is free now. Where none can be opened, any will do until [Store.Listen].
+func freePort() (port int) {
+	for range 100 {
+		port = firstPort + rand.IntN(portCount)
+		if listener, err := listen(port); err == nil {
+			listener.Close()
+			break
+		}
+	}
+	return port
+}
+
+// route is a name as it stands in a URL or a file name. An ordinary one is unchanged.
+func route(name string) string {
+	safe := unsafeRune.ReplaceAllString(name, "-")
+	if safe == name && name != "" && len(name) <= 64 {
+		return name
+	}
+	return fmt.Sprintf("%.40s-%.4x", safe, sha256.Sum256([]byte(name)))
+}
+
+func (st state) url(name string) string {
+	return fmt.Sprintf("http://127.0.0.1:%d/%s/%s", st.Port, st.Secret, route(name))
+}
+
+// Upstream returns the real URL of the provider with this name in the gateway's
+// paths. It sees a connection that another process has just made.
+func (s *Store) Upstream(name string) (url string, ok bool) {
+	for _, r := range s.current().Records {
+		if r.Kind == Provider && route(r.Name) == name {
+			return r.Upstream, true
+		}
+	}
+	return "", false
+}
+
+// Providers returns Zed's providers, each with its real URL in place of the
+// gateway's. One whose real URL is unknown is left out.
+func (s *Store) Providers(zed settingswatch.ZedSettings) []settingswatch.Provider {
+	st := s.current()
+	var providers []settingswatch.Provider
+	for _, p := range zed.Providers {
+		if p.URL = st.realURL(p); p.URL != "" {
+			providers = append(providers, p)
+		}
+	}
+	return providers
+}
+
+func (st state) realURL(p settingswatch.Provider) string {
+	if !gatewayURL.MatchString(p.URL) {
+		return p.URL
+	}
+	if r, ok := st.find(Provider, p.ID); ok {
+		return r.Upstream
+	}
+	return p.DefaultURL
+}
+
+// Seen notes that a request has arrived for the provider with this name in the gateway's paths.
+func (s *Store) Seen(name string) { s.touch(s.seenPath(Provider, name)) }
+
+// SeenAgent notes that the external agent with this ID in Zed's settings runs through Chaperone.
+func (s *Store) SeenAgent(id string) { s.touch(s.seenPath(Agent, id)) }
+
+// seenPath is an empty file whose time is that of the last use. That is cheap
+// to keep, and every process sees it.
+func (s *Store) seenPath(kind Kind, name string) string {
+	return filepath.Join(s.locations.DataDir, "seen", string(kind)+"-"+route(name))
+}
+
+// touch ignores failures: the connection then merely looks unused.
+func (s *Store) touch(path string) {
+	now := time.Now()
+	first := os.Chtimes(path, now, now) != nil
+	if first {
+		_ = os.MkdirAll(filepath.Dir(path), 0o700)
+		_ = os.WriteFile(path, nil, 0o600)
+	}
+	s.mu.Lock()
+	due := first || now.Sub(s.signalled[path]) > signalEvery
+	if due {
+		s.signalled[path] = now
+	}
+	s.mu.Unlock()
+	if due {
+		s.signal()
+	}
+}
+
+func (s *Store) lastSeen(kind Kind, name string) time.Time {
+	info, err := os.Stat(s.seenPath(kind, name))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}

@@ -1,0 +1,262 @@
+package connect
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"chaperone/settingswatch"
+)
+
+// Kind tells the two ways in apart.
+type Kind string
+
+// The kinds.
+const (
+	Provider Kind = "provider" // a source of models for Zed's own agent
+	Agent    Kind = "agent"    // an external agent
+)
+
+// State says how far something is guarded.
+type State string
+
+// The states.
+const (
+	Off        State = "off"        // not connected
+	Waiting    State = "waiting"    // connected, but no request has arrived yet
+	Guarded    State = "guarded"    // connected, and a request has arrived since
+	Broken     State = "broken"     // connected once, but the settings no longer lead here
+	Unroutable State = "unroutable" // Zed offers no way to connect it
+)
+
+// Connection is a provider or an agent, with its state.
+type Connection struct {
+	// Key is Kind and Name, as in "agent:opencode". A provider and an agent may share a Name.
+	Key   string `json:"key"`
+	Kind  Kind   `json:"kind"`
+	Name  string `json:"name"`
+	Title string `json:"title"`
+	State State  `json:"state"`
+	// Status puts the state in a sentence, and Mend says what to do about it, if anything.
+	Status string `json:"status"`
+	Mend   string `json:"mend,omitempty"`
+	// Host is where a provider's requests really go.
+	Host     string    `json:"host,omitempty"`
+	LastSeen time.Time `json:"last_seen,omitzero"`
+	// Current marks the provider of Zed's current model. InUse marks all that Zed's settings mention.
+	Current bool `json:"current"`
+	InUse   bool `json:"in_use"`
+	// NeedsKey is true if the key must be entered in Zed again after connecting.
+	NeedsKey      bool `json:"needs_key"`
+	CanConnect    bool `json:"can_connect"`
+	CanDisconnect bool `json:"can_disconnect"`
+	// Unseen says what Chaperone cannot see or stop there, even when connected.
+	Unseen []string `json:"unseen"`
+
+	// section is a provider's key in language_models.
+	section string
+}
+
+// Connected reports whether Zed's settings lead through Chaperone.
+func (c Connection) Connected() bool { return c.State == Waiting || c.State == Guarded }
+
+// List returns every provider and every agent in Zed's settings: the current
+// model's provider first, then the others in use, then the rest.
+func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
+	st := s.current()
+	var list []Connection
+	has := func(kind Kind, name string) bool {
+		return slices.ContainsFunc(list, func(c Connection) bool { return c.Kind == kind && c.Name == name })
+	}
+	for _, provider := range zed.Providers {
+		if !has(Provider, provider.ID) {
+			list = append(list, s.describeProvider(st, provider))
+		}
+	}
+	for _, agent := range zed.AgentServers {
+		list = append(list, s.describeAgent(st, agent))
+	}
+	for _, r := range st.Records {
+		if !has(r.Kind, r.Name) {
+			list = append(list, Connection{
+				Kind: r.Kind, Name: r.Name, Title: r.Name, State: Off, InUse: true, CanDisconnect: true,
+				Status: "It is no longer in Zed's settings.", Mend: "Disconnect it, so that Chaperone forgets it too.",
+			})
+		}
+	}
+	for _, name := range []string{zed.DefaultModel.Provider, zed.SubagentModel.Provider, "zed.dev", "copilot_chat", "amazon-bedrock"} {
+		if name != "" && !has(Provider, name) {
+			list = append(list, describeUnroutable(name))
+		}
+	}
+
+	for i := range list {
+		c := &list[i]
+		c.Key = string(c.Kind) + ":" + c.Name
+		c.Current = c.Kind == Provider && c.Name == zed.DefaultModel.Provider
+		c.InUse = c.InUse || c.Current || c.Kind == Provider && c.Name == zed.SubagentModel.Provider
+		c.Unseen = append([]string{}, c.Unseen...)
+	}
+	rank := func(c Connection) int { return slices.Index([]bool{c.Current, c.InUse, true}, true) }
+	slices.SortStableFunc(list, func(a, b Connection) int { return cmp.Compare(rank(a), rank(b)) })
+	return list
+}
+
+func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection {
+	_, recorded := st.find(Provider, p.ID)
+	stray := gatewayURL.MatchString(p.URL)
+	c := Connection{
+		Kind: Provider, Name: p.ID, Title: p.Title, section: p.Path[len(p.Path)-1],
+		InUse: p.Configured || recorded, NeedsKey: !p.Keyless, CanConnect: true, CanDisconnect: recorded || stray,
+		Unseen: providerUnseen,
+	}
+	if address, err := url.Parse(st.realURL(p)); err == nil {
+		c.Host = address.Host
+	}
+	switch {
+	case recorded && p.URL == st.url(p.ID):
+		s.markConnected(&c, "Send a message in Zed's agent panel with one of its models.")
+		if c.State == Waiting && c.NeedsKey {
+			c.Mend = "Enter its key in Zed once more, then send a message in the agent panel."
+		}
+	case stray && !recorded && p.DefaultURL == "":
+		c.State, c.Status, c.Mend, c.CanConnect = Broken, strayStatus, lostURL{p.Title}.Error(), false
+	case stray:
+		c.State, c.Status, c.Mend = Broken, strayStatus, "Connect it again, or disconnect it."
+	case recorded:
+		c.State, c.Mend = Broken, "Connect it again."
+		c.Status = "Its address was changed in Zed's settings, so its requests no longer pass through Chaperone."
+	default:
+		c.State, c.Status, c.Mend = Off, "Not connected, so only Zed's own rules apply.", "Connect it."
+	}
+	return c
+}
+
+const strayStatus = "Zed sends its requests to a Chaperone address that is not this one's, so they fail."
+
+func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection {
+	_, recorded := st.find(Agent, a.ID)
+	known := knownAgent(a)
+	isWrapped := wrapped(a.Command, a.Args)
+	c := Connection{
+		Kind: Agent, Name: a.ID, Title: a.ID, InUse: true, CanConnect: true, CanDisconnect: recorded || isWrapped,
+		Unseen: known.unseen,
+	}
+	if slices.Contains(known.ids, a.ID) {
+		c.Title = known.title
+	}
+	switch {
+	case isWrapped && !runnable(a.Command):
+		c.State, c.Mend = Broken, "Connect it again, or disconnect it."
+		c.Status = fmt.Sprintf("Zed starts it through %s, which is no longer there.", a.Command)
+	case isWrapped:
+		s.markConnected(&c, "Restart Zed, then start a thread with it.")
+	case recorded:
+		c.State, c.Status, c.Mend = Broken, "Its entry was changed in Zed's settings, so it no longer starts through Chaperone.", "Connect it again."
+	default:
+		c.State, c.Status, c.Mend = Off, "Not connected. Zed applies none of your rules to an external agent.", "Connect it."
+	}
+	return c
+}
+
+func runnable(command string) bool {
+	_, err := exec.LookPath(command)
+	return err == nil
+}
+
+func (s *Store) markConnected(c *Connection, firstUse string) {
+	c.CanConnect = false
+	if c.LastSeen = s.lastSeen(c.Kind, c.Name); c.LastSeen.IsZero() {
+		c.State, c.Status, c.Mend = Waiting, "Connected, but no request has arrived yet.", firstUse
+	} else {
+		c.State, c.Status = Guarded, "Its requests pass through Chaperone."
+	}
+}
+
+func describeUnroutable(name string) Connection {
+	title, known := unroutableTitles[name]
+	c := Connection{
+		Kind: Provider, Name: name, Title: cmp.Or(title, name), State: Unroutable,
+		Status: "Zed offers no way to send these models' requests through Chaperone, so only Zed's own rules apply.",
+		Mend:   "Choose a model of a provider with your own key, a local model, or an external agent.",
+	}
+	if !known {
+		c.Status = "Zed's settings hold no address for this provider, so Chaperone cannot route it."
+	}
+	return c
+}
+
+// Guard says whether Zed's current model is guarded, and if not, why and what to do.
+type Guard struct {
+	// Model is zero if Zed's settings name none.
+	Model settingswatch.Model `json:"model"`
+	// Connection is the model's provider, and nil without a model.
+	Connection *Connection `json:"connection"`
+	// Guarded is true only once a real request has arrived.
+	Guarded bool   `json:"guarded"`
+	Why     string `json:"why"`
+	Mend    string `json:"mend,omitempty"`
+	// Offer is what to connect and use instead of a model that cannot be routed.
+	Offer *Connection `json:"offer,omitempty"`
+}
+
+// Guard describes the model that Zed's settings choose for new threads. It does
+// not know whether the service is running.
+func (s *Store) Guard(zed settingswatch.ZedSettings) Guard {
+	list := s.List(zed)
+	g := Guard{Model: zed.DefaultModel}
+	if !list[0].Current {
+		g.Offer = offer(list, "")
+		g.Why = "Zed's settings name no model yet, so Chaperone cannot tell which provider to guard."
+		g.Mend = "Choose a model in Zed's agent panel, or connect a provider by its name."
+		if !s.locations.ZedFound() {
+			g.Why, g.Mend = "Zed was not found on this computer.", "Install Zed and start it once."
+		}
+		return g
+	}
+	c := list[0]
+	g.Connection, g.Guarded, g.Mend = &c, c.State == Guarded, c.Mend
+	switch c.State {
+	case Guarded:
+		g.Why = fmt.Sprintf("Zed's requests to %s pass through Chaperone.", c.Title)
+	case Waiting:
+		g.Why = fmt.Sprintf("%s is connected, but no request has arrived yet.", c.Title)
+	case Off:
+		g.Why, g.Mend = fmt.Sprintf("%s is not connected, so only Zed's own rules apply.", c.Title), fmt.Sprintf("Connect %s.", c.Title)
+	case Broken:
+		g.Why = fmt.Sprintf("The connection to %s is broken. %s", c.Title, c.Status)
+	case Unroutable:
+		g.Offer = offer(list, g.Model.Model)
+		g.Why = fmt.Sprintf("Zed's current model comes from %s, which cannot be routed through Chaperone.", c.Title)
+		g.Mend = fmt.Sprintf("Connect %s, and choose one of its models in Zed's agent panel.", g.Offer.Title)
+		if g.Offer.Connected() {
+			g.Mend = fmt.Sprintf("Choose a model of %s in Zed's agent panel.", g.Offer.Title)
+		}
+	}
+	return g
+}
+
+// offer picks a provider that can be routed: a connected one, one in use, the
+// model's own maker, or else one that needs no account.
+func offer(list []Connection, model string) *Connection {
+	maker := "ollama"
+	for family, provider := range makers {
+		if strings.Contains(strings.ToLower(model), family) {
+			maker = provider
+		}
+	}
+	for _, fits := range []func(Connection) bool{
+		Connection.Connected,
+		func(c Connection) bool { return c.InUse && c.CanConnect },
+		func(c Connection) bool { return c.Name == maker },
+	} {
+		if i := slices.IndexFunc(list, func(c Connection) bool { return c.Kind == Provider && fits(c) }); i >= 0 {
+			return &list[i]
+		}
+	}
+	return &list[0]
+}

@@ -1,0 +1,229 @@
+package connect
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+
+	"chaperone/reviewer/mask"
+	"chaperone/settingswatch"
+	"chaperone/settingswatch/jsonc"
+)
+
+// Plan is a change of connections that can be shown before it is made.
+type Plan struct {
+	// Targets are the connections that it makes or ends, as they are before it.
+	Targets []Connection
+	// Notes say what the user must know or do, in whole sentences.
+	Notes []string
+
+	store      *Store
+	zed        settingswatch.ZedSettings
+	connecting bool
+	changes    []settingswatch.Change
+	// modes holds the files whose mode changes.
+	modes      map[string]fs.FileMode
+	base, next state
+}
+
+// newPlan reads the settings afresh, and refuses to go by a last good version.
+func (s *Store) newPlan(connecting bool) (*Plan, error) {
+	snapshot := settingswatch.Load(s.locations)
+	for _, problem := range snapshot.Problems {
+		if problem.Broken && problem.File != s.locations.Policy {
+			return nil, problem
+		}
+	}
+	st := s.current()
+	return &Plan{
+		store: s, zed: snapshot.Zed, connecting: connecting,
+		modes: map[string]fs.FileMode{}, base: st, next: st.clone(),
+	}, nil
+}
+
+// Empty reports whether there is nothing to do.
+func (p *Plan) Empty() bool { return len(p.Targets) == 0 }
+
+// Files lists the settings files that change.
+func (p *Plan) Files() (files []string) {
+	for _, change := range p.changes {
+		if !change.Empty() {
+			files = append(files, change.Path)
+		}
+	}
+	return files
+}
+
+// Diff shows the change in the unified format, with the gateway's secret and any keys hidden.
+func (p *Plan) Diff() string {
+	var diff strings.Builder
+	for _, change := range p.changes {
+		diff.WriteString(change.Diff())
+	}
+	return mask.Text(strings.ReplaceAll(diff.String(), p.base.Secret, "(secret)"))
+}
+
+// Apply makes the change. It returns [settingswatch.ErrChanged] if the settings or
+// the connections have changed since the plan was made.
+//
+// The store knows of a connection for longer than Zed's settings do, at both ends,
+// so that a crash in between never loses a provider's real URL.
+func (p *Plan) Apply() error {
+	s := p.store
+	defer s.signal()
+	return s.locked(func() error {
+		if !reflect.DeepEqual(s.current().clone(), p.base.clone()) {
+			return settingswatch.ErrChanged
+		}
+		if p.connecting {
+			if err := s.write(p.next); err != nil {
+				return err
+			}
+		}
+		for _, target := range p.Targets {
+			_ = os.Remove(s.seenPath(target.Kind, target.Name)) // it is missing if never seen
+		}
+		if err := p.applyChanges(); err != nil && p.connecting {
+			return errors.Join(err, s.write(p.base))
+		} else if err != nil {
+			return err
+		}
+		for path, mode := range p.modes {
+			_ = os.Chmod(path, mode) // doctor reports a file that others can still read
+		}
+		if p.connecting {
+			return nil
+		}
+		return s.write(p.next)
+	})
+}
+
+// applyChanges changes all the files or none.
+func (p *Plan) applyChanges() error {
+	for i, change := range p.changes {
+		if err := change.Apply(); err != nil {
+			for _, made := range p.changes[:i] {
+				err = errors.Join(err, made.Undo())
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// change returns the planned change of a file, starting one if need be.
+func (p *Plan) change(file string) (*settingswatch.Change, error) {
+	i := slices.IndexFunc(p.changes, func(c settingswatch.Change) bool { return c.Path == file })
+	if i < 0 {
+		change, err := settingswatch.Plan(file)
+		if err != nil {
+			return nil, err
+		}
+		i, p.changes = len(p.changes), append(p.changes, change)
+	}
+	return &p.changes[i], nil
+}
+
+// value returns what the file will hold at path after the edits so far.
+func (p *Plan) value(file string, path []string) (*jsonc.Node, error) {
+	change, err := p.change(file)
+	if err != nil {
+		return nil, err
+	}
+	root, err := jsonc.Parse(change.After)
+	return root.Get(path...), err
+}
+
+func (p *Plan) edit(file string, edits ...jsonc.Edit) error {
+	change, err := p.change(file)
+	if err != nil {
+		return err
+	}
+	if err := settingswatch.CheckWritable(file); err != nil {
+		return err
+	}
+	if change.After, err = jsonc.Apply(change.After, edits...); err != nil {
+		return settingswatch.ReadProblem(file, err)
+	}
+	return nil
+}
+
+// set sets a key of the record's object, and notes there what it replaced.
+func (p *Plan) set(r record, key string, value any) error {
+	if p.next.Files[r.File] == nil {
+		p.next.Files[r.File] = &traces{}
+	}
+	return p.edit(r.File, func(text []byte) (after []byte, err error) {
+		after, r.Replaced[key], err = p.next.Files[r.File].set(text, r.key(key), value)
+		return after, err
+	})
+}
+
+// restore gives a key of the record's object its former value.
+func (r record) restore(key string) jsonc.Edit {
+	if r.Replaced[key] == "" {
+		return jsonc.Remove(r.key(key))
+	}
+	return jsonc.Set(r.key(key), jsonc.Raw(r.Replaced[key]))
+}
+
+func (r record) key(key string) []string { return slices.Concat(r.Path, []string{key}) }
+
+// forget drops a record whose keys are restored, and takes back what only it needed.
+func (p *Plan) forget(r record) error {
+	p.next.Records = slices.DeleteFunc(p.next.Records, func(other record) bool { return other.Kind == r.Kind && other.Name == r.Name })
+	t := p.next.Files[r.File]
+	if t == nil {
+		return nil
+	}
+	change, err := p.change(r.File)
+	if err != nil {
+		return err
+	}
+	if change.After, err = t.tidy(change.After); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(p.next.Records, func(other record) bool { return other.File == r.File }) {
+		return nil
+	}
+	if info, err := os.Stat(r.File); err == nil && t.Mode != 0 && info.Mode().Perm() == t.Mode&0o700 {
+		p.modes[r.File] = t.Mode
+	}
+	delete(p.next.Files, r.File)
+	return nil
+}
+
+// keepPrivate closes a file that is to hold the secret to the computer's other users.
+func (p *Plan) keepPrivate(file string) {
+	if former, ok := p.modes[file]; ok { // connected anew, so it stays private
+		p.next.Files[file].Mode = former
+		delete(p.modes, file)
+	} else if mode, open := openToOthers(file); open {
+		p.next.Files[file].Mode, p.modes[file] = mode, mode&0o700
+		p.Notes = append(p.Notes, "Other users of this computer can read "+filepath.Base(file)+". It becomes private until you disconnect.")
+	}
+}
+
+// openToOthers reports whether a user but the owner can reach and read the file.
+// Windows keeps a user's profile private, and has no such modes.
+func openToOthers(file string) (fs.FileMode, bool) {
+	path, err := filepath.EvalSymlinks(file)
+	if err != nil || runtime.GOOS == "windows" {
+		return 0, false
+	}
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&0o044 == 0 {
+		return 0, false
+	}
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		if folder, err := os.Stat(dir); err != nil || folder.Mode()&0o011 == 0 {
+			return 0, false
+		}
+	}
+	return info.Mode().Perm(), true
+}

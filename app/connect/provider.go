@@ -1,0 +1,124 @@
+package connect
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+
+	"chaperone/settingswatch"
+)
+
+const urlKey = "api_url"
+
+// lostURL is a custom provider that points at a gateway of which the store knows nothing.
+type lostURL struct{ title string }
+
+func (l lostURL) Error() string {
+	return fmt.Sprintf("Chaperone does not know the real address of %s. Put it back as its api_url in Zed's settings.", l.title)
+}
+
+func (p *Plan) connectProvider(target Connection) error {
+	provider, ok := p.provider(target.Name)
+	if !ok {
+		return fmt.Errorf("%s is no longer in Zed's settings", target.Title)
+	}
+	upstream := p.base.realURL(provider)
+	if upstream == "" {
+		return lostURL{target.Title}
+	}
+	if address, err := url.Parse(upstream); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return fmt.Errorf("the api_url of %s must start with http:// or https://: correct it in Zed's settings", target.Title)
+	}
+	// Whatever is left of an earlier connection goes first, so that it is not taken for the user's own.
+	if err := p.unroute(provider.ID); err != nil {
+		return err
+	}
+
+	layer := p.layerFor(provider)
+	r := record{
+		Kind: Provider, Name: provider.ID, Upstream: upstream,
+		File: layer.File, Path: layer.Key(provider.Path...), Replaced: map[string]string{},
+	}
+	if err := p.set(r, urlKey, p.next.url(provider.ID)); err != nil {
+		return err
+	}
+	p.next.Records = append(p.next.Records, r)
+
+	if target.NeedsKey {
+		p.Notes = append(p.Notes, fmt.Sprintf("Enter your %s key in Zed once more, in the agent panel's settings: Zed files a key under "+
+			"the provider's address, which changes. A key in %s keeps working.", target.Title, provider.KeyEnv))
+	}
+	p.Notes = append(p.Notes, fmt.Sprintf("From now on Zed reaches %s only while Chaperone is running.", target.Title))
+	if !layer.Global() {
+		p.Notes = append(p.Notes, fmt.Sprintf("The address must go into %s, and it holds a secret for this computer alone. "+
+			"Keep that line out of shared dotfiles.", filepath.Base(layer.File)))
+	}
+	p.keepPrivate(layer.File)
+	return nil
+}
+
+// layerFor chooses where a provider's URL takes effect: in the layer that sets it
+// now, else in global_settings.json, which people rarely share.
+func (p *Plan) layerFor(provider settingswatch.Provider) settingswatch.Layer {
+	if layer, ok := p.zed.Layer(provider.Layer); ok {
+		return layer
+	}
+	global, user := p.zed.Layers[0], p.zed.Layers[1]
+	if settingswatch.CheckWritable(global.File) != nil && settingswatch.CheckWritable(user.File) == nil {
+		return user
+	}
+	return global
+}
+
+func (p *Plan) disconnectProvider(target Connection) error {
+	if err := p.unroute(target.Name); err != nil {
+		return err
+	}
+	if target.NeedsKey {
+		p.Notes = append(p.Notes, fmt.Sprintf("Zed goes back to the %s key that it had before. If it had none, enter it once more.", target.Title))
+	}
+	return nil
+}
+
+// unroute takes a gateway's URL for the provider out of every layer, as the user
+// may have moved or copied it. Any other URL is the user's, and stays.
+func (p *Plan) unroute(name string) error {
+	r, recorded := p.next.find(Provider, name)
+	provider, known := p.provider(name)
+	var places []record
+	if recorded {
+		places = append(places, r)
+	}
+	for _, layer := range p.zed.Layers {
+		if known {
+			places = append(places, record{File: layer.File, Path: layer.Key(provider.Path...), Replaced: r.Replaced})
+		}
+	}
+	for _, place := range places {
+		value, err := p.value(place.File, place.key(urlKey))
+		switch {
+		case err != nil:
+		case !gatewayURL.MatchString(value.Text()):
+		case !recorded && provider.DefaultURL == "":
+			err = lostURL{name}
+		default:
+			err = p.edit(place.File, place.restore(urlKey))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !recorded {
+		return nil
+	}
+	return p.forget(r)
+}
+
+func (p *Plan) provider(id string) (settingswatch.Provider, bool) {
+	i := slices.IndexFunc(p.zed.Providers, func(provider settingswatch.Provider) bool { return provider.ID == id })
+	if i < 0 {
+		return settingswatch.Provider{}, false
+	}
+	return p.zed.Providers[i], true
+}
