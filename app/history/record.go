@@ -60,4 +60,9 @@ type Thread struct {
 	Streak  int  `json:"streak,omitempty"`
 	Denials int  `json:"denials,omitempty"`
 	Paused  bool `json:"paused,omitempty"`
+
+	// Link is set in an entry that only leads to another: it holds that thread's ID.
+	// The gateway knows a thread again by such entries. Expires, if set, ends the link.
+	Link    string    `json:"link,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
 }

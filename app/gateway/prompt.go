@@ -1,0 +1,59 @@
+package gateway
+
+import (
+	"html"
+	"slices"
+	"strings"
+
+	"chaperone/app/gateway/wire"
+)
+
+// surroundings reads the workspace's roots and the shell from Zed's system prompt.
+func surroundings(system string) (roots []string, shell string) {
+	// What follows these comes from rules files and skills, which can imitate anything.
+	for _, foreign := range []string{"\n## User's Custom Instructions", "\n## Agent Skills", "\n``````"} {
+		system, _, _ = strings.Cut(system, foreign)
+	}
+	_, list, _ := strings.Cut(system, "contains the following root directories:")
+	for line := range strings.Lines(strings.TrimLeft(list, "\r\n")) {
+		root, opened := strings.CutPrefix(strings.TrimRight(line, "\r\n"), "- `")
+		root, closed := strings.CutSuffix(root, "`")
+		if !opened || !closed {
+			break
+		}
+		// Zed's template escapes a path as for HTML.
+		roots = append(roots, html.UnescapeString(root))
+	}
+	_, shell, _ = strings.Cut(system, "\nDefault Shell: ")
+	shell, _, _ = strings.Cut(shell, "\n")
+	// Zed calls every POSIX shell "sh".
+	if shell = strings.TrimSpace(shell); shell == "sh" {
+		shell = ""
+	}
+	return roots, shell
+}
+
+// isInlineAssist knows the request of Zed's inline assistant. Its two tools only
+// carry the text that the user then accepts or rejects in the editor.
+func isInlineAssist(request *wire.Request) bool {
+	other := func(tool string) bool { return tool != "rewrite_section" && tool != "failure_message" }
+	roots, _ := surroundings(request.System)
+	return len(request.Tools) > 0 && !slices.ContainsFunc(request.Tools, other) && len(roots) == 0
+}
+
+// usesTools reports whether a request is a step of an agent's turn. The others ask
+// for a title, a summary or a file's content, and Zed uses their text as it comes.
+func usesTools(request *wire.Request) bool {
+	if len(request.Tools) == 0 || request.ToolsOff {
+		return false
+	}
+	// With some providers, the request for a file's content says so only in words.
+	if n := len(request.Messages); n > 0 && request.Messages[n-1].Role == wire.User {
+		if texts := request.Messages[n-1].Texts; len(texts) > 0 {
+			last := strings.TrimSpace(texts[len(texts)-1].Text)
+			return strings.HasSuffix(last, contextEnd) ||
+				!strings.Contains(last, "Tool calls have been disabled.") || !strings.Contains(last, "</edit_description>")
+		}
+	}
+	return true
+}

@@ -1,0 +1,191 @@
+package gateway
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"chaperone/app/gateway/wire"
+)
+
+const (
+	// traitLength is how much of a message counts, as compaction may cut a long one.
+	traitLength = 4096
+	// taskLife ends the link to a sub-agent whose result never came.
+	taskLife = 24 * time.Hour
+)
+
+// thread is a request's place among the user's conversations.
+//
+// Only OpenAI's dialects name the thread. Otherwise it is known by its traits: its
+// first call, which tells it from a thread with the same first message, and across a
+// compaction the last messages before it. Each trait leads to the thread that last showed it.
+type thread struct {
+	*conversation
+	links *links
+	// root is the workspace's first root.
+	root string
+	// id is empty while nothing tells the thread from others. Until its first
+	// call, there is nothing to remember that a later request does not repeat.
+	id string
+	// parent is the id of the thread that a sub-agent works for.
+	parent string
+	// words are the person's own.
+	words []string
+}
+
+func (g *Gateway) identify(request *wire.Request, roots []string) *thread {
+	t := &thread{conversation: readConversation(request), links: g.links}
+	if len(roots) > 0 {
+		t.root = roots[0]
+	}
+	messages := typed(t.said)
+	// Only the thread that started a task sends its result, so this is no sub-agent of its own.
+	t.endTasks()
+	if len(messages) > 0 {
+		t.parent = t.links.get(t.taskTrait(messages[len(messages)-1]))
+	}
+
+	var traits []string
+	if request.Thread != "" && t.parent == "" {
+		traits = append(traits, trait("id", request.Thread))
+	}
+	if t.summary != "" {
+		traits = append(traits, trait("summary", t.summary))
+	} else if len(t.calls) > 0 {
+		traits = append(traits, t.callTraits(t.calls[0].Call)...)
+	}
+	for _, key := range slices.Concat(traits, t.tailTraits(typed(t.said[:t.retained]))) {
+		if t.id = t.links.get(key); t.id != "" {
+			break
+		}
+	}
+	if len(traits) > 0 {
+		t.claim(traits)
+	}
+
+	// What a model wrote is never the user's word. A thread that it starts keeps to the user's words in its own.
+	opener := ""
+	if len(messages) > 0 {
+		opener = t.links.get(promptTrait(messages[0]))
+	}
+	if opener != "" && t.parent == "" {
+		stored, _ := g.options.History.Thread(opener) // without them, the reviewer sees no consent
+		t.words = stored.Words
+	}
+	for _, s := range t.said {
+		if s.answer || t.parent == "" && (opener == "" || s.text != messages[0]) {
+			t.words = append(t.words, s.text)
+		}
+	}
+	return t
+}
+
+// key names the thread to the gate. A sub-agent shares its parent's, and with it the
+// user's words, the files written so far, and a pause.
+func (t *thread) key() string { return cmp.Or(t.parent, t.id) }
+
+// claim makes the traits, and the thread's latest messages, lead to it.
+func (t *thread) claim(traits []string) {
+	if t.id == "" {
+		t.id = "zed:" + strings.ToLower(rand.Text())
+	}
+	for _, key := range slices.Concat(traits, t.tailTraits(typed(t.said))) {
+		t.links.set(key, t.id, time.Time{})
+	}
+}
+
+// begin notes the calls of a reply. Zed reorders them, so any may come back as the first.
+func (t *thread) begin(calls []wire.Call) {
+	var traits []string
+	if len(t.calls) == 0 && t.summary == "" {
+		for _, c := range calls {
+			traits = append(traits, t.callTraits(c)...)
+		}
+	}
+	t.claim(traits)
+}
+
+// callTraits has one with the call's mark, and one that survives a change of provider.
+func (t *thread) callTraits(c wire.Call) []string {
+	first := ""
+	if messages := typed(t.said); len(messages) > 0 {
+		first = opening(messages[0])
+	}
+	plain := trait("call", t.root, first, c.Name, canonical(c.Input))
+	if c.Mark == "" {
+		return []string{plain}
+	}
+	return []string{trait("mark", first, c.Name, c.Mark), plain}
+}
+
+// tailTraits stand for the last three, two and one of the messages.
+func (t *thread) tailTraits(messages []string) (traits []string) {
+	for n := min(3, len(messages)); n > 0; n-- {
+		texts := []string{"tail", t.root}
+		for _, message := range messages[len(messages)-n:] {
+			texts = append(texts, opening(message))
+		}
+		traits = append(traits, trait(texts...))
+	}
+	return traits
+}
+
+// starts notes a released call that will start another thread with the model's text.
+func (t *thread) starts(c wire.Call) {
+	switch c.Name {
+	case "spawn_agent":
+		t.links.set(t.taskTrait(asTyped(c.Input, "message")), t.key(), time.Now().Add(taskLife))
+	case "create_thread":
+		t.links.set(promptTrait(asTyped(c.Input, "prompt")), t.key(), time.Time{})
+	}
+}
+
+// endTasks ends the links of the sub-agents that have just returned.
+func (t *thread) endTasks() {
+	for _, c := range t.lastRound() {
+		if c.Name != "spawn_agent" {
+			continue
+		}
+		if key := t.taskTrait(asTyped(c.Input, "message")); t.links.get(key) != "" {
+			t.links.set(key, "", time.Time{})
+		}
+	}
+}
+
+func (t *thread) lastRound() []pastCall {
+	first := len(t.calls)
+	for first > 0 && t.calls[first-1].round == t.calls[len(t.calls)-1].round {
+		first--
+	}
+	return t.calls[first:]
+}
+
+func (t *thread) taskTrait(message string) string { return trait("task", t.root, opening(message)) }
+
+// promptTrait leaves out the workspace, as the new thread may have a worktree of its own.
+func promptTrait(message string) string { return trait("prompt", opening(message)) }
+
+// asTyped returns an input's text as it will be read once it comes back as a message.
+func asTyped(input, key string) string {
+	var c conversation
+	c.readTyped([]string{gjson.Get(input, key).Str})
+	return strings.Join(typed(c.said), "")
+}
+
+func opening(message string) string { return message[:min(len(message), traitLength)] }
+
+// canonical gives an input one spelling, as Zed sends it back in a spelling of its own.
+func canonical(input string) string {
+	var value any
+	if json.Unmarshal([]byte(input), &value) != nil {
+		return "{}"
+	}
+	text, _ := json.Marshal(value) // what was decoded always encodes
+	return string(text)
+}

@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+
+	"chaperone/app/gateway/wire"
+)
+
+// turn is one request to a model, with its reply.
+type turn struct {
+	*Gateway
+	// ctx ends when Zed hangs up, which it does when the user stops the agent.
+	ctx     context.Context
+	request *wire.Request
+	roots   []string
+	shell   string
+	// thread waits until the request has been read. It returns nil if it is no step of an agent.
+	thread func() *thread
+	// say adds a line to the chat. It may be called from several goroutines.
+	say func(text string)
+}
+
+// newTurn reads the conversation while the model is thinking.
+func (g *Gateway) newTurn(ctx context.Context, request *wire.Request) *turn {
+	t := &turn{Gateway: g, ctx: ctx, request: request, say: func(string) {}}
+	t.thread = sync.OnceValue(func() *thread {
+		if !usesTools(request) {
+			return nil
+		}
+		t.roots, t.shell = surroundings(request.System)
+		thread := g.identify(request, t.roots)
+		g.settle(thread)
+		if len(thread.words) > 0 {
+			g.options.Gate.Hear(thread.key(), thread.words)
+		}
+		return thread
+	})
+	go t.thread()
+	return t
+}
+
+func (t *turn) end() {
+	t.thread()
+	t.links.save()
+}
+
+func (t *turn) relayStream(w http.ResponseWriter, endpoint wire.Endpoint, reply *http.Response) {
+	copyHead(w, reply)
+	stream := endpoint.NewStream(w)
+	calls, cut, err := stream.Relay(flushing(reply.Body, w))
+	if err != nil {
+		_ = stream.Fail("Chaperone stopped the model's reply and ran no tool call from it, because " + err.Error() + ".")
+		abort(w)
+	}
+	if len(calls) == 0 {
+		flush(w)
+		return
+	}
+	var saying sync.Mutex
+	t.say = func(text string) {
+		saying.Lock()
+		defer saying.Unlock()
+		_ = stream.Say(text) // a failure ends ctx
+		flush(w)
+	}
+	if calls, ok := t.judge(calls, cut); !ok || stream.Release(calls) != nil {
+		abort(w)
+	}
+	flush(w)
+}
+
+func (t *turn) relayWhole(w http.ResponseWriter, endpoint wire.Endpoint, from *http.Response) *refusal {
+	body, err := io.ReadAll(io.LimitReader(from.Body, wire.MaxReply+1))
+	switch {
+	case err != nil:
+		return refuse(http.StatusBadGateway, "did not get the model's whole reply: %v", err)
+	case len(body) > wire.MaxReply:
+		return refuse(http.StatusBadGateway, "takes replies of up to %d MB.", wire.MaxReply>>20)
+	}
+	reply, err := endpoint.ReadReply(string(body))
+	if err != nil {
+		return refuse(http.StatusBadGateway, "stopped the model's reply and ran no tool call from it, because %v.", err)
+	}
+	calls, ok := t.judge(reply.Calls, reply.Cut)
+	if !ok {
+		return refuse(http.StatusServiceUnavailable, "was stopped before it could answer.")
+	}
+	copyHead(w, from)
+	_, _ = io.WriteString(w, reply.With(calls))
+	flush(w)
+	return nil
+}

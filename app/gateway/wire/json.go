@@ -1,0 +1,176 @@
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+)
+
+// maxDepth is the nesting at which Zed's JSON reader gives up.
+const maxDepth = 128
+
+// valid reports whether text is JSON of a depth that recursion can follow.
+func valid(text string) bool {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '{', '[':
+			if depth++; depth > maxDepth {
+				return false
+			}
+		case '}', ']':
+			depth--
+		case '"':
+			i = stringEnd(text, i)
+		}
+	}
+	return gjson.Valid(text)
+}
+
+// stringEnd returns the index of the quote that closes the string at start.
+func stringEnd(text string, start int) int {
+	for i := start; ; {
+		next := strings.IndexByte(text[i+1:], '"')
+		if next < 0 {
+			return len(text)
+		}
+		i += 1 + next
+		if slashes := i - len(strings.TrimRight(text[:i], `\`)); slashes%2 == 0 {
+			return i
+		}
+	}
+}
+
+// parseStrictly accepts only an object that every JSON reader takes the same
+// way. Of a repeated key, some take the first value and some the last.
+func parseStrictly(text string) (gjson.Result, error) {
+	root := gjson.Parse(text)
+	if !valid(text) || !root.IsObject() {
+		return root, errors.New("it is not a JSON object")
+	}
+	return root, checkKeys(root)
+}
+
+func checkKeys(value gjson.Result) (err error) {
+	if value.Type != gjson.JSON {
+		return nil
+	}
+	seen := map[string]bool{}
+	value.ForEach(func(key, member gjson.Result) bool {
+		if key.Type == gjson.String && seen[key.Str] {
+			err = fmt.Errorf("the key %.40q is repeated", key.Str)
+			return false
+		}
+		seen[key.Str] = true
+		err = checkKeys(member)
+		return err == nil
+	})
+	return err
+}
+
+// CheckInput says why a call's input could be read in more than one way, or in none.
+func CheckInput(input string) error {
+	if !utf8.ValidString(input) {
+		return errors.New("it is not UTF-8 text")
+	}
+	root, err := parseStrictly(input)
+	if err != nil {
+		return err
+	}
+	// Some readers ignore the case of a field's name. Deeper keys are data.
+	seen := map[string]bool{}
+	for key := range members(root) {
+		folded := strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, key)
+		if seen[folded] {
+			return fmt.Errorf("the key %.40q is repeated in another letter case", folded)
+		}
+		seen[folded] = true
+	}
+	return nil
+}
+
+// fields holds an object's members, so that a large object is scanned once.
+type fields map[string]gjson.Result
+
+func members(object gjson.Result) fields { return object.Map() }
+
+func present(value gjson.Result) bool { return value.Type != gjson.Null }
+
+// items returns an array's elements, and none for any other value.
+func items(array gjson.Result) []gjson.Result {
+	if !array.IsArray() {
+		return nil
+	}
+	return array.Array()
+}
+
+func names(list gjson.Result) (all []string) {
+	for _, name := range items(list) {
+		all = append(all, name.Str)
+	}
+	return all
+}
+
+// arguments gives a call's input, whether it is text or an object. Zed reads none as {}.
+func arguments(value gjson.Result) string { return orEmptyObject(value.String()) }
+
+func orEmptyObject(input string) string {
+	if input == "" {
+		return "{}"
+	}
+	return input
+}
+
+// asObject is for the dialects whose history can hold nothing else as an input.
+func asObject(input string) string {
+	if !valid(input) || !gjson.Parse(input).IsObject() {
+		return "{}"
+	}
+	// A line break can only be space between tokens, and would end an event.
+	return strings.NewReplacer("\n", " ", "\r", " ").Replace(input)
+}
+
+func quote(text string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return strings.TrimSuffix(quoted.String(), "\n")
+}
+
+// at joins keys and indexes into a path.
+func at(steps ...any) string {
+	var path []string
+	for _, step := range steps {
+		if index, ok := step.(int); ok {
+			path = append(path, strconv.Itoa(index))
+		} else if step != "" {
+			path = append(path, step.(string))
+		}
+	}
+	return strings.Join(path, ".")
+}
+
+// set puts JSON text at each path: set(document, path, value, path, value...).
+// Here and in remove, sjson fails only on a path that names no single place,
+// and every path comes from the document's own shape.
+func set(document string, pairs ...string) string {
+	for i := 0; i < len(pairs); i += 2 {
+		document, _ = sjson.SetRaw(document, pairs[i], pairs[i+1])
+	}
+	return document
+}
+
+func remove(document, path string) string {
+	document, _ = sjson.Delete(document, path)
+	return document
+}
+
+func array(elements ...string) string { return "[" + strings.Join(elements, ",") + "]" }

@@ -1,0 +1,174 @@
+package gateway
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"chaperone/app/gateway/wire"
+)
+
+// What Zed itself puts in the user's place.
+const (
+	contextStart = "<context>\n"
+	contextIntro = contextStart + "The following items were attached"
+	contextEnd   = "</context>"
+	summaryStart = "The previous conversation was compacted."
+	resumption   = "Continue where you left off"
+	answerStart  = "The user selected: "
+)
+
+// mention is the link that stands for an attachment within a message.
+var mention = regexp.MustCompile(`^\[@.*\]\(\S+\)$`)
+
+// conversation is what the gateway learns from a request's messages.
+type conversation struct {
+	// said holds what was typed into the thread or answered to a question, oldest first.
+	said []saying
+	// summary is the text of the latest compaction, and retained the number of
+	// sayings that Zed kept from before it.
+	summary  string
+	retained int
+	calls    []pastCall
+}
+
+type saying struct {
+	text string
+	// answer is true for an answer to the agent's question.
+	answer bool
+}
+
+type pastCall struct {
+	wire.Call
+	// round counts the agent's replies with calls, from 0.
+	round  int
+	result string
+	ended  bool
+}
+
+func readConversation(request *wire.Request) *conversation {
+	c := &conversation{}
+	var typed []string
+	round, batch, answered := 0, 0, false
+	for _, m := range request.Messages {
+		if m.Role == wire.Agent || len(m.Results) > 0 {
+			c.readTyped(typed)
+			typed = nil
+		}
+		if len(m.Calls) > 0 && answered {
+			round, batch, answered = round+1, len(c.calls), false
+		}
+		for _, call := range m.Calls {
+			c.calls = append(c.calls, pastCall{Call: call, round: round})
+		}
+		for _, result := range m.Results {
+			answered = true
+			c.readResult(c.calls[batch:], result)
+		}
+		if m.Role == wire.User {
+			for _, t := range m.Texts {
+				typed = append(typed, t.Text)
+			}
+		}
+	}
+	c.readTyped(typed)
+	return c
+}
+
+// readTyped reads the parts of user messages that follow one another. One dialect
+// joins such messages, another a message's parts, and a third gives each part a message.
+func (c *conversation) readTyped(parts []string) {
+	isEnd := func(part string) bool { return strings.TrimSpace(part) == contextEnd }
+	var text strings.Builder
+	finish := func() {
+		if words := strings.TrimSpace(text.String()); words != "" && words != resumption {
+			c.said = append(c.said, saying{text: words})
+		}
+		text.Reset()
+	}
+	attached, afterMention := false, false
+	for i, part := range parts {
+		if strings.HasPrefix(part, summaryStart) {
+			finish()
+			c.summary, c.retained, attached = strings.TrimSpace(part), len(c.said), false
+			continue
+		}
+		if attached {
+			// A file's content is wrapped in other tags, so it is never this whole part.
+			attached = !isEnd(part)
+			continue
+		}
+		own, rest, found := strings.Cut(part, contextIntro)
+		if !found && strings.HasPrefix(part, contextStart) && slices.ContainsFunc(parts[i+1:], isEnd) {
+			own, found = "", true
+		}
+		attached = found && !strings.HasSuffix(strings.TrimSpace(rest), contextEnd)
+		own, summary, summarised := strings.Cut(own, summaryStart)
+		isMention := mention.MatchString(own)
+		switch {
+		case !isMention && !afterMention:
+			finish()
+		case isMention && text.Len() > 0 && !strings.HasSuffix(text.String(), " "):
+			text.WriteString(" ") // one dialect trims each part
+		}
+		text.WriteString(own)
+		afterMention = isMention
+		if summarised {
+			finish()
+			c.summary, c.retained = strings.TrimSpace(summaryStart+summary), len(c.said)
+		}
+	}
+	finish()
+}
+
+// readResult gives a result to its call. Without IDs that is the first of its
+// tool, which is a guess if the tool was called twice at once.
+func (c *conversation) readResult(batch []pastCall, result wire.Result) {
+	matches := func(call pastCall) bool {
+		if result.ID != "" {
+			return call.ID == result.ID
+		}
+		return call.Name == result.Name
+	}
+	i := slices.IndexFunc(batch, func(call pastCall) bool { return !call.ended && matches(call) })
+	if i < 0 {
+		return
+	}
+	batch[i].result, batch[i].ended = result.Text, true
+	if batch[i].Name != "ask_user" || slices.ContainsFunc(batch, func(call pastCall) bool { return matches(call) && call.Name != "ask_user" }) {
+		return
+	}
+	answer, ok := strings.CutPrefix(result.Text, answerStart)
+	if !ok {
+		answer = gjson.Get(result.Text, "selected").Str
+	}
+	if answer == "" {
+		return
+	}
+	// An answer that might be to another question must not pass for consent to this one.
+	var questions []string
+	for _, call := range batch {
+		if matches(call) {
+			questions = append(questions, fmt.Sprintf("%q", cmp.Or(gjson.Get(call.Input, "question").Str, "?")))
+		}
+	}
+	about := "the agent's question " + questions[0]
+	if len(questions) > 1 {
+		about = "one of the agent's questions " + strings.Join(questions, ", ")
+	}
+	c.said = append(c.said, saying{text: "(In answer to " + about + ") " + answer, answer: true})
+}
+
+// typed returns the messages among some sayings.
+func typed(said []saying) (messages []string) {
+	for _, s := range said {
+		if !s.answer {
+			messages = append(messages, s.text)
+		}
+	}
+	return messages
+}
