@@ -1,0 +1,128 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"chaperone/app/gate"
+	"chaperone/app/notify"
+	"chaperone/settingswatch"
+)
+
+// problems holds the faults that only the service knows of.
+type problems struct {
+	socket, gateway atomic.Pointer[settingswatch.Problem]
+	changes         gate.Signal
+}
+
+func (p *problems) set(slot *atomic.Pointer[settingswatch.Problem], problem *settingswatch.Problem) {
+	if slot.Swap(problem) != nil || problem != nil {
+		p.changes.Send()
+	}
+}
+
+// Problems lists what is wrong now, each with its mend.
+func (s *Service) Problems() []settingswatch.Problem {
+	all := slices.Concat(s.faults(), s.remarks())
+	if system, ok := s.options.Notifier.(notify.System); ok {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		if fault := system.Check(ctx); fault != nil {
+			all = append(all, settingswatch.Problem{Message: fault.Message, Mend: fault.Mend})
+		}
+	}
+	return all
+}
+
+// SubscribeProblems returns a channel that is signalled when [Service.Problems] may have changed.
+func (s *Service) SubscribeProblems() (<-chan struct{}, func()) {
+	return s.problems.changes.Subscribe()
+}
+
+// remarks are the slips in files that are in force all the same. They are shown, but wake nobody.
+func (s *Service) remarks() []settingswatch.Problem {
+	return slices.DeleteFunc(s.fileProblems(), func(p settingswatch.Problem) bool { return p.Broken })
+}
+
+func (s *Service) fileProblems() []settingswatch.Problem {
+	return slices.Concat(s.Settings.Current().Problems, s.Gate.ProjectProblems())
+}
+
+// faults are the problems that keep Chaperone from working as the user set it up.
+func (s *Service) faults() []settingswatch.Problem {
+	var faults []settingswatch.Problem
+	for _, problem := range []*settingswatch.Problem{s.problems.gateway.Load(), s.problems.socket.Load()} {
+		if problem != nil {
+			faults = append(faults, *problem)
+		}
+	}
+	faults = append(faults, slices.DeleteFunc(s.fileProblems(), func(p settingswatch.Problem) bool { return !p.Broken })...)
+	if err := s.Grants.Trouble(); err != nil {
+		problem := settingswatch.Problem{File: s.Locations.ZedGlobal, Message: err.Error()}
+		errors.As(err, &problem)
+		faults = append(faults, problem)
+	}
+	for _, fault := range s.History.Faults() {
+		faults = append(faults, settingswatch.Problem{File: fault.File, Message: fault.Message, Mend: fault.Mend})
+	}
+	if trouble := s.Desk.Trouble(); trouble != "" && s.Settings.Current().Policy.Reviewer.Model != "" {
+		faults = append(faults, settingswatch.Problem{Message: trouble, Mend: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
+	}
+	return faults
+}
+
+// follow reacts to changes of the settings, and announces each fault once.
+func (s *Service) follow(ctx context.Context) {
+	settings, stopSettings := s.Settings.Subscribe()
+	defer stopSettings()
+	decisions, stopDecisions := s.Gate.Subscribe()
+	defer stopDecisions()
+	own, stopOwn := s.SubscribeProblems()
+	defer stopOwn()
+	notices := notify.NewNotices(s.options.Notifier, s.options.OnOpen)
+
+	// A fault is looked for a moment after the event, which lets a grant's write
+	// fail first, merges a burst of decisions, and passes over a half-typed file.
+	const moment = time.Second
+	due := time.After(0)
+	var known []settingswatch.Problem
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-settings:
+			s.Gate.SettingsChanged()
+			s.problems.changes.Send()
+		case <-decisions:
+		case <-own:
+		case <-due:
+			due = nil
+			faults := s.faults()
+			notices.Set(ctx, asNotices(faults)...)
+			now := slices.Concat(faults, s.remarks())
+			if !slices.EqualFunc(now, known, func(a, b settingswatch.Problem) bool { return a.Error() == b.Error() }) {
+				s.problems.changes.Send()
+			}
+			known = now
+			continue
+		}
+		if due == nil {
+			due = time.After(moment)
+		}
+	}
+}
+
+func asNotices(faults []settingswatch.Problem) []notify.Notice {
+	notices := make([]notify.Notice, len(faults))
+	for i, fault := range faults {
+		notices[i] = notify.Notice{Key: cmp.Or(fault.File, fault.Message), Message: fault.Message, Mend: fault.Mend}
+		if fault.Broken {
+			notices[i].Message = fault.Place() + ": " + fault.Message
+		}
+	}
+	return notices
+}

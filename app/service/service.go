@@ -1,0 +1,164 @@
+// Package service puts the running parts together: the settings, the history,
+// the gate, the two ways in and the notifications. "chaperone serve" and the
+// desktop program both run it.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"chaperone/app/api"
+	"chaperone/app/gate"
+	"chaperone/app/history"
+	"chaperone/app/notify"
+	"chaperone/app/reviewing"
+	"chaperone/engine"
+	"chaperone/settingswatch"
+)
+
+// ErrRunning means that another service holds this user's files.
+var ErrRunning = errors.New(`another Chaperone is already running; quit its window, or stop "chaperone serve", and start again`)
+
+// Options configures a service. The zero value runs it for the current user, without a window.
+type Options struct {
+	// Locations are found for the current user if they are left empty.
+	Locations settingswatch.Locations
+	Version   string
+	// Notifier is the system's own if nil.
+	Notifier notify.Notifier
+	// OnOpen brings up the window, if there is one.
+	OnOpen func()
+}
+
+// Service is a running Chaperone.
+type Service struct {
+	Locations settingswatch.Locations
+	Settings  *settingswatch.Watcher
+	Grants    *settingswatch.Grants
+	History   *history.Store
+	Desk      *reviewing.Desk
+	Gate      *gate.Gate
+
+	options  Options
+	problems problems
+	// stop ends the background work, for which work waits.
+	stop context.CancelFunc
+	work sync.WaitGroup
+	// closers run in reverse, so that each part outlives those that use it.
+	closers []func() error
+	close   sync.Once
+}
+
+// Start opens everything and begins to answer. The service runs until
+// [Service.Close], whatever becomes of ctx. Its errors name their mend.
+func Start(ctx context.Context, options Options) (*Service, error) {
+	s := &Service{Locations: options.Locations, options: options}
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	for _, step := range []func(context.Context) error{s.lock, s.openStores, s.openNotifier, s.openSocket} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	s.work.Go(func() { s.follow(ctx) })
+	s.work.Go(func() { s.prune(ctx) })
+	return s, nil
+}
+
+// Close cancels the calls that wait, removes every grant and releases the files.
+func (s *Service) Close() (err error) {
+	s.close.Do(func() {
+		s.stop()
+		s.work.Wait()
+		for _, closer := range slices.Backward(s.closers) {
+			err = errors.Join(err, closer())
+		}
+	})
+	return err
+}
+
+// lock makes this the only service. The system drops the lock however the process ends.
+func (s *Service) lock(context.Context) (err error) {
+	if s.Locations.DataDir == "" {
+		if s.Locations, err = settingswatch.Locate(); err != nil {
+			return err
+		}
+	}
+	dir := s.Locations.DataDir
+	lock := flock.New(s.Locations.Lock)
+	locked := false
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		// A folder that a backup or a copy brought back may be open to others.
+		_ = os.Chmod(dir, 0o700)
+		locked, err = lock.TryLock()
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot use the data folder: %w; check that %s is yours and that its disk has room", err, dir)
+	case !locked:
+		return ErrRunning
+	}
+	s.closers = append(s.closers, lock.Close)
+	return nil
+}
+
+func (s *Service) openStores(context.Context) (err error) {
+	// Grants come first: those of a crash must go even if nothing else can start.
+	if s.Grants, err = settingswatch.OpenGrants(s.Locations); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Grants.Close)
+	if s.Settings, err = settingswatch.Watch(s.Locations); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Settings.Close)
+	if s.History, err = history.Open(s.Locations.Database); err != nil {
+		return err
+	}
+	s.Desk = reviewing.New(s.Locations.DataDir)
+	s.Gate = gate.New(gate.Options{Settings: s.Settings.Current, Desk: s.Desk, History: s.History})
+	s.closers = append(s.closers, func() error {
+		s.Gate.Flush()
+		return s.History.Close()
+	})
+	return nil
+}
+
+func (s *Service) openNotifier(ctx context.Context) error {
+	if s.options.Notifier == nil {
+		system := notify.New()
+		s.options.Notifier = system
+		s.closers = append(s.closers, system.Close)
+	}
+	hideDetails := func() bool { return s.Settings.Current().Policy.HideDetails }
+	s.work.Go(func() { notify.Relay(ctx, s.Gate, s.options.Notifier, hideDetails, s.options.OnOpen) })
+	return nil
+}
+
+func (s *Service) openSocket(context.Context) error {
+	listener, err := api.Listen(s.Locations.Socket)
+	if errors.Is(err, api.ErrRunning) {
+		return ErrRunning
+	}
+	if err != nil {
+		return err
+	}
+	server := api.NewServer(api.Options{
+		Gate: s.Gate, Version: s.options.Version, Problems: s.Problems,
+		Policy: func() *engine.Policy { return s.Gate.Policy() },
+	})
+	go func() {
+		if err := server.Serve(listener); err != nil {
+			s.problems.set(&s.problems.socket, &settingswatch.Problem{
+				File: s.Locations.Socket, Message: "The socket has stopped answering: " + err.Error() + ".", Mend: "Restart Chaperone.",
+			})
+		}
+	}()
+	s.closers = append(s.closers, server.Close)
+	return nil
+}
