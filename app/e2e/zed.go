@@ -20,9 +20,6 @@ var providers = map[scripted.Dialect]struct{ name, model string }{
 	scripted.Google:    {"google", scripted.ModelName},
 }
 
-// APIKey is the key that Zed sends to every provider.
-const APIKey = "sk-test-0123456789abcdefghij"
-
 // ZedSettings returns settings that keep Zed quiet, point four providers at the
 // scripted model at url, and start threads in the given dialect. Permissions
 // stay at Zed's defaults. Objects in extra are merged in.
@@ -88,7 +85,7 @@ func (r *Rig) StartZed(folder string, bindings Object) *Zed {
 	cmd := r.Command(Tool(r.t, "zed", "lib/zed/zed-editor"), folder)
 	cmd.Env = append([]string{
 		"ZED_ALLOW_EMULATED_GPU=1", "ZED_ALLOW_ROOT=true", "VK_ICD_FILENAMES=" + strings.Join(drivers, ":"),
-		"OPENAI_API_KEY=" + APIKey, "ANTHROPIC_API_KEY=" + APIKey, "GEMINI_API_KEY=" + APIKey,
+		"OPENAI_API_KEY=" + scripted.Key, "ANTHROPIC_API_KEY=" + scripted.Key, "GEMINI_API_KEY=" + scripted.Key,
 	}, r.Env...)
 	r.t.Cleanup(func() { r.showOnFailure("Zed's log", filepath.Join(r.Home, ".local/share/zed/logs/Zed.log")) })
 	z := &Zed{Rig: r, Stop: r.Start(cmd)}

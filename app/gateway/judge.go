@@ -52,7 +52,6 @@ func (t *turn) judge(calls []wire.Call, cut bool) (release []wire.Call, ok bool)
 		t.clearWay(thread, open)
 	}
 	if t.ctx.Err() != nil {
-		t.withdraw(thread)
 		return nil, false
 	}
 	for _, h := range all {
@@ -204,7 +203,8 @@ func (t *turn) clearWay(thread *thread, calls []*held) {
 }
 
 // withdraw ends the grants and prompts of calls that were never released.
-func (t *turn) withdraw(thread *thread) {
+func (t *turn) withdraw() {
+	thread := t.thread()
 	if thread == nil {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 )
 
 const (
+	spawnTool = "spawn_agent"
 	// traitLength is how much of a message counts, as compaction may cut a long one.
 	traitLength = 4096
 	// taskLife ends the link to a sub-agent whose result never came.
@@ -44,38 +46,16 @@ func (g *Gateway) identify(request *wire.Request, roots []string) *thread {
 	if len(roots) > 0 {
 		t.root = roots[0]
 	}
-	messages := typed(t.said)
-	// Only the thread that started a task sends its result, so this is no sub-agent of its own.
-	t.endTasks()
-	if len(messages) > 0 {
-		t.parent = t.links.get(t.taskTrait(messages[len(messages)-1]))
-	}
+	t.recognise(request.Thread)
 
-	var traits []string
-	if request.Thread != "" && t.parent == "" {
-		traits = append(traits, trait("id", request.Thread))
-	}
-	if t.summary != "" {
-		traits = append(traits, trait("summary", t.summary))
-	} else if len(t.calls) > 0 {
-		traits = append(traits, t.callTraits(t.calls[0].Call)...)
-	}
-	for _, key := range slices.Concat(traits, t.tailTraits(typed(t.said[:t.retained]))) {
-		if t.id = t.links.get(key); t.id != "" {
-			break
-		}
-	}
-	if len(traits) > 0 {
-		t.claim(traits)
-	}
-
-	// What a model wrote is never the user's word. A thread that it starts keeps to the user's words in its own.
-	opener := ""
+	// What a model wrote is never the user's word.
+	messages, opener := typed(t.said), ""
 	if len(messages) > 0 {
+		t.findParent(messages[len(messages)-1], slices.Contains(request.Tools, spawnTool))
 		opener = t.links.get(promptTrait(messages[0]))
 	}
 	if opener != "" && t.parent == "" {
-		stored, _ := g.options.History.Thread(opener) // without them, the reviewer sees no consent
+		stored, _ := g.options.History.Thread(opener) // without its words, the reviewer sees no consent
 		t.words = stored.Words
 	}
 	for _, s := range t.said {
@@ -83,7 +63,48 @@ func (g *Gateway) identify(request *wire.Request, roots []string) *thread {
 			t.words = append(t.words, s.text)
 		}
 	}
+	t.endTasks()
 	return t
+}
+
+// recognise finds the thread's id by the surest trait that leads to one.
+func (t *thread) recognise(given string) {
+	var traits []string
+	if given != "" {
+		traits = append(traits, trait("id", given))
+	}
+	if t.summary != "" {
+		traits = append(traits, trait("summary", t.summary))
+	} else if len(t.calls) > 0 {
+		traits = append(traits, t.callTraits(t.calls[0].Call)...)
+	}
+	// The oldest retained message may have been cut, so the second longest tail counts too.
+	tails := t.tailTraits(typed(t.said[:t.retained]))
+	for _, key := range slices.Concat(traits, tails[:min(2, len(tails))]) {
+		if t.id = t.links.get(key); t.id != "" {
+			break
+		}
+	}
+	if len(traits) > 0 {
+		t.claim(traits)
+	}
+}
+
+// findParent knows a sub-agent by its latest message, which is a task that another
+// thread gave out. A task that echoes the user's words may be the user typing them
+// again, but only a thread that can start sub-agents is the user's.
+func (t *thread) findParent(message string, canSpawn bool) {
+	if t.id != "" {
+		t.parent = t.links.get(trait("parent", t.id))
+	}
+	t.parent = cmp.Or(t.parent, t.links.get(t.taskTrait(message, false)))
+	if t.parent == "" && !canSpawn {
+		t.parent = t.links.get(t.taskTrait(message, true))
+	}
+	if t.parent != "" && t.parent == t.id {
+		t.id = "" // Zed may give a sub-agent its parent's ID
+		t.recognise("")
+	}
 }
 
 // key names the thread to the gate. A sub-agent shares its parent's, and with it the
@@ -109,6 +130,9 @@ func (t *thread) begin(calls []wire.Call) {
 		}
 	}
 	t.claim(traits)
+	if t.parent != "" {
+		t.links.set(trait("parent", t.id), t.parent, time.Time{})
+	}
 }
 
 // callTraits has one with the call's mark, and one that survives a change of provider.
@@ -139,8 +163,9 @@ func (t *thread) tailTraits(messages []string) (traits []string) {
 // starts notes a released call that will start another thread with the model's text.
 func (t *thread) starts(c wire.Call) {
 	switch c.Name {
-	case "spawn_agent":
-		t.links.set(t.taskTrait(asTyped(c.Input, "message")), t.key(), time.Now().Add(taskLife))
+	case spawnTool:
+		task := asTyped(c.Input, "message")
+		t.links.set(t.taskTrait(task, slices.Contains(t.words, task)), t.key(), time.Now().Add(taskLife))
 	case "create_thread":
 		t.links.set(promptTrait(asTyped(c.Input, "prompt")), t.key(), time.Time{})
 	}
@@ -149,10 +174,11 @@ func (t *thread) starts(c wire.Call) {
 // endTasks ends the links of the sub-agents that have just returned.
 func (t *thread) endTasks() {
 	for _, c := range t.lastRound() {
-		if c.Name != "spawn_agent" {
+		if c.Name != spawnTool {
 			continue
 		}
-		if key := t.taskTrait(asTyped(c.Input, "message")); t.links.get(key) != "" {
+		task := asTyped(c.Input, "message")
+		if key := t.taskTrait(task, slices.Contains(t.words, task)); t.links.get(key) == t.key() {
 			t.links.set(key, "", time.Time{})
 		}
 	}
@@ -166,7 +192,9 @@ func (t *thread) lastRound() []pastCall {
 	return t.calls[first:]
 }
 
-func (t *thread) taskTrait(message string) string { return trait("task", t.root, opening(message)) }
+func (t *thread) taskTrait(message string, echo bool) string {
+	return trait("task", t.root, strconv.FormatBool(echo), opening(message))
+}
 
 // promptTrait leaves out the workspace, as the new thread may have a worktree of its own.
 func promptTrait(message string) string { return trait("prompt", opening(message)) }

@@ -67,6 +67,7 @@ func (t *turn) relayStream(w http.ResponseWriter, endpoint wire.Endpoint, reply 
 		flush(w)
 	}
 	if calls, ok := t.judge(calls, cut); !ok || stream.Release(calls) != nil {
+		t.withdraw()
 		abort(w)
 	}
 	flush(w)
@@ -86,6 +87,7 @@ func (t *turn) relayWhole(w http.ResponseWriter, endpoint wire.Endpoint, from *h
 	}
 	calls, ok := t.judge(reply.Calls, reply.Cut)
 	if !ok {
+		t.withdraw()
 		return refuse(http.StatusServiceUnavailable, "was stopped before it could answer.")
 	}
 	copyHead(w, from)

@@ -1,4 +1,4 @@
-// Package scripted provides stand-in language models for tests. One server
+// Package scripted provides stand-in language models, and an agent, for tests. One server
 // speaks the wire formats of OpenAI (chat completions and Responses), Anthropic,
 // Ollama and Google, and answers from a Go function.
 //
