@@ -85,7 +85,12 @@ func (p *Policy) modeOf(root string, facts effect.Facts) ModeChoice {
 			continue
 		}
 		wanted := p.named(project.Mode)
-		if !wanted.LooserThan(choice.Mode) || trusted != "" && trusted == project.Digest {
+		if trusted != "" && trusted == project.Digest {
+			return ModeChoice{Mode: wanted, Source: FromProjectFile}
+		}
+		if !wanted.LooserThan(choice.Mode) {
+			// Nor may the file make an unattended job start to ask.
+			wanted.silent = wanted.silent || choice.Mode.silent
 			return ModeChoice{Mode: wanted, Source: FromProjectFile}
 		}
 		choice.Untrusted = wanted.Name

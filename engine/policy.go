@@ -102,12 +102,24 @@ func (p *Policy) InMode(name string) *Policy {
 // whose meaning depends on the symlinks before it.
 func (p *Policy) spell(name string) string {
 	if p.machine.OS == "windows" {
-		name = strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "//?/")
+		name = windowsName(name)
 	}
 	if p.machine.Home != "" && (name == "~" || strings.HasPrefix(name, "~/")) {
 		return p.machine.Home + name[1:]
 	}
 	return name
+}
+
+// windowsName drops what Windows ignores in a name: dots and spaces at its end, and a data stream.
+func windowsName(name string) string {
+	names := strings.Split(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "//?/"), "/")
+	for i, n := range names {
+		if n != "." && n != ".." && (i > 0 || !effect.IsAbs(n)) {
+			n, _, _ = strings.Cut(n, ":")
+			names[i] = strings.TrimRight(n, ". ")
+		}
+	}
+	return strings.Join(names, "/")
 }
 
 func (p *Policy) clean(name string) string {

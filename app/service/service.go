@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"chaperone/app/api"
+	"chaperone/app/connect"
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/notify"
@@ -38,12 +39,13 @@ type Options struct {
 
 // Service is a running Chaperone.
 type Service struct {
-	Locations settingswatch.Locations
-	Settings  *settingswatch.Watcher
-	Grants    *settingswatch.Grants
-	History   *history.Store
-	Desk      *reviewing.Desk
-	Gate      *gate.Gate
+	Locations   settingswatch.Locations
+	Settings    *settingswatch.Watcher
+	Grants      *settingswatch.Grants
+	History     *history.Store
+	Desk        *reviewing.Desk
+	Gate        *gate.Gate
+	Connections *connect.Store
 
 	options  Options
 	problems problems
@@ -60,7 +62,7 @@ type Service struct {
 func Start(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{Locations: options.Locations, options: options}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	for _, step := range []func(context.Context) error{s.lock, s.openStores, s.openNotifier, s.openSocket} {
+	for _, step := range []func(context.Context) error{s.lock, s.openStores, s.openNotifier, s.openSocket, s.openGateway} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -126,7 +128,8 @@ func (s *Service) openStores(context.Context) (err error) {
 		s.Gate.Flush()
 		return s.History.Close()
 	})
-	return nil
+	s.Connections, err = connect.Open(s.Locations)
+	return err
 }
 
 func (s *Service) openNotifier(ctx context.Context) error {
@@ -149,7 +152,7 @@ func (s *Service) openSocket(context.Context) error {
 		return err
 	}
 	server := api.NewServer(api.Options{
-		Gate: s.Gate, Version: s.options.Version, Problems: s.Problems,
+		Gate: s.Gate, Version: s.options.Version, Problems: s.Problems, Seen: s.Connections.SeenAgent,
 		Policy: func() *engine.Policy { return s.Gate.Policy() },
 	})
 	go func() {
