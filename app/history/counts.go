@@ -1,8 +1,10 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -97,18 +99,10 @@ func (f facet) offered() bool {
 	return f.value != "" && (f.name == "agent" || f.name == "tool" || f.name == "mode" || f.name == "project")
 }
 
-// Overview sums up the history. Its lists are sorted.
+// Overview sums up the history. Its lists have the most recently seen first.
 func (s *Store) Overview(ctx context.Context) (Overview, error) {
-	o := Overview{Agents: []string{}, Tools: []string{}, Modes: []string{}, Projects: []string{}}
-	lists := map[string]*[]string{"agent": &o.Agents, "tool": &o.Tools, "mode": &o.Modes, "project": &o.Projects}
-	add := func(f facet) {
-		if !f.offered() {
-			return
-		}
-		if at, there := slices.BinarySearch(*lists[f.name], f.value); !there {
-			*lists[f.name] = slices.Insert(*lists[f.name], at, f.value)
-		}
-	}
+	var o Overview
+	last := map[facet]int64{}
 	err := s.read(ctx, func(q querier) error {
 		var oldest sql.NullInt64
 		err := q.QueryRowContext(ctx, `SELECT
@@ -121,23 +115,34 @@ func (s *Store) Overview(ctx context.Context) (Overview, error) {
 		if oldest.Valid {
 			o.Oldest = time.Unix(0, oldest.Int64)
 		}
-		err = each(ctx, q, "SELECT name, value FROM facets", nil, func(rows *sql.Rows) (bool, error) {
-			var f facet
-			err := rows.Scan(&f.name, &f.value)
-			add(f)
+		err = each(ctx, q, "SELECT name, value, last FROM facets", nil, func(rows *sql.Rows) (bool, error) {
+			var (
+				f  facet
+				id int64
+			)
+			err := rows.Scan(&f.name, &f.value, &id)
+			last[f] = id
 			return true, err
 		})
 		if err != nil {
 			return err
 		}
-		return each(ctx, q, "SELECT DISTINCT agent, tool, mode, roots FROM decisions WHERE id > (SELECT through FROM indexed)", nil, func(rows *sql.Rows) (bool, error) {
+		const fresh = "SELECT max(id), agent, tool, mode, roots FROM decisions WHERE id > (SELECT through FROM indexed) GROUP BY 2, 3, 4, 5"
+		return each(ctx, q, fresh, nil, func(rows *sql.Rows) (bool, error) {
 			var e entry
-			err := rows.Scan(&e.agent, &e.tool, &e.mode, &e.roots)
+			err := rows.Scan(&e.id, &e.agent, &e.tool, &e.mode, &e.roots)
 			for _, f := range e.facets() {
-				add(f)
+				last[f] = max(last[f], e.id)
 			}
 			return true, err
 		})
 	})
+	latestFirst := func(a, b facet) int { return cmp.Or(cmp.Compare(last[b], last[a]), cmp.Compare(a.value, b.value)) }
+	lists := map[string]*[]string{"agent": &o.Agents, "tool": &o.Tools, "mode": &o.Modes, "project": &o.Projects}
+	for _, f := range slices.SortedFunc(maps.Keys(last), latestFirst) {
+		if f.offered() {
+			*lists[f.name] = append(*lists[f.name], f.value)
+		}
+	}
 	return o, err
 }

@@ -129,8 +129,16 @@ func deleteSome(ctx context.Context, conn *sql.Conn, before int64) (int, error) 
 }
 
 func (s *Store) forgetThreads(ctx context.Context, before int64) error {
+	// A link has no decisions of its own to look for.
+	err := s.submit(write{bare: true, apply: func(ctx context.Context, db *database) error {
+		_, err := db.conn.ExecContext(ctx, "DELETE FROM threads WHERE time < ? AND state ->> 'link' IS NOT NULL", before)
+		return err
+	}})
+	if err != nil {
+		return err
+	}
 	var silent []string
-	err := s.read(ctx, func(q querier) error {
+	err = s.read(ctx, func(q querier) error {
 		return each(ctx, q, "SELECT id FROM threads WHERE time < ?", []any{before}, func(rows *sql.Rows) (bool, error) {
 			var id string
 			err := rows.Scan(&id)

@@ -126,6 +126,12 @@ func TestQueriesAgreeWithAPlainSearch(t *testing.T) {
 		}
 	}
 	o := must(s.Overview(t.Context()))
+	if o.Agents[0] != records[0].Action.Agent || o.Projects[0] != records[0].Action.Workspace[0] {
+		t.Errorf("the latest are not first: %+v", o)
+	}
+	for _, list := range [][]string{o.Agents, o.Tools, o.Modes, o.Projects} {
+		slices.Sort(list)
+	}
 	if o.Total != len(records) || fmt.Sprint(o.Agents, o.Tools, o.Modes, o.Projects) != "[codex zed] [mcp:db:query terminal] [auto plan] [/a /a b /c]" {
 		t.Errorf("overview = %+v", o)
 	}
@@ -178,7 +184,11 @@ func TestPruneForgetsOnlySilentThreads(t *testing.T) {
 	for _, id := range []string{"silent", "working"} {
 		check(t, s.SaveThread(id, Thread{Words: []string{"never push"}}))
 	}
+	check(t, s.SaveThread("link", Thread{Link: "silent"}))
 	must(s.Prune(t.Context(), cutoff))
+	if link := must(s.Thread("link")); link.Link != "" {
+		t.Error("an old link is kept")
+	}
 	if silent, working := must(s.Thread("silent")), must(s.Thread("working")); len(silent.Words) != 0 || len(working.Words) != 1 {
 		t.Errorf("silent = %v, working = %v", silent, working)
 	}

@@ -59,6 +59,10 @@ func Prepare(ctx context.Context, folder, branch string) (Plan, error) {
 		return Plan{}, err
 	}
 	p := Plan{Original: filepath.FromSlash(root)}
+	// The engine protects only the main checkout, and so would not protect this one.
+	if main, err := Original(ctx, root); err == nil && main != p.Original && exists(filepath.Join(main, ".git")) {
+		return Plan{}, fmt.Errorf("this is itself a copy: choose its original, %s", main)
+	}
 	if p.From, err = git(ctx, root, "rev-parse", "--short", "--verify", "HEAD"); err != nil {
 		return Plan{}, fmt.Errorf("%s has no commit yet, so a copy would be empty: commit the files first", p.Original)
 	}
@@ -87,7 +91,7 @@ func Prepare(ctx context.Context, folder, branch string) (Plan, error) {
 func (p *Plan) name(branch string, taken []string) {
 	p.Branch, p.Obstacle = branch, ""
 	p.Path = p.Original + "-" + strings.ReplaceAll(branch, "/", "-")
-	if _, err := os.Lstat(p.Path); err == nil {
+	if exists(p.Path) {
 		p.Obstacle = fmt.Sprintf("The folder %s exists already. Choose another name.", filepath.Base(p.Path))
 	}
 	for _, other := range taken {
@@ -96,6 +100,11 @@ func (p *Plan) name(branch string, taken []string) {
 			p.Obstacle = fmt.Sprintf("The branch %s exists already. Choose another name.", other)
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func (p *Plan) findLeftOut(ctx context.Context) error {
@@ -124,21 +133,23 @@ func (p *Plan) findLeftOut(ctx context.Context) error {
 }
 
 // Make makes the copy. It changes no file of the original.
-func (p Plan) Make(ctx context.Context) error {
+func (p Plan) Make(ctx context.Context) (Copy, error) {
 	if p.Obstacle != "" {
-		return errors.New(p.Obstacle)
+		return Copy{}, errors.New(p.Obstacle)
 	}
 	// A checkout that is cut short would leave half a copy.
 	ctx = context.WithoutCancel(ctx)
 	if _, err := git(ctx, p.Original, "branch", "--no-track", "--", p.Branch, "HEAD"); err != nil {
-		return err
+		return Copy{}, err
 	}
-	_, err := git(ctx, p.Original, "worktree", "add", "--quiet", "--", p.Path, p.Branch)
-	if err != nil {
+	if _, err := git(ctx, p.Original, "worktree", "add", "--quiet", "--", p.Path, p.Branch); err != nil {
 		// Git keeps the branch if the copy is there and only a hook failed.
 		_, _ = git(ctx, p.Original, "branch", "--delete", "--", p.Branch)
+		return Copy{}, err
 	}
-	return err
+	made := Copy{Original: p.Original, Path: p.Path, Branch: p.Branch}
+	made.BringBack = made.steps()
+	return made, nil
 }
 
 // Copy is a linked worktree.

@@ -53,7 +53,7 @@ func TestTheWorkGoesToACopyAndComesBack(t *testing.T) {
 	if diff := cmp.Diff(want, plan); diff != "" {
 		t.Fatal(diff)
 	}
-	if err := plan.Make(t.Context()); err != nil {
+	if _, err := plan.Make(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	if got := run(t, plan.Path, "cat b; LC_ALL=C ls -A"); got != "1\n.git\n.gitignore\nb\nsrc\n" {
@@ -78,17 +78,17 @@ func TestTheWorkGoesToACopyAndComesBack(t *testing.T) {
 
 func TestWhatStandsInTheWayIsNamed(t *testing.T) {
 	root := project(t)
-	run(t, root, `git branch fix/one; mkdir "$PWD-taken" ../plain; git init -q ../empty`)
+	run(t, root, `git branch fix/one; mkdir "$PWD-taken" ../plain; git init -q ../empty; git worktree add -q ../copy`)
 	for branch, want := range map[string]string{
 		"main": "branch main exists", "fix": "branch fix/one exists", "main/x": "branch main exists", "taken": "-taken exists",
 		"two words": "cannot have this name", "--force": "cannot have this name", "../up": "cannot have this name",
 	} {
 		plan := must(Prepare(t.Context(), root, branch))
-		if err := plan.Make(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := plan.Make(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", branch, err)
 		}
 	}
-	for folder, want := range map[string]string{"plain": "run git init", "empty": "no commit yet", "absent": "No such file"} {
+	for folder, want := range map[string]string{"plain": "run git init", "empty": "no commit yet", "copy": "choose its original"} {
 		if _, err := Prepare(t.Context(), filepath.Join(root, "..", folder), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", folder, err)
 		}
@@ -97,7 +97,7 @@ func TestWhatStandsInTheWayIsNamed(t *testing.T) {
 	// The folder appears between looking and making.
 	plan := must(Prepare(t.Context(), root, "late"))
 	run(t, root, `mkdir "$PWD-late"; echo mine >"$PWD-late/file"`)
-	if err := plan.Make(t.Context()); err == nil {
+	if _, err := plan.Make(t.Context()); err == nil {
 		t.Error("a copy was made over a folder")
 	}
 	if got := run(t, root, `git branch --list late; cat "$PWD-late/file"`); got != "mine\n" {
