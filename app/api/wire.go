@@ -93,7 +93,11 @@ type Answer struct {
 // Answer puts a decision on the request into its wire form.
 func (r Request) Answer(d engine.Decision) Answer {
 	kinds := append([]effect.Kind{}, d.Kinds...)
-	return Answer{ID: r.ID, Decision: d.Verdict, Mode: d.Mode, Kinds: kinds, Step: d.Step, Reason: d.Reason, Zed: d.Zed}
+	answer := Answer{ID: r.ID, Decision: d.Verdict, Mode: d.Mode, Kinds: kinds, Step: d.Step, Reason: d.Reason, Zed: d.Zed}
+	if d.Step == engine.StepInput && d.Verdict == engine.Deny {
+		answer.Error = d.Reason
+	}
+	return answer
 }
 
 // Refuse is the answer to a request that could not be read.

@@ -33,6 +33,8 @@ var (
 type held struct {
 	Ask
 	call *call
+	// due is the deadline on the monotonic clock; Deadline is on the wall clock.
+	due time.Time
 	// answers takes the one answer, and recheck a signal that the settings changed.
 	answers chan answer
 	recheck chan struct{}
@@ -50,12 +52,13 @@ type answer struct {
 
 func (g *Gate) newHeld(c *call, d engine.Decision) *held {
 	now := time.Now()
+	due := now.Add(g.Settings().Policy.AskTimeout())
 	return &held{
 		Ask: Ask{
 			ID: rand.Text(), Thread: c.Thread, Action: c.Action, Subject: engine.Subject(c.Call),
-			Request: c.thread.latest(), Decision: d, Since: now, Deadline: now.Add(g.Settings().Policy.AskTimeout()),
+			Request: c.thread.latest(), Decision: d, Since: now, Deadline: due.Round(0),
 		},
-		call: c, answers: make(chan answer, 1), recheck: make(chan struct{}, 1),
+		call: c, due: due, answers: make(chan answer, 1), recheck: make(chan struct{}, 1),
 	}
 }
 
@@ -63,7 +66,7 @@ func (g *Gate) newHeld(c *call, d engine.Decision) *held {
 // computer sleeps, and the wall clock can be set back.
 func (h *held) expired() bool {
 	now := time.Now()
-	return !now.Before(h.Deadline) || !now.Round(0).Before(h.Deadline.Round(0))
+	return !now.Before(h.due) || !now.Before(h.Deadline)
 }
 
 // list adds a call to the waiting ones, unless there are too many.
@@ -154,7 +157,7 @@ func (g *Gate) ask(ctx context.Context, c *call, d engine.Decision) Result {
 	}
 	// Waking now and then notices a deadline that passed while the computer slept.
 	const nap = 5 * time.Second
-	timer := time.NewTimer(min(nap, time.Until(h.Deadline)))
+	timer := time.NewTimer(min(nap, time.Until(h.due)))
 	defer timer.Stop()
 	for {
 		select {
@@ -168,7 +171,7 @@ func (g *Gate) ask(ctx context.Context, c *call, d engine.Decision) Result {
 			if h.expired() && g.unlist(h) {
 				return g.conclude(c, e, d, history.Unanswered, "Nobody answered in time.")
 			}
-			timer.Reset(max(time.Millisecond, min(nap, time.Until(h.Deadline))))
+			timer.Reset(max(time.Millisecond, min(nap, time.Until(h.due))))
 		case <-ctx.Done():
 			if !g.unlist(h) {
 				return g.answered(c, e, d, <-h.answers)

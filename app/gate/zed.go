@@ -32,7 +32,7 @@ func (g *Gate) leaveToZed(c *call, e *entry, d engine.Decision) Result {
 	g.list(h)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	h.unlist = time.AfterFunc(time.Until(h.Deadline), func() { g.unlist(h) })
+	h.unlist = time.AfterFunc(time.Until(h.due), func() { g.unlist(h) })
 	if len(g.inZed) >= maxInZed {
 		delete(g.inZed, slices.Min(slices.Collect(maps.Keys(g.inZed))))
 	}
