@@ -29,6 +29,8 @@ type session struct {
 	servers []string
 	// words holds what the user typed, from Zed's prompts alone: an agent's replay proves nothing.
 	words []string
+	// told is closed once the service has been sent the latest words. It keeps them in order.
+	told  chan struct{}
 	calls map[string]*toolCall
 	// order lists the keys of calls, oldest first.
 	order   []string

@@ -46,7 +46,7 @@ func (p *proxy) hear(s *session, m message) {
 	for _, block := range m.params.Get("prompt").Array() {
 		if block.Get("type").Str == "text" {
 			text.WriteString(block.Get("text").Str)
-		} else {
+		} else if !strings.HasSuffix(text.String(), " ") {
 			text.WriteString(" ")
 		}
 	}
@@ -58,8 +58,13 @@ func (p *proxy) hear(s *session, m message) {
 
 // tell passes the session's words to the service. A failure loses nothing, as each ask carries them too.
 func (p *proxy) tell(s *session) {
-	prompt := p.promptOf(s)
+	prompt, before, told := p.promptOf(s), s.told, make(chan struct{})
+	s.told = told
 	p.working.Go(func() {
+		defer close(told)
+		if before != nil {
+			<-before
+		}
 		ctx, cancel := context.WithTimeout(p.ctx, quickCall)
 		defer cancel()
 		_ = p.service.Hear(ctx, prompt)

@@ -48,6 +48,7 @@ The window is the program chaperone-desktop.`,
 	root.SetVersionTemplate("chaperone {{.Version}}\n")
 	root.AddCommand(checkCommand())
 	root.AddCommand(serveCommand())
+	root.AddCommand(acpCommand())
 	root.AddCommand(logCommand())
 	return root
 }
