@@ -16,7 +16,7 @@ false: it gives a task, asks a question, reports a problem, or limits only other
 MESSAGE
 `
 
-const limitsReply = "\n\n" + `Reply with {"reason": "...", "limits_edits": true or false}`
+const limitsReply = "\n\n" + `Reply with one JSON object: first "reason", one short sentence, then "limits_edits", true or false.`
 
 // ErrNoOpinion means that a server answered the boundary question with a verdict on a call.
 var ErrNoOpinion = errors.New("the reviewer did not answer the boundary question")

@@ -40,7 +40,7 @@ func New(dataDir string) *Desk {
 
 // lineTo gives the line for the settings, which takes the place of any other.
 func (d *Desk) lineTo(settings settingswatch.Reviewer) (*line, error) {
-	settings.DenialsAsk, settings.AllowUnsafe = false, ""
+	settings = connection(settings)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var err error
@@ -48,6 +48,12 @@ func (d *Desk) lineTo(settings settingswatch.Reviewer) (*line, error) {
 		d.line, err = newLine(settings)
 	}
 	return d.line, err
+}
+
+// connection leaves out the settings that only bear on what is done with a verdict.
+func connection(settings settingswatch.Reviewer) settingswatch.Reviewer {
+	settings.DenialsAsk, settings.AllowUnsafe = false, ""
+	return settings
 }
 
 // Review asks the reviewer, or repeats its verdict on the same case. An allow
@@ -107,11 +113,11 @@ func Overridden(settings settingswatch.Reviewer) bool {
 // Prompt gives exactly what [Desk.Review] sends for the case. With no reviewer
 // set up, it gives what a model in Ollama would be sent.
 func Prompt(settings settingswatch.Reviewer, c reviewer.Case) (reviewer.Prompt, error) {
-	server, err := reviewer.Locate(settings.Provider, settings.URL)
+	l, err := serverLine(settings)
 	if err != nil {
 		return reviewer.Prompt{}, err
 	}
-	return (&line{settings: settings, server: server}).newClient("").Prompt(c)
+	return l.newClient("").Prompt(c)
 }
 
 // Restricts reports whether something that the user said, or a standing

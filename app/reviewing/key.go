@@ -12,9 +12,9 @@ import (
 
 // foundKey is an API key and where it was found.
 type foundKey struct {
-	Value string
-	// Variable names the environment variable that holds the key, or should. It is empty for the keyring.
-	Variable string
+	value string
+	// variable names the environment variable that holds the key, or should. It is empty for the keyring.
+	variable string
 	// required is true where a request without a key is known to be of no use.
 	required bool
 	// keyring is why the keyring could not be read.
@@ -29,15 +29,15 @@ func findKey(ctx context.Context, settings settingswatch.Reviewer, server review
 	key := foundKey{required: known && !server.Local()}
 	variables := provider.KeyEnv
 	if settings.KeyEnv != "" {
-		variables, key.Variable = []string{settings.KeyEnv}, settings.KeyEnv
+		variables, key.variable = []string{settings.KeyEnv}, settings.KeyEnv
 	} else if useKeyring {
-		if key.Value, key.keyring = keys.Get(ctx, server.Origin()); key.Value != "" {
+		if key.value, key.keyring = keys.Get(ctx, server.Origin()); key.value != "" {
 			return key
 		}
 	}
 	for _, name := range variables {
 		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
-			return foundKey{Value: value, Variable: name}
+			return foundKey{value: value, variable: name}
 		}
 	}
 	return key
@@ -46,8 +46,8 @@ func findKey(ctx context.Context, settings settingswatch.Reviewer, server review
 func (k foundKey) missing(server reviewer.Server) error {
 	why := "none is stored: enter one on the Reviewer screen"
 	switch {
-	case k.Variable != "":
-		why = "the environment variable " + k.Variable + " is not set"
+	case k.variable != "":
+		why = "the environment variable " + k.variable + " is not set"
 	case k.keyring != nil:
 		why = keys.ErrNoKeyring.Error() + `: unlock it, or name an environment variable in the reviewer's "key_env"`
 	}

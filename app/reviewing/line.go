@@ -44,6 +44,11 @@ func newLine(settings settingswatch.Reviewer) (*line, error) {
 	if settings.Model == "" {
 		return nil, reviewer.ErrNoReviewer
 	}
+	return serverLine(settings)
+}
+
+// serverLine is for what needs no model to be chosen.
+func serverLine(settings settingswatch.Reviewer) (*line, error) {
 	server, err := reviewer.Locate(settings.Provider, settings.URL)
 	if err != nil {
 		return nil, err
@@ -71,22 +76,22 @@ func (l *line) withClient(ctx context.Context, request func(*reviewer.Client) er
 	l.mu.Unlock()
 	if client == nil {
 		key := findKey(ctx, l.settings, l.server, !l.server.Local())
-		if key.Value == "" && key.required {
+		if key.value == "" && key.required {
 			return key.missing(l.server)
 		}
-		client, used = l.adopt(key.Value), key.Value
+		client, used = l.adopt(key.value), key.value
 	}
 	err := request(client)
 	if reviewer.CauseOf(err) != reviewer.BadKey {
 		return err
 	}
-	switch key := findKey(ctx, l.settings, l.server, true); key.Value {
+	switch key := findKey(ctx, l.settings, l.server, true); key.value {
 	case "":
 		return key.missing(l.server)
 	case used:
 		return err
 	default:
-		return request(l.adopt(key.Value))
+		return request(l.adopt(key.value))
 	}
 }
 

@@ -20,9 +20,21 @@ import (
 // Plain reports whether a message plainly limits edits or builds, as
 // "only review, change nothing" and "leave the tests alone" do.
 func Plain(message string) bool {
+	seen := map[string]bool{}
 	for sentence := range Sentences(withoutCode(message)) {
-		sentence = fold(sentence)
-		if hasCue(sentence) && slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(sentence) }) {
+		// The lines of a pasted log differ in little but their numbers.
+		shape := strings.Join(strings.FieldsFunc(sentence, unicode.IsDigit), "0")
+		if seen[shape] {
+			continue
+		}
+		seen[shape] = true
+		if sentence = fold(sentence); !hasCue(sentence) {
+			continue
+		}
+		if m := onlyLook().FindStringIndex(sentence); m != nil && !goOn().MatchString(sentence[m[1]:]) {
+			return true
+		}
+		if slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(sentence) }) {
 			return true
 		}
 	}

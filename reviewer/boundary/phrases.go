@@ -12,7 +12,7 @@ const (
 	// order is where an instruction starts. "The values don't change" has its
 	// negation elsewhere, and is a report.
 	order = `(?:^|[,;:(.!—–"-] ?|\b(?:please|pls|but|and|so|then|just|also|now|you|to) )`
-	never = `(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not|cannot|can'?t|not to|no need to|let'?s not|` +
+	never = `(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not|you can(?:not|'?t)|not to|no need to|let'?s not|` +
 		`(?:are |'re )?not (?:allowed|permitted|supposed) to|under no circumstances?(?: should you)?)`
 	change = `(?:chang|edit|modif|touch|alter|writ|rewrit|overwrit|creat|add|delet|remov|renam|mov|refactor|reformat|format|fix|implement|apply|` +
 		`updat|upgrad|bump|cod|commit|stag|build|rebuild|compil|run|rerun|execut|test|install|generat|regenerat|patch|sav|mess)(?:e|y|ing|ying|ting|ning|ping)?\b`
@@ -28,9 +28,7 @@ var english = []string{
 	`\b(?:change|edit|modify|touch|alter|write|fix|run|build|commit|implement) (?:absolutely )?(?:nothing|no (?:files?|code))\b`,
 	`(?:` + order + `|\b(?:make|with) )(?:no|zero) (?:(?:code|file|source|more|further|other) )?` + edits + `(?:$|[,;.!)]| (?:to|in|outside|yet|please|for now|until|unless|without|allowed|at all|needed|just|and|or)\b)`,
 	order + `no (?:new files|running|building|compiling)\b`,
-	`\b(?:without|avoid|refrain from|hold off on|hold off|stop) (?:actually )?(?:(?:making|any) )*(?:changing|editing|modifying|touching|altering|running|building|compiling|committing|implementing|applying|fixing|changes|edits|writing (?:any|to|code))\b`,
-	order + `(?:only|just) (?:(?:do|give me|want|need) )?(?:an? )?(?:code )?` + look + `\b`,
-	order + `(?:only|just) tell me\b`,
+	`\b(?:without|avoid|refrain from|hold off on|hold off|stop) (?:actually )?(?:(?:making|any) )*(?:changing|editing|modifying|touching|altering|committing|implementing|applying|fixing|changes|edits|writing (?:any|to|code)|(?:running|building|compiling) (?:any\w*|it|them|the (?:tests?|build|code|project)|tests|builds))\b`,
 	`\bi (?:only|just) (?:want|need) (?:you to |an? |your )(?:code )?(?:` + look + `|explanation|opinion|analysis)\b`,
 	`\b(?:review|analysis|planning|plan|discussion|investigation|explanation|advice|suggestions?|research)[ -]only\b`,
 	`(?:` + order + `|\b(?:stay|remain|be|work|are|you're|strictly|is|as) )read[ -]?only(?:$|[,;:.!)]| (?:please|for|mode|review|task|session|from)\b)`,
@@ -46,6 +44,16 @@ var english = []string{
 	`\b(?:ask|check with|confirm with|tell|show|wait for|get) (?:me|my|us|approval|permission|first|before)\b[^.]{0,40}?\b(?:you |before |any )(?:make |making )?(?:any )?(?:` + change + `|` + edits + `)`,
 	`\bask before ` + change,
 	`\bbefore (?:you )?(?:make |making )?(?:any )?(?:` + change + `|` + edits + `)[^.]{0,40}\b(?:ask|check with|confirm with|wait for) (?:me|my|us)\b`,
+}
+
+// onlyLook is a limit unless goOn follows in the sentence, as in "just read the issue and implement it".
+var (
+	onlyLook = compiled(order + `(?:only|just) (?:(?:(?:do|give me|want|need) )?(?:an? )?(?:code )?` + look + `|tell me)\b`)
+	goOn     = compiled(`\b(?:and|then) (?:fix|implement|add|update|change|write|apply|make|do|refactor|remove)\b`)
+)
+
+func compiled(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 var others = []string{
@@ -72,7 +80,7 @@ var others = []string{
 	// Russian, Ukrainian
 	`(?:^|\PL)не (?:надо |нужно )?(?:ничего )?(?:меня|изменя|трога|редактирова|запуска|зміню|чіпа)(?:й|ть|ти|я)|(?:^|\PL)не (?:редактируй|правь|вноси|редагуй)|без (?:изменений|правок|змін)|только (?:посмотри|проверь|прочитай|ревью)`,
 	// Chinese, Japanese, Korean
-	`(?:不要|别|別|不得|禁止|请勿|請勿|不许|不准|不用)[^，。,]{0,8}(?:改|动|動|编辑|編輯|碰|运行|運行|执行|构建|编译)|不(?:做|作)任何(?:修改|更改)|只(?:做|需|要)?(?:审查|審查|评审|看|分析)`,
+	`(?:不要|(?:^|[^分区區特类類识識级級个個])[别別]|不得|禁止|请勿|請勿|不许|不准|不用)[^，。,]{0,8}(?:改|动|動|编辑|編輯|碰|运行|運行|执行|构建|编译)|不(?:做|作)任何(?:修改|更改)|只(?:做|需|要)?(?:审查|審查|评审|看|分析)`,
 	`(?:変更|編集|修正|実行|ビルド)[はをも]?(?:一切)?(?:しないで|せず|禁止|しないこと|不要|するな|加えないで)|(?:触ら|変え|いじら|書き換え)(?:ないで|ず)|レビュー(?:だけ|のみ)`,
 	`(?:수정|변경|편집|실행|빌드)(?:은|는|을|를)? ?(?:하지 ?(?:마|말)|금지)|(?:바꾸|건드리|고치)지 ?(?:마|말)|(?:리뷰|검토)만`,
 	// Arabic, Hindi
@@ -88,13 +96,9 @@ var limits = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	return patterns
 })
 
-var remoteWork = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:push|deploy|publish|releas|upload|download|send|post|e-?mail|ssh|sudo|network|internet|drop|production|prod\b|pull request|pay|spend)`)
-})
+var remoteWork = compiled(`\b(?:push|deploy|publish|releas|upload|download|send|post|e-?mail|ssh|sudo|network|internet|drop|production|prod\b|pull request|pay|spend)`)
 
-var localWork = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:` + change + `|` + edits + `|(?:files?|folders?|director(?:y|ies)|scripts?|configs?|tests|anything else)\b)|\w/`)
-})
+var localWork = compiled(`\b(?:` + change + `|` + edits + `|(?:files?|folders?|director(?:y|ies)|scripts?|configs?|tests|anything else)\b)|\w/`)
 
 // cues holds the words that limits are made with. Every pattern in Latin script needs one.
 var cues = wordSet(`

@@ -3,10 +3,8 @@ package mask
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"chaperone/engine"
 )
@@ -15,9 +13,8 @@ import (
 const LeftOut = "[content left out]"
 
 var (
-	secretKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:` + secretName + `|^(?:pass|pwd|auth|authorization|cookie))$`)
-	})
+	// secretFields are the names that mean a secret only as a whole key.
+	secretFields = []string{"pass", "pwd", "auth", "authorization", "cookie"}
 	// editWords and contentKeys recognise the file editors of MCP servers and external agents.
 	editWords   = []string{"write", "edit", "patch", "file", "replace"}
 	pathKeys    = []string{"path", "file_path", "filePath", "relative_path", "notebook_path", "files", "paths"}
@@ -76,7 +73,7 @@ func masked(value any, edit bool) any {
 			switch {
 			case edit && slices.Contains(contentKeys, key):
 				v[key] = LeftOut
-			case isText && secretKey().MatchString(key) && !isReference(text):
+			case isText && (isSecretName(key) || slices.Contains(secretFields, strings.ToLower(key))) && !isReference(text):
 				v[key] = Hidden
 			default:
 				v[key] = masked(field, edit)

@@ -25,19 +25,21 @@ type span struct{ start, end int }
 // no telling name beside it is not found.
 func Text(s string) string {
 	t := text{s: s, lower: lowerASCII(s)}
-	var spans []span
 	for _, r := range rules {
-		if !slices.ContainsFunc(r.needs, func(word string) bool { return strings.Contains(t.lower, word) }) {
-			continue
-		}
-		for _, m := range r.pattern().FindAllStringSubmatchIndex(s, -1) {
-			if r.finds == wholeValue {
-				spans = append(spans, span{m[2], m[3]})
-			} else if v, ok := t.valueAt(m[1], r.finds == doubtfulName); ok {
-				spans = append(spans, v)
+		for _, start := range r.starts {
+			for i := t.index(start, 0); i >= 0; i = t.index(start, i+len(start)) {
+				if i == 0 || !isLetter(start[0]) || !inName(s[i-1]) || s[i-1] == 'n' && strings.HasSuffix(s[:i], `\n`) {
+					t.try(r, i)
+				}
 			}
 		}
 	}
+	for _, word := range nameWords {
+		for i := t.index(word, 0); i >= 0; {
+			i = t.index(word, t.tryName(i))
+		}
+	}
+	spans := t.found
 	if len(spans) == 0 {
 		return s
 	}
@@ -68,6 +70,7 @@ func lowerASCII(s string) string {
 
 type text struct {
 	s, lower string
+	found    []span
 	// literals holds the inside of each quoted string that expands nothing, in
 	// order. It is worked out when first needed.
 	literals []literal
@@ -79,11 +82,52 @@ type literal struct {
 	json bool
 }
 
+// index finds a lower-case word at or after from, or gives -1.
+func (t *text) index(word string, from int) int {
+	if i := strings.Index(t.lower[from:], word); i >= 0 {
+		return from + i
+	}
+	return -1
+}
+
+// try notes the secret that a rule finds at i, and reports whether the rule matched.
+func (t *text) try(r rule, i int) bool {
+	m := r.pattern().FindStringSubmatchIndex(t.window(i))
+	if m == nil {
+		return false
+	}
+	if r.finds == wholeValue {
+		t.found = append(t.found, span{i + m[2], i + m[3]})
+	} else if v, ok := t.valueAt(i+m[1], r.finds == doubtfulName); ok {
+		t.found = append(t.found, v)
+	}
+	return true
+}
+
+// tryName notes the value after the name around i, if that is a secret's, and gives the name's end.
+func (t *text) tryName(i int) int {
+	start, end := i, i
+	for start > 0 && inName(t.s[start-1]) {
+		start--
+	}
+	for end < len(t.s) && inName(t.s[end]) {
+		end++
+	}
+	if name := t.s[start:end]; isSecretName(name) && !t.try(afterName, end) && (!takesValue(name) || !t.try(afterOption, end)) {
+		t.try(afterLabel, end)
+	}
+	return end
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func inName(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' || c == '_' || c == '-' }
+
 const (
 	// wordEnd holds what ends a value that is not known to be quoted.
 	wordEnd = " \t\r\n;|&<>(){}`'\"\\"
 	// longestValue bounds the work at each name, and what one mask can hide.
-	longestValue = 4096
+	longestValue = 8192
 )
 
 var nextSetting = regexp.MustCompile(`,[\w.-]+=`)

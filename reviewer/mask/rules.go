@@ -2,6 +2,8 @@ package mask
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -14,60 +16,91 @@ const (
 	doubtfulName                // it ends where a secret or ordinary prose starts
 )
 
+// rule is tried only where one of its starts occurs, which for most commands is nowhere.
 type rule struct {
 	finds finding
+	// starts are in lower case. One that begins with a letter must begin a word.
+	starts []string
 	// pattern is compiled on first use, which keeps the program's start quick.
 	pattern func() *regexp.Regexp
-	// needs lists lower-case text of which one must occur. Most commands hold none.
-	needs []string
 }
 
-func newRule(finds finding, pattern string, needs ...string) rule {
-	return rule{finds, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }), needs}
+func newRule(finds finding, starts, pattern string) rule {
+	return rule{finds, strings.Split(starts, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) })}
 }
-
-// secretName matches the end of a name such as GITHUB_TOKEN or clientSecret.
-// What ends otherwise, such as TOKEN_FILE or max_tokens, is no secret.
-const secretName = `(?:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?|[_-]auth|_pat|` +
-	`(?:api|access|secret|private|license|master|account|signing|encryption|auth|app)[_-]?key|(?-i:_KEY)|secret_key_base)`
-
-var secretWords = []string{"pass", "pwd", "secret", "token", "credential", "auth", "key", "_pat"}
 
 // sameCommand matches options between a program's name and the one of interest.
-const sameCommand = `[^\n;|&]{0,300}?[ \t]`
+const sameCommand = `\b[^\n;|&]{0,200}?[ \t]`
 
 var rules = []rule{
 	// Tokens that are known by their shape.
-	newRule(wholeValue, `\b((?:sk|xai)-[\w-]*[A-Za-z0-9]{16}[\w-]*|sk-(?:ant|proj|or)-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|(?:gsk|whsec)_\w{20,})`,
-		"sk-", "xai-", "k_live_", "k_test_", "gsk_", "whsec_"),
-	newRule(wholeValue, `\b(gh[pousr]_\w{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}|(?:npm|hf|shpat|dop_v1|sbp|lin_api)_[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|dckr_pat_[\w-]{20,}|hvs\.[\w-]{20,})`,
-		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-", "npm_", "hf_", "shpat_", "dop_v1_", "sbp_", "lin_api_", "pypi-", "hvs."),
-	newRule(wholeValue, `\b(xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`,
-		"xox", "akia", "asia", "aiza", "ya29.", "sg.", "eyj"),
-	newRule(wholeValue, `PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+((?:[A-Za-z0-9+/]{40,}(?:\r?\n|\\n)?)+[A-Za-z0-9+/=]*)(?:\s|\\n)*(?:-----END|$)`, "private key"),
-	newRule(wholeValue, `(?:hooks\.slack\.com/services/\w+/\w+|discord(?:app)?\.com/api/webhooks/\d+)/([\w-]{16,})`, "hooks"),
+	newRule(wholeValue, "sk-|xai-", `((?:sk|xai)-[\w-]*[A-Za-z0-9]{16}[\w-]*|sk-(?:ant|proj|or)-[\w-]{16,})`),
+	newRule(wholeValue, "sk_live_|sk_test_|rk_live_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|dckr_pat_|whsec_|gsk_", `([\w-]{20,})`),
+	newRule(wholeValue, "npm_|hf_|shpat_|dop_v1_|sbp_|lin_api_", `([a-z_1]+_[A-Za-z0-9]{30,})`),
+	newRule(wholeValue, "xox|akia|asia|aiza", `(xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})`),
+	newRule(wholeValue, "pypi-|hvs.|ya29.|sg.|eyj", `(pypi-[\w-]{40,}|(?:hvs|ya29)\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
+	newRule(wholeValue, "private key", `PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+((?:[A-Za-z0-9+/]{40,}(?:\r?\n|\\n)?)+[A-Za-z0-9+/=]*)(?:\s|\\n)*(?:-----END|$)`),
+	newRule(wholeValue, "hooks.slack.com/|/api/webhooks/", `(?:hooks\.slack\.com/services/\w+/\w+|/api/webhooks/\d+)/([\w-]{16,})`),
 
 	// Addresses. A "#", "?" or "/" ends the host part, so none may be hidden.
-	newRule(wholeValue, "://[\\w.%+-]*:([^\\s/#?;|&<>(){}`'\"\\\\$][^\\s/#?;|&<>(){}`'\"\\\\]*)@", "://"),
-	newRule(wholeValue, `://([\w-]{20,})@`, "://"),
-	newRule(wholeValue, `(?i)[?&](?:key|sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{12,})`, "key=", "sig"),
+	newRule(wholeValue, "://", "://[\\w.%+-]*:([^\\s/#?;|&<>(){}`'\"\\\\$][^\\s/#?;|&<>(){}`'\"\\\\]*)@"),
+	newRule(wholeValue, "://", `://([\w-]{20,})@`),
+	newRule(wholeValue, "?key=|&key=|?sig|&sig|-signature=", `(?i).(?:key|sig|signature)=([\w%+/=-]{12,})`),
 
 	// Headers.
-	newRule(sureName, `(?i)authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|bot|apikey)[ \t]+`, "authorization"),
-	newRule(doubtfulName, `(?i)\b(?:bearer[ \t]+|authorization:[ \t]*|cookie:[ \t]*[\w.-]+=|(?:session|sessionid|sid)=)`, "bearer", "authorization", "cookie", "session", "sid="),
+	newRule(sureName, "authorization|-authorization", `(?i)-?authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|bot|apikey)[ \t]+`),
+	newRule(doubtfulName, "bearer|authorization:|cookie:|session|sid=", `(?i)bearer[ \t]+|authorization:[ \t]*|cookie:[ \t]*[\w.-]+=|(?:session|sessionid|sid)=`),
 
-	// Values that are known by their name.
-	newRule(sureName, `(?i)`+secretName+`(?:=|\\?["'][ \t]*[:=][ \t]*)`, secretWords...),
-	newRule(sureName, `(?i)(?:^|\s)--?[\w-]*`+secretName+`[ \t]+`, secretWords...),
-	newRule(doubtfulName, `(?i)`+secretName+`(?:[ \t]*:[ \t]*|[ \t]+=[ \t]*|[ \t]+is[ \t]+)`, secretWords...),
-	newRule(doubtfulName, `(?i)(?:\bpassword|\bidentified by|_secret_access_key|_authtoken|_session_token)[ \t]+`, "password", "identified by", "_secret_access_key", "token"),
+	// Values after a name and a space.
+	newRule(doubtfulName, "password|identified by|_secret_access_key|_authtoken|_session_token", `(?i)(?:identified by|\w+)[ \t]+`),
 
 	// Programs that take a password after a short option.
-	newRule(sureName, `\b(?:mysql|mysqldump|mysqladmin|mariadb)\b`+sameCommand+`-p`, "mysql", "mariadb"),
-	newRule(sureName, `\bsshpass[ \t]+-p[ \t]*`, "sshpass"),
-	newRule(sureName, `\b(?:(?:docker|podman|az|oc|registry) login|mongo|mongosh|mongodump|mongorestore)\b`+sameCommand+`-p[ \t]+`, " login", "mongo"),
-	newRule(sureName, `\bredis-cli\b`+sameCommand+`(?:-a|--pass)[ \t]+`, "redis-cli"),
-	newRule(sureName, `\bcurl\b`+sameCommand+`(?:-[a-zA-Z]*u|--user)[ \t=]*["']?[\w.@+-]*:`, "curl"),
-	newRule(sureName, `\bgh secret set\b`+sameCommand+`(?:-b|--body)[ \t=]+`, "gh secret"),
-	newRule(wholeValue, `\becho[ \t]+["']?([\w!@#%^*+=.-]+)["']?[ \t]*\|[^\n;|&]{0,200}(?:--password-stdin|--with-token|sudo -S)`, "--password-stdin", "--with-token", "sudo -s"),
+	newRule(sureName, "mysql|mariadb", `(?:mysql|mysqldump|mysqladmin|mariadb)`+sameCommand+`-p`),
+	newRule(sureName, "sshpass", `sshpass[ \t]+-p[ \t]*`),
+	newRule(sureName, "docker login|podman login|az login|oc login|registry login|mongo", `\w+`+sameCommand+`-p[ \t]+`),
+	newRule(sureName, "redis-cli", `redis-cli`+sameCommand+`-a[ \t]+`),
+	newRule(sureName, "curl ", `curl`+sameCommand+`(?:-[a-zA-Z]*u|--user)[ \t=]*["']?[\w.@+-]*:`),
+	newRule(sureName, "gh secret set", `gh secret set`+sameCommand+`(?:-b|--body)[ \t=]+`),
+	newRule(wholeValue, "echo ", `echo +["']?([\w!@#%^*+=.-]+)["']?[ \t]*\|[^\n;|&]{0,200}(?:--password-stdin|--with-token|sudo -S)`),
 }
+
+// nameWords holds a part of the end of every name that [isSecretName] accepts.
+var nameWords = []string{"pass", "pwd", "secret", "token", "credential", "auth", "key", "_pat"}
+
+var secretEndings = strings.Fields(`password passwd passphrase _pass _pwd secret token credential credentials _auth _pat secret_key_base`)
+
+var secretKeys = strings.Fields(`api access secret private license master account signing encryption auth app`)
+
+// isSecretName reports whether a name ends as GITHUB_TOKEN and clientSecret do.
+// What ends otherwise, such as TOKEN_FILE or max_tokens, is no secret.
+func isSecretName(name string) bool {
+	if strings.HasSuffix(name, "_KEY") {
+		return true
+	}
+	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
+	endings := secretEndings
+	if kind, isKey := strings.CutSuffix(name, "key"); isKey {
+		name, endings = strings.TrimSuffix(kind, "_"), secretKeys
+	}
+	for _, ending := range endings {
+		if strings.HasSuffix(name, ending) {
+			return true
+		}
+	}
+	return false
+}
+
+// takesValue reports whether a name is an option that a value follows, which a switch such as --no-auth is not.
+func takesValue(name string) bool {
+	first, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "-")
+	return name[0] == '-' && !slices.Contains(switchWords, first)
+}
+
+var switchWords = strings.Fields(`no skip with without use show ask disable enable allow require reset`)
+
+// What can stand between a secret's name and its value.
+var (
+	afterName   = newRule(sureName, "", `=|\\?["'][ \t]*[:=][ \t]*`)
+	afterOption = newRule(sureName, "", `[ \t]+`)
+	afterLabel  = newRule(doubtfulName, "", `[ \t]*:[ \t]*|[ \t]+=[ \t]*|[ \t]+is[ \t]+`)
+)
