@@ -98,7 +98,6 @@ func (p *parser) posix() (runeSet, bool) {
 
 // span reads one character, a range of them or a class such as \d.
 func (p *parser) span() runeSet {
-	start := p.pos
 	from := p.member()
 	if p.skip() != '-' || p.afterDash() == ']' || p.afterDash() == '-' {
 		if from.class != nil {
@@ -106,6 +105,7 @@ func (p *parser) span() runeSet {
 		}
 		return runeSet{{from.char, from.char}}
 	}
+	dash := p.pos
 	p.next()
 	if p.skip() == eof {
 		return nil
@@ -113,9 +113,9 @@ func (p *parser) span() runeSet {
 	to := p.member()
 	switch {
 	case from.class != nil || to.class != nil:
-		p.failAt(start, `a range needs a single character at each end; write \- for a dash`)
+		p.failAt(dash, `a range needs a single character at each end; write \- for a dash`)
 	case from.char > to.char:
-		p.failAt(start, `a range runs backwards; write \- for a dash`)
+		p.failAt(dash, `a range runs backwards; write \- for a dash`)
 	default:
 		return runeSet{{from.char, to.char}}
 	}
@@ -142,9 +142,9 @@ func (p *parser) member() escaped {
 		e = p.escape()
 	}
 	if e.look != 0 {
-		p.failAt(start, p.src[start:p.pos]+" marks a position, so it cannot stand inside [...]")
+		p.fail(p.src[start:p.pos] + " marks a position, so it cannot stand inside [...]")
 	} else if p.ascii && e.char >= utf8.RuneSelf {
-		p.failAt(start, "a character beyond ASCII stands where (?-u) has switched Unicode off")
+		p.fail("a character beyond ASCII stands where (?-u) has switched Unicode off")
 	}
 	return e
 }

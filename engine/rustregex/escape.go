@@ -47,7 +47,7 @@ func (p *parser) escape() escaped {
 	default:
 		switch {
 		case '0' <= r && r <= '9':
-			p.failAt(start, `back-references and octal codes, such as \`+string(r)+", are not supported")
+			p.fail(`back-references and octal codes, such as \` + string(r) + ", are not supported")
 		case r >= utf8.RuneSelf || unicode.IsLetter(r):
 			p.failAt(start, `\`+string(r)+` has no meaning; write \\ for a backslash`)
 		default:
@@ -80,7 +80,7 @@ func (p *parser) boundary() look {
 	}
 	l, ok := map[string]look{"start": wordStart, "end": wordEnd, "start-half": noWordBefore, "end-half": noWordAfter}[string(name)]
 	if !ok || !p.accept("}") {
-		p.failAt(start, `\b{ must be followed by start}, end}, start-half} or end-half}`)
+		p.fail(`\b{ must be followed by start}, end}, start-half} or end-half}`)
 	}
 	return l
 }
@@ -138,7 +138,7 @@ func (p *parser) property(negated bool) *class {
 	if !whole || !known {
 		p.failAt(start, `\p must name a Unicode class, such as \p{Greek}; write \\ for a backslash`)
 	} else if p.ascii {
-		p.failAt(start, "a Unicode class stands where (?-u) has switched Unicode off")
+		p.fail("a Unicode class stands where (?-u) has switched Unicode off")
 	}
 	return newClass(p.finish(set, negated != unequal))
 }

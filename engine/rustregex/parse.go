@@ -51,21 +51,22 @@ const eof = -1
 
 func parse(pattern string, ignoreCase bool) (node, *Error) {
 	if !utf8.ValidString(pattern) {
-		return node{}, &Error{Message: "it is not valid UTF-8"}
+		return node{}, &Error{Message: "it is not valid UTF-8", Escape: -1}
 	}
 	p := parser{src: pattern, flags: flags{fold: ignoreCase}}
 	tree := p.alternation()
 	if p.peek() == ')' {
-		p.fail(`a ) closes no group; write \) for the character itself`)
+		p.failAt(p.pos, `a ) closes no group; write \) for the character itself`)
 	}
 	return tree, p.err
 }
 
-func (p *parser) fail(message string) { p.failAt(p.pos, message) }
+func (p *parser) fail(message string) { p.failAt(-1, message) }
 
+// failAt is for a fault that a backslash at the offset would mend.
 func (p *parser) failAt(offset int, message string) {
 	if p.err == nil {
-		p.err = &Error{Offset: offset, Message: message}
+		p.err = &Error{Message: message, Escape: offset}
 	}
 	p.pos = len(p.src)
 }
@@ -167,11 +168,11 @@ const badBrace = `a { must start a count such as {2} or {1,3}; write \{ for the 
 func (p *parser) failRepeat(r rune) {
 	switch r {
 	case '{':
-		p.fail(badBrace)
+		p.failAt(p.pos, badBrace)
 	case '*':
-		p.fail("a * has nothing before it to repeat; write .* for any text")
+		p.failAt(p.pos, "a * has nothing before it to repeat; write .* for any text")
 	default:
-		p.fail("a " + string(r) + ` has nothing before it to repeat; write \` + string(r) + " for the character itself")
+		p.failAt(p.pos, "a "+string(r)+` has nothing before it to repeat; write \`+string(r)+" for the character itself")
 	}
 }
 
@@ -194,7 +195,7 @@ func (p *parser) repeat(sub node) node {
 		if !p.accept("}") {
 			p.failAt(start, badBrace)
 		} else if n.max >= 0 && n.min > n.max {
-			p.failAt(start, "a count runs backwards; put the smaller number first")
+			p.fail("a count runs backwards; put the smaller number first")
 		}
 		p.skip()
 	}
@@ -233,7 +234,7 @@ func (p *parser) count(brace int) int64 {
 	if len(digits) == 0 {
 		p.failAt(brace, badBrace)
 	} else if err != nil || n > math.MaxUint32 {
-		p.failAt(brace, "a count is too large")
+		p.fail("a count is too large")
 	}
 	return n
 }
@@ -306,7 +307,7 @@ func (p *parser) group() node {
 	p.skip()
 	switch {
 	case p.accept("?="), p.accept("?!"), p.accept("?<="), p.accept("?<!"):
-		p.failAt(start, "look-ahead and look-behind, such as (?!...), are not supported")
+		p.fail("look-ahead and look-behind, such as (?!...), are not supported")
 	case p.accept("?P<"), p.accept("?<"):
 		p.groupName()
 	case p.accept("?"):
@@ -360,7 +361,7 @@ func (p *parser) setFlags() bool {
 		switch r {
 		case ':', ')':
 			if strings.HasSuffix(seen, "-") || seen == "" && r == ')' {
-				p.failAt(start, "a flag is missing after (? or -")
+				p.fail("a flag is missing after (? or -")
 			}
 			return r == ')'
 		case '-':
@@ -382,7 +383,7 @@ func (p *parser) setFlags() bool {
 			p.failAt(start-2, unclosedGroup)
 			return true
 		default:
-			p.failAt(start, "(? is followed by "+string(r)+", which is not one of the flags i, m, s, R, U, u and x")
+			p.fail("(? is followed by " + string(r) + ", which is not one of the flags i, m, s, R, U, u and x")
 			return true
 		}
 	}

@@ -24,9 +24,10 @@ const (
 
 // Error is why Rust rejects a pattern.
 type Error struct {
-	// Offset is the byte of the pattern at which the fault shows.
-	Offset  int
 	Message string
+	// Escape is the offset of a character that was likely meant as plain text, and
+	// lacks its backslash. It is negative for any other fault.
+	Escape int
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -36,6 +37,7 @@ type Regexp struct {
 	filter  filter
 	size    size
 	program func() *program
+	example func() (string, Result)
 }
 
 // Compile parses a pattern, and fails with an [*Error] if Rust would. Its
@@ -47,7 +49,7 @@ func Compile(pattern string, ignoreCase bool) (*Regexp, error) {
 	}
 	re := &Regexp{size: measure(&tree)}
 	if re.size.least > sizeLimit {
-		return nil, &Error{Message: "it is too large: shorten it, or lower its repeat counts"}
+		return nil, &Error{Message: "it is too large: shorten it, or lower its repeat counts", Escape: -1}
 	}
 	re.filter = filterOf(&tree)
 	// Parsing again is cheap, and saves keeping the tree of every rule that never matches.
@@ -58,6 +60,7 @@ func Compile(pattern string, ignoreCase bool) (*Regexp, error) {
 		tree, _ := parse(pattern, ignoreCase)
 		return assemble(&tree)
 	})
+	re.example = sync.OnceValues(func() (string, Result) { return Find([]*Regexp{re}, nil) })
 	return re, nil
 }
 
@@ -88,6 +91,9 @@ func (re *Regexp) NearLimit() bool { return re.size.most > sizeLimit }
 
 // Steps is the number of instructions in the pattern's matcher.
 func (re *Regexp) Steps() int { return int(min(re.size.steps, maxSteps)) }
+
+// Example returns a shortest text that the pattern matches, as [Find] does.
+func (re *Regexp) Example() (string, Result) { return re.example() }
 
 // Match reports whether the pattern matches anywhere in the text, in time linear in the text.
 func (re *Regexp) Match(text string) Result {

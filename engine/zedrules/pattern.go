@@ -32,6 +32,12 @@ func (r Rule) Check() error {
 	return p.err
 }
 
+// Regexp returns the rule's compiled pattern, or why Zed rejects it.
+func (r Rule) Regexp() (*rustregex.Regexp, error) {
+	p := patternOf(r)
+	return p.re, p.err
+}
+
 // Match tries the rule alone. An invalid one gives Unsure.
 func (r Rule) Match(text string) Hit {
 	prepared := rustregex.Prepare(text)

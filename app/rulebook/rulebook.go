@@ -1,0 +1,152 @@
+// Package rulebook joins the pure rule tools to the settings files: it lists the
+// layers that hold rules, and turns edits of those into changes of the files.
+package rulebook
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"chaperone/engine"
+	"chaperone/engine/rulekit"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
+	"chaperone/settingswatch/jsonc"
+)
+
+// UserLayer is the layer that new rules go to: Zed's settings.json.
+const UserLayer = "settings.json"
+
+// Layers lists Zed's layers, Chaperone's policy and the given projects' files.
+func Layers(s *settingswatch.Snapshot, projects ...engine.Project) rulekit.Layers {
+	var layers rulekit.Layers
+	for _, l := range s.Zed.Layers {
+		layers = append(layers, rulekit.Layer{Name: l.Name, Reader: rulekit.ByZed, Active: l.Active, Permissions: l.Permissions})
+	}
+	layers = append(layers, rulekit.Layer{Name: settingswatch.PolicyLayer, Reader: rulekit.ByChaperone, Active: true, Permissions: s.Policy.ToolPermissions})
+	for _, project := range projects {
+		layers = append(layers, projectLayers(project.Rules)...)
+	}
+	return layers
+}
+
+// projectLayers parts a project's rules by the file that each came from.
+func projectLayers(rules zedrules.Permissions) rulekit.Layers {
+	var layers rulekit.Layers
+	var edits []rulekit.Edit
+	for tool, entry := range rules.Tools {
+		for _, list := range zedrules.Lists {
+			for _, rule := range entry.Rules(list) {
+				if !slices.ContainsFunc(layers, func(l rulekit.Layer) bool { return l.Name == rule.Layer }) {
+					layers = append(layers, rulekit.Layer{Name: rule.Layer, Active: true})
+				}
+				edits = append(edits, rulekit.Add(rule.Layer, tool, list, rule))
+			}
+		}
+	}
+	layers = layers.Apply(edits...)
+	for i := range layers {
+		layers[i].Reader = rulekit.ByProject
+	}
+	slices.SortFunc(layers, func(a, b rulekit.Layer) int { return len(a.Name) - len(b.Name) })
+	return layers
+}
+
+// Sources returns the snapshot's sources as they would be after the edits.
+func Sources(s *settingswatch.Snapshot, edits ...rulekit.Edit) engine.Sources {
+	sources, layers := s.Sources, Layers(s).Apply(edits...)
+	sources.Zed, sources.Config.ToolPermissions = layers.Merged(rulekit.ByZed), layers.Merged(rulekit.ByChaperone)
+	return sources
+}
+
+// Plan works out the changes of the files that make the edits, one for each
+// file that they touch. It refuses to write a rule that Zed would reject.
+// The policy edits, if any, are made in policy.json too.
+func Plan(loc settingswatch.Locations, s *settingswatch.Snapshot, edits []rulekit.Edit, policy ...settingswatch.Edit) ([]settingswatch.Change, error) {
+	var files []string
+	byFile := map[string][]settingswatch.Edit{}
+	for _, e := range Layers(s).Net(edits...) {
+		if e.New != nil {
+			if err := e.New.Check(); err != nil {
+				return nil, fmt.Errorf("the rule %.80q cannot be saved: %w", e.New.Pattern, err)
+			}
+		}
+		layer, inZed := s.Zed.Layer(e.Layer)
+		if !inZed {
+			policy = append(policy, fileEdit([]string{"tool_permissions"}, e))
+			continue
+		}
+		if byFile[layer.File] == nil {
+			files = append(files, layer.File)
+		}
+		byFile[layer.File] = append(byFile[layer.File], fileEdit(layer.Key("agent", "tool_permissions"), e))
+		if e.Tool == "" && e.Default == "" {
+			// The old setting would take the place of the default.
+			byFile[layer.File] = append(byFile[layer.File], jsonc.Remove(layer.Key("agent", "always_allow_tool_actions")))
+		}
+	}
+
+	// The policy comes first, so that a rule that moves into it is never in neither file.
+	var changes []settingswatch.Change
+	if len(policy) > 0 {
+		change, err := loc.PlanPolicy(policy...)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change)
+	}
+	for _, file := range files {
+		change, err := settingswatch.Plan(file, byFile[file]...)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+// PlanMend is [Plan] for a mend of a finding that was made in the given mode.
+func PlanMend(loc settingswatch.Locations, s *settingswatch.Snapshot, mode string, mend rulekit.Mend) ([]settingswatch.Change, error) {
+	var cells []settingswatch.Edit
+	for _, kind := range mend.Ask {
+		cells = append(cells, jsonc.Set([]string{"modes", mode, string(kind)}, engine.Ask))
+	}
+	return Plan(loc, s, mend.Edits, cells...)
+}
+
+// fileEdit makes an edit of the tool_permissions at root, on the text as it then is.
+func fileEdit(root []string, e rulekit.Edit) settingswatch.Edit {
+	at := func(keys ...string) []string {
+		if e.Tool == "" {
+			return slices.Concat(root, keys)
+		}
+		return slices.Concat(root, []string{"tools", e.Tool}, keys)
+	}
+	return func(text []byte) ([]byte, error) {
+		file, err := jsonc.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		list, index := string(e.List), ""
+		for i, rule := range file.Get(at(list)...).Children() {
+			if e.Old != nil && rule.Get("pattern").Text() == e.Old.Pattern && rule.Get("case_sensitive").True() == e.Old.CaseSensitive {
+				index = strconv.Itoa(i)
+			}
+		}
+		switch {
+		case list == "" && e.Default == "":
+			return jsonc.Apply(text, jsonc.Remove(at("default")), jsonc.Remove(at("default_mode")))
+		case list == "":
+			return jsonc.Apply(text, jsonc.Set(at("default"), e.Default), jsonc.Remove(at("default_mode")))
+		case e.New == nil && index == "":
+			return text, nil
+		case e.New == nil:
+			return jsonc.Remove(at(list, index))(text)
+		case index == "":
+			return jsonc.Append(at(list), e.New)(text)
+		case e.New.CaseSensitive:
+			return jsonc.Apply(text, jsonc.Set(at(list, index, "pattern"), e.New.Pattern), jsonc.Set(at(list, index, "case_sensitive"), true))
+		}
+		return jsonc.Apply(text, jsonc.Set(at(list, index, "pattern"), e.New.Pattern), jsonc.Remove(at(list, index, "case_sensitive")))
+	}
+}

@@ -1,0 +1,190 @@
+package rulekit
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/engine/effect/factstest"
+	"chaperone/engine/rustregex"
+	"chaperone/engine/zedrules"
+)
+
+// unread finds what stands in a place that nobody takes it from.
+func (l *linter) unread(e *entry) *Finding {
+	switch {
+	case !e.layer.Active:
+		return e.note(IgnoredByZed, "It is in a block for another system, release channel or settings profile, so it is not in force here.")
+	case e.projectLoosens():
+		return e.finding(IgnoredByZed, "A project can only add deny and ask rules. Neither Zed nor Chaperone uses this.")
+	case e.isDefault() && !l.decides(e):
+		return e.note(Shadowed, "A default in a higher layer replaces this one.", e.remove())
+	}
+	return nil
+}
+
+// decides reports whether a default is the one in force among its reader's layers.
+func (l *linter) decides(e *entry) bool {
+	for _, other := range slices.Backward(l.entries) {
+		if other.isDefault() && other.tool == e.tool && other.layer.Active && other.layer.Reader == e.layer.Reader {
+			return other == e
+		}
+	}
+	return false
+}
+
+// otherNames maps what other agents call a tool to Zed's name for it.
+var otherNames = map[string]string{
+	"bash": "terminal", "shell": "terminal", "sh": "terminal", "command": "terminal", "run_command": "terminal",
+	"edit": "edit_file", "write": "write_file", "read": "read_file", "delete": "delete_path", "delete_file": "delete_path",
+	"move_file": "move_path", "copy_file": "copy_path", "webfetch": "fetch", "web_fetch": "fetch", "websearch": "search_web",
+}
+
+func (l *linter) unknownTool(e *entry) *Finding {
+	_, name, whole := strings.Cut(strings.TrimPrefix(e.tool, "mcp:"), ":")
+	switch {
+	case e.tool == "" || engine.Known(e.tool):
+		return nil
+	case zedrules.IsMCP(e.tool) && (!whole || name == "" || strings.Contains(e.tool, "*")):
+		return e.finding(IgnoredByZed, "An MCP rule names one tool, as mcp:server:tool. There are no wildcards, so this applies to nothing.", e.remove())
+	case zedrules.IsMCP(e.tool), e.layer.Reader != ByZed:
+		// Chaperone's own rules may be for a tool of an external agent.
+		return nil
+	}
+	meant := strings.ReplaceAll(strings.ToLower(e.tool), "-", "_")
+	if parts := strings.SplitN(e.tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
+		meant = zedrules.MCPKey(parts[1], parts[2])
+	} else if !engine.Known(meant) {
+		meant = otherNames[meant]
+	}
+	var rename Mend
+	if meant != "" {
+		rename = Mend{Label: "Move it to " + ToolTitle(meant), Edits: []Edit{e.removal(), e.copyTo(e.layer.Name, meant)}}
+	}
+	return e.finding(IgnoredByZed, "Zed has no tool named “"+e.tool+"”.", rename, e.remove())
+}
+
+// onlyInChaperone finds what is in Zed's settings but has no hold on Zed alone.
+func (l *linter) onlyInChaperone(e *entry) *Finding {
+	if e.layer.Reader != ByZed || e.tool == "" {
+		return nil
+	}
+	move := Mend{Label: "Move it to Chaperone's policy", Edits: []Edit{e.removal(), e.copyTo(l.ownLayer(), e.tool)}}
+	switch {
+	case !zedrules.Gated(e.tool):
+		return e.note(IgnoredByZed, "Zed applies no rules to this tool. This holds only while Chaperone is guarding.", move)
+	case (e.tool == "edit_file" || e.tool == "write_file") && (e.list == zedrules.AlwaysConfirm || e.mode == zedrules.Confirm):
+		return e.note(IgnoredByZed, "Zed never asks about an edit inside the project. Chaperone does, while it is guarding.")
+	}
+	return nil
+}
+
+func (l *linter) ownLayer() string {
+	for _, layer := range l.Layers {
+		if layer.Reader == ByChaperone {
+			return layer.Name
+		}
+	}
+	return ""
+}
+
+var kindWords = map[effect.Kind]string{
+	effect.Read: "reading", effect.Edit: "edits", effect.Build: "builds and tests", effect.Command: "other commands",
+	effect.Destroy: "destroying data", effect.Outside: "changes outside the project", effect.Tool: "MCP tools",
+	effect.Lookup: "repository lookups", effect.Network: "network use",
+}
+
+// noEffect judges a rule by its shortest example, and a default by an ordinary call of its tool.
+func (l *linter) noEffect(e *entry) *Finding {
+	if e.list == zedrules.AlwaysDeny || e.mode == zedrules.Deny || e.isDefault() && (e.tool == "" || e.tool == zedrules.Terminal) {
+		return nil
+	}
+	kinds := e.kinds()
+	var denied []effect.Kind
+	var words []string
+	free := len(kinds) > 0
+	for _, kind := range kinds {
+		if l.Mode.Cell(kind) == engine.Deny {
+			denied, words = append(denied, kind), append(words, kindWords[kind])
+		}
+		free = free && l.Mode.Cell(kind) == engine.Allow
+	}
+	what := strings.Join(words, " and ")
+	ask := Mend{Label: "Ask me for " + what + " in " + l.Mode.Title + " mode", Ask: denied}
+	if l.Mode.Name == engine.ModePlan || l.Mode.Name == engine.ModeNeverPrompt {
+		ask = Mend{} // That would undo what these modes are for.
+	}
+	liftsNothing := !slices.ContainsFunc(effect.Kinds, func(kind effect.Kind) bool {
+		return l.Mode.Cell(kind) == engine.Ask || l.Mode.Cell(kind) == engine.Review
+	})
+	switch {
+	case len(denied) > 0 && e.allows():
+		return e.finding(NoEffect, l.Mode.Title+" mode refuses "+what+", and no rule lifts a refusal.", ask, e.remove())
+	case len(denied) > 0:
+		return e.note(NoEffect, l.Mode.Title+" mode refuses "+what+", so you are not asked.", ask)
+	case !e.allows() && l.Mode.Name == engine.ModeNeverPrompt:
+		return e.note(NoEffect, l.Mode.Title+" mode never asks, so this is refused instead.")
+	case free && e.allows() && (liftsNothing || e.exact() && e.tool == zedrules.Terminal):
+		return e.note(NoEffect, l.Mode.Title+" mode allows this anyway. The rule matters only in other modes, or when Zed runs alone.", e.remove())
+	}
+	return nil
+}
+
+// Examples are judged in an imaginary project, under no rules.
+var (
+	noRules = sync.OnceValue(func() *engine.Policy {
+		return engine.NewPolicy(engine.Sources{Machine: engine.Machine{Home: "/home/user"}})
+	})
+	sampleProject = factstest.World{Files: map[string]string{"/project/file": ""}, Repos: []effect.Repo{{Root: "/project"}}}
+)
+
+// kinds returns the kinds of the setting's example, and none where one example would mislead.
+func (e *entry) kinds() []effect.Kind {
+	text := map[Subject]string{Paths: "file", Addresses: "https://example.com/", Queries: "text"}[SubjectOf(e.tool)]
+	if e.tool == zedrules.Terminal {
+		if text = e.example; e.found != rustregex.Yes || !strings.HasPrefix(e.rule.Pattern, "^") {
+			return nil
+		}
+	}
+	call, _ := CallOf(e.tool, text, "other")
+	return engine.Decide(engine.Action{Call: call, Workspace: []string{"/project"}}, noRules(), sampleProject).Kinds
+}
+
+// CallOf makes a call of a tool from what a person would type: its command,
+// path, address or query, and for a copy or move its destination. For an MCP
+// tool the text is the arguments, and it is not ok unless they are empty or JSON.
+func CallOf(tool, text, destination string) (call engine.Call, ok bool) {
+	input := map[string]any{}
+	switch tool {
+	case zedrules.Terminal:
+		input["command"] = text
+	case "fetch":
+		input["url"] = text
+	case "search_web", "web_search":
+		input["query"] = text
+	case "copy_path", "move_path":
+		input["source_path"], input["destination_path"] = text, destination
+	case "save_file", "restore_file_from_disk":
+		input["paths"] = []string{text}
+	case "skill":
+		input["name"] = text
+	case "open":
+		input["path_or_url"] = text
+	case "find_path":
+		input["glob"] = text
+	case "grep":
+		input["regex"], input["include_pattern"] = "text", text
+	default:
+		if !engine.Known(tool) && strings.TrimSpace(text) != "" {
+			return engine.Call{Tool: tool, Input: json.RawMessage(text)}, json.Valid([]byte(text))
+		}
+		if engine.Known(tool) {
+			input["path"] = text
+		}
+	}
+	raw, err := json.Marshal(input)
+	return engine.Call{Tool: tool, Input: raw}, err == nil
+}

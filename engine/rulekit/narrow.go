@@ -1,0 +1,184 @@
+package rulekit
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/engine/zedrules"
+)
+
+// maxNarrowText bounds a text that is worth keeping as a rule.
+const maxNarrowText = 1000
+
+// Narrow returns the allow rules that answering "always" to an ask would save:
+// each sub-command that was not allowed, or the path, exactly as it is; the
+// website of a fetch; or the whole of an MCP tool.
+//
+// It is not ok where no allow rule would end the asking, or where a rule could
+// not tell this call from a quite different one, as with a script on standard input.
+func Narrow(action engine.Action, d engine.Decision) (tool string, rules []zedrules.Rule, ok bool) {
+	tool = action.Tool
+	if d.Verdict != engine.Ask && d.Verdict != engine.Review || len(action.MayBe) > 0 || !liftable(d.Step, nil) {
+		return tool, nil, false
+	}
+	var asking []engine.PartDecision
+	for _, part := range d.Parts {
+		if part.Verdict == engine.Allow {
+			continue
+		}
+		if !liftable(part.Step, part.Rule) {
+			return tool, nil, false
+		}
+		asking = append(asking, part)
+	}
+	if len(asking) == 0 {
+		return tool, nil, false
+	}
+
+	var texts []string
+	switch subject := engine.Subject(action.Call); {
+	case zedrules.IsMCP(tool):
+		return tool, []zedrules.Rule{{Pattern: zedrules.Exact("")}}, true
+	case tool == zedrules.Terminal:
+		texts = commandTexts(subject, asking)
+	case tool == "fetch":
+		pattern, err := Build(tool, zedrules.AlwaysAllow, Recipe{Website, subject})
+		if rule := (zedrules.Rule{Pattern: pattern}); err == nil && rule.Match(subject) == zedrules.Match {
+			return tool, []zedrules.Rule{rule}, true
+		}
+		texts = []string{subject}
+	case zedrules.TakesPaths(tool) && tool != "open":
+		for _, file := range asking[0].Files {
+			texts = append(texts, file.Written, zedrules.NormalizePath(file.Written))
+		}
+	case zedrules.Gated(tool):
+		texts = []string{subject}
+	}
+	for _, text := range texts {
+		if text == "" || len(text) > maxNarrowText {
+			return tool, nil, false
+		}
+		if rule := (zedrules.Rule{Pattern: zedrules.Exact(text), CaseSensitive: true}); !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return tool, rules, len(rules) > 0
+}
+
+// liftable reports whether an allow rule answers an ask from this step. It does
+// for a tool's confirm default, but not for a confirm rule.
+func liftable(step engine.Step, rule *engine.RuleMatch) bool {
+	return step == engine.StepTable || step == engine.StepReviewer || step == engine.StepConfirm && rule == nil
+}
+
+// commandTexts returns the parts' texts, or nil if those leave out what matters.
+func commandTexts(command string, parts []engine.PartDecision) []string {
+	line := zedrules.Split(command)
+	if line.Validation != zedrules.Safe || strings.Contains(command, "<<") {
+		return nil
+	}
+	changesFolder := slices.ContainsFunc(line.Commands, func(c string) bool {
+		return strings.HasPrefix(c+" ", "cd ") || strings.HasPrefix(c, "pushd ")
+	})
+	var texts []string
+	for _, part := range parts {
+		// "rm -r *" is another act in every folder.
+		dependsOnFolder := lasting(part.Kinds) && slices.ContainsFunc(part.Files, func(a effect.Access) bool {
+			relative := !effect.IsAbs(a.Written) && !strings.HasPrefix(a.Written, "~")
+			return a.Op.Writes() && relative && (changesFolder || strings.Contains(part.Text, "*"))
+		})
+		if dependsOnFolder || obeysInput(part.Text) || !slices.Contains(line.Commands, part.Text) {
+			return nil
+		}
+		texts = append(texts, part.Text)
+	}
+	return texts
+}
+
+func lasting(kinds []effect.Kind) bool {
+	return slices.Contains(kinds, effect.Destroy) || slices.Contains(kinds, effect.Outside)
+}
+
+var (
+	// inputRunners do what standard input says, whatever their arguments.
+	inputRunners = strings.Fields("xargs parallel psql mysql mariadb sqlite mongo mongosh redis-cli at batch")
+	// interpreters do so unless they are given a script.
+	interpreters = strings.Fields("sh bash zsh dash ksh fish pwsh powershell cmd python node deno bun ruby perl php lua source")
+)
+
+// obeysInput reports whether a command may do whatever is piped into it.
+func obeysInput(command string) bool {
+	words := strings.Fields(command)
+	for i, word := range words {
+		name := strings.TrimRight(strings.TrimSuffix(path.Base(word), ".exe"), "0123456789.")
+		rest := words[i+1:]
+		switch {
+		case word == "/dev/stdin", slices.Contains(inputRunners, name) && (i == 0 || name == "xargs"):
+			return true
+		case slices.Contains(interpreters, name):
+			script := slices.ContainsFunc(rest, func(w string) bool { return w[0] != '-' })
+			return !script || slices.Contains(rest, "-s") || slices.Contains(rest, "-")
+		}
+	}
+	return false
+}
+
+// Answered is an action that a person was asked about, with how often they said yes and no.
+type Answered struct {
+	Action   engine.Action
+	Decision engine.Decision
+	Approved int
+	Refused  int
+}
+
+// Suggestion is an allow rule that would have spared repeated asks.
+type Suggestion struct {
+	Tool string        `json:"tool"`
+	Rule zedrules.Rule `json:"rule"`
+	// Words is the rule as [Describe] gives it.
+	Words    string `json:"words"`
+	Approved int    `json:"approved"`
+}
+
+// suggestAfter is how many approvals make a habit.
+const suggestAfter = 3
+
+// Suggest returns the narrow rules for what was approved at least three times and
+// never refused, the most often approved first. It leaves out what the present
+// rules already allow, and whatever destroys data or reaches outside the project.
+func Suggest(answers []Answered, present zedrules.Permissions) []Suggestion {
+	type key struct {
+		tool string
+		rule zedrules.Rule
+	}
+	set := zedrules.Compile(present)
+	approved, barred := map[key]int{}, map[key]bool{}
+	var order []key
+	for _, answer := range answers {
+		tool, rules, _ := Narrow(answer.Action, answer.Decision)
+		for _, rule := range rules {
+			k := key{tool, rule}
+			if _, seen := approved[k]; !seen {
+				order = append(order, k)
+			}
+			approved[k] += answer.Approved
+			barred[k] = barred[k] || answer.Refused > 0 || lasting(answer.Decision.Kinds)
+		}
+	}
+	suggestions := []Suggestion{}
+	for _, k := range order {
+		if approved[k] < suggestAfter || barred[k] {
+			continue
+		}
+		if example, ok := exampleOf(k.rule); ok {
+			if _, allowed := set.MatchNarrow(k.tool, example); !allowed {
+				suggestions = append(suggestions, Suggestion{k.tool, k.rule, Describe(k.tool, k.rule), approved[k]})
+			}
+		}
+	}
+	slices.SortStableFunc(suggestions, func(a, b Suggestion) int { return b.Approved - a.Approved })
+	return suggestions
+}
