@@ -61,7 +61,7 @@ func escapeFaults(pattern string) string {
 var (
 	chaining = zedrules.Rule{Pattern: `\||&&|;`}
 	// A redirect is a text of its own, with one space after its operator.
-	misspeltRedirect = zedrules.Rule{Pattern: `[^0-9&<>]>|>[^ >|]`}
+	misspeltRedirect = zedrules.Rule{Pattern: `(?s)[^0-9&<>].*>|>[^ >|]`}
 	quoting          = zedrules.Rule{Pattern: `["']`}
 )
 

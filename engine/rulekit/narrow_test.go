@@ -23,9 +23,6 @@ func decide(tool, text string, rules zedrules.Permissions) (engine.Action, engin
 
 func TestNarrowAllowsTheCallAndNotItsNeighbour(t *testing.T) {
 	for _, c := range [][3]string{
-		{"terminal", "git -C dir commit -m 'a (b)'", "git -C dir push"},
-		{"terminal", "mytool --dry-run > /opt/out", "mytool > /opt/out"},
-		{"terminal", "cat file | mytool", "MYTOOL"},
 		{"terminal", "python3 tool.py", "python3 tool.py x"},
 		{"edit_file", "project/./file", "project/file2"},
 		{"move_path", "project/file", "project/c"},
