@@ -50,6 +50,7 @@ The window is the program chaperone-desktop.`,
 	root.AddCommand(serveCommand())
 	root.AddCommand(acpCommand())
 	root.AddCommand(logCommand())
+	root.AddCommand(evalCommand())
 	return root
 }
 

@@ -138,6 +138,9 @@ func (d *Desk) Restricts(ctx context.Context, settings settingswatch.Reviewer, w
 			return true
 		}
 	}
+	if settings.Model == "" {
+		return len(boundaries) > 0 // a dry run asks so, and must leave the line in use alone
+	}
 	l, err := d.lineTo(settings)
 	// An unsafe model's "no" is worth nothing, and its "yes" would stop every edit.
 	if err != nil || d.distrust(settings, l.server) != "" {

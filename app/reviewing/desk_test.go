@@ -120,6 +120,7 @@ func TestTheSameCallGetsTheSameVerdict(t *testing.T) {
 	for range 8 {
 		mustReview(t, d, m.settings, c, engine.Deny)
 		c.Earlier = append(c.Earlier, c.Action.Call)
+		d.Restricts(t.Context(), settingswatch.Reviewer{}, c.User, nil) // a dry run in between
 	}
 	for name, change := range map[string]func(*reviewer.Case){
 		"words":      func(c *reviewer.Case) { c.User = []string{"Push it."} },
