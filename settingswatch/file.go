@@ -44,7 +44,7 @@ func readFile(path string) (content, error) {
 	case info.Size() > MaxFileSize:
 		err = fmt.Errorf("it is larger than %d MB", MaxFileSize>>20)
 	default:
-		text, err = os.ReadFile(path)
+		text, err = readQuietly(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return content{}, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,8 +17,6 @@ import (
 )
 
 const (
-	// ReloadWait is the time that Zed gets to read a grant. Its watcher batches for 100 ms.
-	ReloadWait = 160 * time.Millisecond
 	// GrantLife is how long a grant lasts if nobody removes it.
 	GrantLife = 8 * time.Second
 	// MaxGrantSize bounds the texts of one grant, in bytes, well below the size at
@@ -42,8 +41,10 @@ type Grants struct {
 
 	mu     sync.Mutex // guards the rest
 	wanted map[grantKey]int
-	// written holds the grants in the file, each with the time at which it got there.
-	written map[grantKey]time.Time
+	// written holds the grants in the file.
+	written map[grantKey]*progress
+	// reader is true while Zed is seen to read the grants.
+	reader bool
 	// fading holds removed grants until Zed has had time to notice.
 	fading  map[grantKey]time.Time
 	trouble error
@@ -62,10 +63,32 @@ func OpenGrants(l Locations) (*Grants, error) {
 	}
 	g := &Grants{
 		path: l.ZedGlobal, life: GrantLife,
-		wanted: map[grantKey]int{}, written: map[grantKey]time.Time{}, fading: map[grantKey]time.Time{},
+		wanted: map[grantKey]int{}, written: map[grantKey]*progress{}, fading: map[grantKey]time.Time{},
 	}
 	_ = g.flush()
 	return g, nil
+}
+
+// CheckGrants counts the grants in the file, and returns the [Problem] that would
+// keep another from being written. It leaves the file alone.
+func CheckGrants(l Locations) (count int, err error) {
+	file, err := readFile(l.ZedGlobal)
+	if err != nil {
+		return 0, ReadProblem(l.ZedGlobal, err)
+	}
+	own, found := splitGrants(l.ZedGlobal, file)
+	text, err := addGrants(own.text, []grantKey{{"terminal", "^ls$"}})
+	if err != nil {
+		return len(found), ReadProblem(l.ZedGlobal, err)
+	}
+	if err := CheckWritable(l.ZedGlobal); err != nil {
+		return len(found), err
+	}
+	temp, err := writeTemp(resolve(l.ZedGlobal), text, nil)
+	if err == nil {
+		err = os.Remove(temp)
+	}
+	return len(found), writeProblem(l.ZedGlobal, err)
 }
 
 // Add writes a grant, and returns once Zed has had time to read it. The grant
@@ -86,16 +109,7 @@ func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), er
 		g.count(keys, -1)
 		return nil, err
 	}
-	ready, ok := g.readyAt(keys)
-	if !ok {
-		release()
-		return nil, errors.New("no grant is written while Chaperone is stopping")
-	}
-	select {
-	case <-time.After(time.Until(ready)):
-	case <-ctx.Done():
-	}
-	if err := ctx.Err(); err != nil {
+	if err := g.awaitZed(ctx, keys); err != nil {
 		release()
 		return nil, err
 	}
@@ -176,27 +190,12 @@ func (g *Grants) count(keys []grantKey, delta int) {
 	}
 }
 
-// readyAt says when Zed will have read all the keys, if they are in the file.
-func (g *Grants) readyAt(keys []grantKey) (ready time.Time, ok bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, key := range keys {
-		at, ok := g.written[key]
-		if !ok {
-			return ready, false
-		}
-		if at.After(ready) {
-			ready = at
-		}
-	}
-	return ready.Add(ReloadWait), true
-}
-
 // flush makes the file hold exactly the wanted grants.
 func (g *Grants) flush() error {
 	g.flushing.Lock()
 	defer g.flushing.Unlock()
 	g.mu.Lock()
+	g.noteRead()
 	var wanted []grantKey
 	if !g.closed {
 		wanted = slices.Collect(maps.Keys(g.wanted))
@@ -210,12 +209,10 @@ func (g *Grants) flush() error {
 	now := time.Now()
 	g.trouble = err
 	if err == nil {
-		written := map[grantKey]time.Time{}
+		written := map[grantKey]*progress{}
 		for _, key := range wanted {
-			if at, ok := g.written[key]; ok && slices.Contains(found, key) {
-				written[key] = at
-			} else {
-				written[key] = now
+			if written[key] = g.written[key]; written[key] == nil || !slices.Contains(found, key) {
+				written[key] = &progress{written: now}
 			}
 		}
 		maps.DeleteFunc(g.fading, func(_ grantKey, until time.Time) bool { return now.After(until) })
@@ -251,7 +248,7 @@ func (g *Grants) retryRemoval() {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	maps.DeleteFunc(g.written, func(key grantKey, _ time.Time) bool { return g.wanted[key] == 0 })
+	maps.DeleteFunc(g.written, func(key grantKey, _ *progress) bool { return g.wanted[key] == 0 })
 }
 
 // writeGrants replaces the grants in the file, and returns those that were there.

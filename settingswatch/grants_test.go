@@ -252,3 +252,38 @@ func BenchmarkGrant(b *testing.B) {
 		b.StartTimer()
 	}
 }
+
+func TestWaitFollowsZedsRead(t *testing.T) {
+	written := time.Now()
+	for _, c := range []struct {
+		name       string
+		read       time.Duration
+		expectRead bool
+		want       time.Duration
+	}{
+		{"no reader known", 0, false, ReloadWait},
+		{"reader is late", 0, true, maxReloadWait},
+		{"early read by anyone", time.Millisecond, true, ReloadWait},
+		{"usual read", 105 * time.Millisecond, true, ReloadWait},
+		{"late read", 500 * time.Millisecond, true, 730 * time.Millisecond},
+	} {
+		p := progress{written: written}
+		if c.read > 0 {
+			p.read = written.Add(c.read)
+		}
+		if got := p.ready(c.expectRead).Sub(written); got != c.want {
+			t.Errorf("%s: %v, want %v", c.name, got, c.want)
+		}
+	}
+}
+
+func TestOwnReadsAreNotTakenForZeds(t *testing.T) {
+	t.Parallel()
+	l := home(t)
+	watch(t, l)
+	g := openGrants(t, l)
+	add(t, g, terminal("ls"))
+	if Load(l); readByOthers(l.ZedGlobal) || g.reader {
+		t.Error("a read by another program was seen")
+	}
+}

@@ -3,11 +3,13 @@ package settingswatch
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
@@ -18,6 +20,11 @@ const PolicyLayer = "policy.json"
 
 // maxDays keeps a count of days from overflowing a duration.
 const maxDays = 36_500
+
+// fullPath matches the start of an absolute path on any system, as a policy may be shared among several.
+var fullPath = regexp.MustCompile(`^\s*([/\\]|~([/\\]|$)|[A-Za-z]:[/\\])`)
+
+var variable = regexp.MustCompile(`^(\$\{?[A-Z_]+\}?|%\w+%)[/\\]`)
 
 // knownTools are the names against which a rule's tool is checked for a slip of the keyboard.
 var knownTools = []string{
@@ -36,11 +43,32 @@ func readPolicy(r *report, text []byte) Policy {
 		r.fail(root.Get("history_days"), "Write 0 to keep everything.", `"history_days" cannot be more than %d.`, maxDays)
 	}
 
+	for _, checkout := range root.Get("checkouts").Children() {
+		checkFullPath(r, checkout, checkout.Text())
+	}
+	for _, project := range root.Get("projects").Members() {
+		checkFullPath(r, project, project.Key)
+	}
+	checkModes(r, root)
+	return policy
+}
+
+// checkFullPath reports a folder that would never match, as it has nothing to be relative to.
+func checkFullPath(r *report, at *jsonc.Node, path string) {
+	if !fullPath.MatchString(path) {
+		r.fail(at, "Write it from the top, or from ~ for your home folder.", "%.60q is not a full path.", path)
+	}
+}
+
+func checkModes(r *report, root *jsonc.Node) {
 	var kinds []string
 	for _, kind := range effect.Kinds {
 		kinds = append(kinds, string(kind))
 	}
-	modes := builtinModeNames()
+	var modes []string
+	for _, mode := range engine.BuiltinModes() {
+		modes = append(modes, mode.Name)
+	}
 	for _, mode := range root.Get("modes").Members() {
 		modes = append(modes, mode.Key)
 		for _, cell := range mode.Members() {
@@ -55,15 +83,10 @@ func readPolicy(r *report, text []byte) Policy {
 		case !slices.Contains(modes, mode.Text()):
 			nearest, _ := Nearest(mode.Text(), modes)
 			r.warn(mode, fmt.Sprintf("Did you mean %q?", nearest), `There is no mode %.40q, so "default" applies.`, mode.Text())
-		case mode.Text() == "bypass" && !policy.BypassEnabled:
+		case mode.Text() == engine.ModeBypass && !root.Get("bypass_enabled").True():
 			r.warn(mode, "Unlock it under Modes, or choose another mode.", `Bypass is locked, so "default" applies.`)
 		}
 	}
-	return policy
-}
-
-func builtinModeNames() []string {
-	return []string{"plan", "default", "accept-edits", "auto", "autonomous", "never-prompt", "bypass"}
 }
 
 // checkShared checks the keys that policy.json and a project's file have in
@@ -74,8 +97,13 @@ func checkShared(r *report, root *jsonc.Node) {
 			r.fail(glob, "Close each [ and { in it.", "%.60q is not a valid file pattern.", glob.Text())
 		}
 	}
+	for _, place := range slices.Concat(root.Get("secrets").Children(), root.Get("artifact_stores").Children()) {
+		if variable.MatchString(place.Text()) {
+			r.fail(place, "Write the path out, or use ~ for your home folder.", "%.60q starts with a variable, which is not expanded.", place.Text())
+		}
+	}
 	for _, tool := range root.Get("tool_permissions", "tools").Members() {
-		if _, ok := mistyped(tool.Key, knownTools); ok {
+		if _, ok := mistyped(tool.Key, knownTools); ok && !engine.Known(tool.Key) {
 			failUnknown(r, tool, knownTools)
 		}
 		for _, list := range zedrules.Lists {

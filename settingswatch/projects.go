@@ -128,7 +128,7 @@ func readProjectPolicy(r *report, text []byte) projectPolicy {
 	})
 	decode(r, usable, reflect.ValueOf(&own).Elem(), "")
 	checkShared(r, root)
-	if mode := root.Get("mode"); mode.Text() == "bypass" {
+	if mode := root.Get("mode"); mode.Text() == engine.ModeBypass {
 		r.warn(mode, "Choose another mode.", "A project cannot turn on bypass, so this mode is ignored.")
 	}
 	own.ToolPermissions = tightening(r, own.ToolPermissions, root.Get("tool_permissions"), ProjectFile)

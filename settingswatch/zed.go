@@ -61,6 +61,10 @@ func (l Layer) Key(keys ...string) []string { return slices.Concat(l.Path, keys)
 // Global reports whether the layer is global_settings.json.
 func (l Layer) Global() bool { return l.Name == zedGlobalName }
 
+// Optional reports whether the layer is a channel's block or a settings profile,
+// of which Zed's files do not tell whether it applies.
+func (l Layer) Optional() bool { return len(l.Path) > 0 && !slices.Contains(zedSystems, l.Path[0]) }
+
 // Layer finds a layer by its name.
 func (z ZedSettings) Layer(name string) (Layer, bool) {
 	for _, layer := range z.Layers {
@@ -144,7 +148,7 @@ func parseZed(r *report, text []byte) *jsonc.Node {
 	root := r.parse(text)
 	if root != nil && bytes.HasPrefix(text, []byte(jsonc.BOM)) {
 		r.warn(nil, `Save it as "UTF-8", not as "UTF-8 with BOM".`,
-			"The file starts with a byte-order mark. Chaperone reads it all the same, but Zed may reject the whole file.")
+			"The file starts with a byte-order mark. Chaperone reads it all the same, but Zed ignores the whole file.")
 	}
 	return root
 }

@@ -51,6 +51,7 @@ The window is the program chaperone-desktop.`,
 	root.AddCommand(acpCommand())
 	root.AddCommand(logCommand())
 	root.AddCommand(evalCommand())
+	root.AddCommand(connectCommand(), disconnectCommand(), doctorCommand())
 	return root
 }
 

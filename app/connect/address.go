@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -41,10 +40,10 @@ func (s *Store) Listen() (net.Listener, error) {
 		return listener, nil
 	}
 	err = s.locked(func() error {
-		st := s.current()
-		if slices.ContainsFunc(st.Records, func(r record) bool { return r.Kind == Provider }) {
+		if s.Routing() {
 			return s.portTaken()
 		}
+		st := s.current()
 		st.Port = freePort()
 		return s.write(st)
 	})
@@ -152,7 +151,7 @@ func (s *Store) touch(path string) {
 	}
 	s.mu.Unlock()
 	if due {
-		s.signal()
+		s.changes.Send()
 	}
 }
 

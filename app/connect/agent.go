@@ -48,7 +48,7 @@ func (p *Plan) connectAgent(target Connection) error {
 		args = append(args, "--", command)
 	default:
 		err = p.set(r, "type", "custom")
-		p.Notes = append(p.Notes, fmt.Sprintf("Chaperone takes over starting and updating %s from Zed. Your login stays.", target.Title))
+		p.notes = append(p.notes, fmt.Sprintf("Chaperone takes over starting and updating %s from Zed. Your login stays.", target.Title))
 	}
 	if err == nil {
 		err = p.set(r, "command", program)
@@ -59,7 +59,7 @@ func (p *Plan) connectAgent(target Connection) error {
 		err = p.set(r, "args", args)
 	}
 	p.next.Records = append(p.next.Records, r)
-	p.Notes = append(p.Notes, fmt.Sprintf("A copy of %s that is already running stays unguarded: restart Zed, then start a new thread.", target.Title),
+	p.notes = append(p.notes, fmt.Sprintf("A copy of %s that is already running stays unguarded: restart Zed, then start a new thread.", target.Title),
 		"While Chaperone is not running, Zed asks you itself, as before.")
 	return err
 }
@@ -79,7 +79,7 @@ func prepend(path, texts []string) jsonc.Edit {
 }
 
 func (p *Plan) disconnectAgent(target Connection) error {
-	p.Notes = append(p.Notes, fmt.Sprintf("A copy of %s that is already running stays under Chaperone until Zed restarts.", target.Title))
+	p.notes = append(p.notes, fmt.Sprintf("A copy of %s that is already running stays under Chaperone until Zed restarts.", target.Title))
 	return p.unwrap(target.Name)
 }
 

@@ -3,6 +3,7 @@ package connect
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,9 +36,17 @@ func (s *Store) PlanConnect(name string) (*Plan, error) {
 	}
 	p.Targets = []Connection{target}
 	if target.Kind == Agent {
-		return p, p.connectAgent(target)
+		err = p.connectAgent(target)
+	} else {
+		err = p.connectProvider(target)
 	}
-	return p, p.connectProvider(target)
+	if err != nil {
+		return nil, err
+	}
+	if r, _ := p.next.find(target.Kind, target.Name); p.ignoredByZed(r.File) {
+		p.notes = append(p.notes, "Zed ignores "+filepath.Base(r.File)+` while it starts with a byte-order mark. Save it as "UTF-8", not as "UTF-8 with BOM".`)
+	}
+	return p, nil
 }
 
 // PlanDisconnect plans to end one connection or, without a name, all. Where
@@ -67,7 +76,7 @@ func (s *Store) PlanDisconnect(name string) (*Plan, error) {
 		}
 		// One URL that only the user can put back must not keep the others connected.
 		if lost, ok := errors.AsType[lostURL](err); ok && name == "" {
-			p.Notes = append(p.Notes, lost.Error())
+			p.notes = append(p.notes, lost.Error())
 			continue
 		}
 		if err != nil {

@@ -98,8 +98,8 @@ func TestCurrentProviderGoesIntoTheGlobalFile(t *testing.T) {
 	plan, err := r.store.PlanConnect("")
 	r.check(err)
 	r.want(r.ZedGlobal, missing)
-	if diff := plan.Diff(); !strings.Contains(diff, "/(secret)/anthropic") || !strings.Contains(plan.Notes[0], "once more") {
-		t.Errorf("the preview is %s %q", diff, plan.Notes)
+	if diff := plan.Preview().Diff; !strings.Contains(diff, "/(secret)/anthropic") || !strings.Contains(plan.notes[0], "once more") {
+		t.Errorf("the preview is %s %q", diff, plan.notes)
 	}
 
 	r.check(plan.Apply())
@@ -136,7 +136,7 @@ func TestURLIsReplacedWhereItTakesEffect(t *testing.T) {
 		if upstream, _ := r.store.Upstream(filepath.Base(provider.URL)); upstream != want || strings.Contains(provider.URL, " ") {
 			t.Errorf("%s: %s leads to %q", name, provider.URL, upstream)
 		}
-		if notes := strings.Join(plan.Notes, " "); !strings.Contains(notes, "shared dotfiles") || strings.Contains(notes, "once more") != (name != "ollama") {
+		if notes := strings.Join(plan.notes, " "); !strings.Contains(notes, "shared dotfiles") || strings.Contains(notes, "once more") != (name != "ollama") {
 			t.Errorf("%s: %s", name, notes)
 		}
 	}
@@ -217,7 +217,7 @@ func TestDamagedStoreIsSetAsideAndItsAddressesCanBeMended(t *testing.T) {
 	}
 	_, err := r.store.PlanConnect("My Lab")
 	r.wantError(err, "does not know the real address")
-	if notes := r.disconnect("").Notes; !strings.Contains(strings.Join(notes, " "), "real address of My Lab") {
+	if notes := r.disconnect("").notes; !strings.Contains(strings.Join(notes, " "), "real address of My Lab") {
 		t.Errorf("notes: %q", notes)
 	}
 	for _, name := range []string{"anthropic", "openai", "mine"} {

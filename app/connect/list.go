@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"chaperone/app/acp"
 	"chaperone/settingswatch"
 )
 
@@ -40,7 +43,9 @@ type Connection struct {
 	Kind  Kind   `json:"kind"`
 	Name  string `json:"name"`
 	Title string `json:"title"`
-	State State  `json:"state"`
+	// Argument names it on a command line.
+	Argument string `json:"-"`
+	State    State  `json:"state"`
 	// Status puts the state in a sentence, and Mend says what to do about it, if anything.
 	Status string `json:"status"`
 	Mend   string `json:"mend,omitempty"`
@@ -97,6 +102,12 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 	for i := range list {
 		c := &list[i]
 		c.Key = string(c.Kind) + ":" + c.Name
+		if c.Argument = c.Name; has(Provider, c.Name) && has(Agent, c.Name) {
+			c.Argument = c.Key
+		}
+		if quoted, err := syntax.Quote(c.Argument, syntax.LangBash); err == nil {
+			c.Argument = quoted
+		}
 		c.Current = c.Kind == Provider && c.Name == zed.DefaultModel.Provider
 		c.InUse = c.InUse || c.Current || c.Kind == Provider && c.Name == zed.SubagentModel.Provider
 		c.Unseen = append([]string{}, c.Unseen...)
@@ -140,14 +151,13 @@ const strayStatus = "Zed sends its requests to a Chaperone address that is not t
 
 func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection {
 	_, recorded := st.find(Agent, a.ID)
-	known := knownAgent(a)
-	isWrapped := wrapped(a.Command, a.Args)
-	c := Connection{
-		Kind: Agent, Name: a.ID, Title: a.ID, InUse: true, CanConnect: true, CanDisconnect: recorded || isWrapped,
-		Unseen: known.unseen,
+	isWrapped, command := wrapped(a.Command, a.Args), append([]string{a.Command}, a.Args...)
+	if dashes := slices.Index(command, "--"); isWrapped && dashes > 0 {
+		command = command[dashes+1:]
 	}
-	if slices.Contains(known.ids, a.ID) {
-		c.Title = known.title
+	c := Connection{
+		Kind: Agent, Name: a.ID, Title: cmp.Or(agentTitles[a.ID], a.ID), InUse: true, CanConnect: true, CanDisconnect: recorded || isWrapped,
+		Unseen: acp.BlindSpots(a.ID + " " + strings.Join(command, " ")),
 	}
 	switch {
 	case isWrapped && !runnable(a.Command):

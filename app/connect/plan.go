@@ -19,9 +19,8 @@ import (
 type Plan struct {
 	// Targets are the connections that it makes or ends, as they are before it.
 	Targets []Connection
-	// Notes say what the user must know or do, in whole sentences.
-	Notes []string
 
+	notes      []string
 	store      *Store
 	zed        settingswatch.ZedSettings
 	connecting bool
@@ -49,23 +48,30 @@ func (s *Store) newPlan(connecting bool) (*Plan, error) {
 // Empty reports whether there is nothing to do.
 func (p *Plan) Empty() bool { return len(p.Targets) == 0 }
 
-// Files lists the settings files that change.
-func (p *Plan) Files() (files []string) {
-	for _, change := range p.changes {
-		if !change.Empty() {
-			files = append(files, change.Path)
-		}
-	}
-	return files
+// Preview is what the user is shown of a [Plan].
+type Preview struct {
+	// Targets are the keys of the connections that change.
+	Targets []string `json:"targets"`
+	Files   []string `json:"files"`
+	// Diff is in the unified format, with the gateway's secret and any keys hidden.
+	Diff string `json:"diff"`
+	// Notes say what the user must know or do, in whole sentences.
+	Notes []string `json:"notes"`
 }
 
-// Diff shows the change in the unified format, with the gateway's secret and any keys hidden.
-func (p *Plan) Diff() string {
-	var diff strings.Builder
-	for _, change := range p.changes {
-		diff.WriteString(change.Diff())
+// Preview describes the change.
+func (p *Plan) Preview() Preview {
+	preview := Preview{Targets: []string{}, Files: []string{}, Notes: append([]string{}, p.notes...)}
+	for _, target := range p.Targets {
+		preview.Targets = append(preview.Targets, target.Key)
 	}
-	return mask.Text(strings.ReplaceAll(diff.String(), p.base.Secret, "(secret)"))
+	for _, change := range p.changes {
+		if !change.Empty() {
+			preview.Files, preview.Diff = append(preview.Files, change.Path), preview.Diff+change.Diff()
+		}
+	}
+	preview.Diff = mask.Text(strings.ReplaceAll(preview.Diff, p.base.Secret, "(secret)"))
+	return preview
 }
 
 // Apply makes the change. It returns [settingswatch.ErrChanged] if the settings or
@@ -75,7 +81,7 @@ func (p *Plan) Diff() string {
 // so that a crash in between never loses a provider's real URL.
 func (p *Plan) Apply() error {
 	s := p.store
-	defer s.signal()
+	defer s.changes.Send()
 	return s.locked(func() error {
 		if !reflect.DeepEqual(s.current().clone(), p.base.clone()) {
 			return settingswatch.ErrChanged
@@ -127,6 +133,12 @@ func (p *Plan) change(file string) (*settingswatch.Change, error) {
 		i, p.changes = len(p.changes), append(p.changes, change)
 	}
 	return &p.changes[i], nil
+}
+
+// ignoredByZed reports whether the file starts with a byte-order mark.
+func (p *Plan) ignoredByZed(file string) bool {
+	change, err := p.change(file)
+	return err == nil && strings.HasPrefix(string(change.After), jsonc.BOM)
 }
 
 // value returns what the file will hold at path after the edits so far.
@@ -205,7 +217,7 @@ func (p *Plan) keepPrivate(file string) {
 		delete(p.modes, file)
 	} else if mode, open := openToOthers(file); open {
 		p.next.Files[file].Mode, p.modes[file] = mode, mode&0o700
-		p.Notes = append(p.Notes, "Other users of this computer can read "+filepath.Base(file)+". It becomes private until you disconnect.")
+		p.notes = append(p.notes, "Other users of this computer can read "+filepath.Base(file)+". It becomes private until you disconnect.")
 	}
 }
 

@@ -46,12 +46,12 @@ func (p *Plan) connectProvider(target Connection) error {
 	p.next.Records = append(p.next.Records, r)
 
 	if target.NeedsKey {
-		p.Notes = append(p.Notes, fmt.Sprintf("Enter your %s key in Zed once more, in the agent panel's settings: Zed files a key under "+
+		p.notes = append(p.notes, fmt.Sprintf("Enter your %s key in Zed once more, in the agent panel's settings: Zed files a key under "+
 			"the provider's address, which changes. A key in %s keeps working.", target.Title, provider.KeyEnv))
 	}
-	p.Notes = append(p.Notes, fmt.Sprintf("From now on Zed reaches %s only while Chaperone is running.", target.Title))
+	p.notes = append(p.notes, fmt.Sprintf("From now on Zed reaches %s only while Chaperone is running.", target.Title))
 	if !layer.Global() {
-		p.Notes = append(p.Notes, fmt.Sprintf("The address must go into %s, and it holds a secret for this computer alone. "+
+		p.notes = append(p.notes, fmt.Sprintf("The address must go into %s, and it holds a secret for this computer alone. "+
 			"Keep that line out of shared dotfiles.", filepath.Base(layer.File)))
 	}
 	p.keepPrivate(layer.File)
@@ -65,7 +65,8 @@ func (p *Plan) layerFor(provider settingswatch.Provider) settingswatch.Layer {
 		return layer
 	}
 	global, user := p.zed.Layers[0], p.zed.Layers[1]
-	if settingswatch.CheckWritable(global.File) != nil && settingswatch.CheckWritable(user.File) == nil {
+	usable := func(file string) bool { return settingswatch.CheckWritable(file) == nil && !p.ignoredByZed(file) }
+	if !usable(global.File) && usable(user.File) {
 		return user
 	}
 	return global
@@ -76,7 +77,7 @@ func (p *Plan) disconnectProvider(target Connection) error {
 		return err
 	}
 	if target.NeedsKey {
-		p.Notes = append(p.Notes, fmt.Sprintf("Zed goes back to the %s key that it had before. If it had none, enter it once more.", target.Title))
+		p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had before. If it had none, enter it once more.", target.Title))
 	}
 	return nil
 }

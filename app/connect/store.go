@@ -19,6 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"chaperone/app/gate"
 	"chaperone/settingswatch"
 )
 
@@ -35,13 +36,13 @@ const (
 type Store struct {
 	locations settingswatch.Locations
 	path      string
+	changes   gate.Signal
 
 	mu    sync.Mutex // guards the rest
 	state state
 	// info describes the file that state was read from.
-	info        fs.FileInfo
-	signalled   map[string]time.Time
-	subscribers map[chan struct{}]bool
+	info      fs.FileInfo
+	signalled map[string]time.Time
 }
 
 // state is the content of the file.
@@ -73,7 +74,7 @@ type record struct {
 func Open(l settingswatch.Locations) (*Store, error) {
 	s := &Store{
 		locations: l, path: filepath.Join(l.DataDir, storeName),
-		signalled: map[string]time.Time{}, subscribers: map[chan struct{}]bool{},
+		signalled: map[string]time.Time{},
 	}
 	if _, err := s.read(); err == nil {
 		return s, nil
@@ -194,25 +195,4 @@ func (st state) find(kind Kind, name string) (record, bool) {
 
 // Subscribe returns a channel that is signalled when this process changes a
 // connection or sees one in use. Signals that are not taken merge into one.
-func (s *Store) Subscribe() (changed <-chan struct{}, cancel func()) {
-	signal := make(chan struct{}, 1)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.subscribers[signal] = true
-	return signal, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.subscribers, signal)
-	}
-}
-
-func (s *Store) signal() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for signal := range s.subscribers {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
-	}
-}
+func (s *Store) Subscribe() (changed <-chan struct{}, cancel func()) { return s.changes.Subscribe() }

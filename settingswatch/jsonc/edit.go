@@ -184,7 +184,7 @@ func removeChild(parent *Node, i int) []byte {
 	after := len(text) - len(bytes.TrimLeft(text[to:], " \t"))
 	last := i == len(parent.children)-1
 	switch {
-	case text[before-1] == '\n' && (text[after] == '\n' || text[after] == '\r'):
+	case text[before-1] == '\n' && (text[after] == '\n' || bytes.HasPrefix(text[after:], []byte("\r\n"))):
 		from, to = before, after+bytes.IndexByte(text[after:], '\n')+1
 	case last && i > 0 && text[before-1] == '\n' && text[after] != '/':
 		// The closing bracket shares the item's line, and rejoins the line before unless that holds a comment.

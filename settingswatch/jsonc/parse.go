@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
@@ -88,7 +89,17 @@ func syntaxError(text []byte, err error) *SyntaxError {
 	var line, column int
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
 	message := errors.Unwrap(err).Error()
+	var culprit rune
+	if lines := bytes.Split(text, []byte("\n")); line > 0 && line <= len(lines) && column <= len(lines[line-1]) {
+		culprit, _ = utf8.DecodeRune(lines[line-1][max(column-1, 0):])
+	}
 	switch {
+	case strings.ContainsRune("'‘’“”„", culprit):
+		message = "a key or a text needs straight double quotes"
+	case culprit == '#':
+		message = "a comment must start with //"
+	case culprit > unicode.MaxASCII && !unicode.IsPrint(culprit):
+		message = fmt.Sprintf("the line holds an invisible character (%U)", culprit)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		message = "the file ends before a bracket, quote or comment is closed"
 		line = lineAt(text, len(bytes.TrimRight(text, space)))

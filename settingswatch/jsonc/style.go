@@ -44,7 +44,10 @@ func (s style) withRoot(text []byte) []byte {
 func (s style) insert(parent, item *Node) []byte {
 	text, closing := parent.text, parent.end-1
 	at := len(bytes.TrimRight(text[:closing], space))
-	lineEnd := bytes.IndexAny(text[at:closing], "\r\n")
+	lineEnd := bytes.IndexByte(text[at:closing], '\n')
+	if lineEnd > 0 && text[at+lineEnd-1] == '\r' {
+		lineEnd--
+	}
 	outer := indentAt(text, parent.start)
 	indent := outer + s.indent
 

@@ -1,0 +1,133 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"chaperone/app/history"
+	"chaperone/engine"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
+)
+
+func (e *exam) zed(context.Context) {
+	l := e.Locations
+	elsewhere := fmt.Sprintf("set %s to the folder with its settings.json.", settingswatch.ZedDirEnv)
+	if !l.ZedFound() {
+		e.add(Fault, "Install Zed and start it once, or "+elsewhere, "Zed was not found: there are no settings in %s.", l.ZedDir)
+	}
+	e.problemsOf(l.ZedSettings, l.ZedGlobal)
+	for _, layer := range e.settings.Zed.Layers {
+		if layer.Active {
+			e.patterns(layer.File, layer.Permissions)
+		}
+	}
+	e.fine("Its settings are in %s.", l.ZedDir)
+	for _, dir := range l.OtherZedDirs {
+		if _, err := os.Stat(filepath.Join(dir, filepath.Base(l.ZedSettings))); err == nil {
+			e.add(Note, "If that is the Zed you use, "+elsewhere, "Another Zed has settings in %s, which Chaperone does not read.", dir)
+		}
+	}
+	for _, layer := range e.settings.Zed.Layers {
+		if layer.Optional() && !layer.Active && len(layer.Permissions.Tools) > 0 {
+			e.add(Note, `If you use it, name it as "zed_channel" or "zed_profile" in the policy.`,
+				"Chaperone does not apply the rules in %s, as it cannot tell whether Zed does.", layer.Name)
+		}
+	}
+}
+
+func (e *exam) policy(context.Context) {
+	e.problemsOf(e.Locations.Policy)
+	e.patterns(e.Locations.Policy, e.settings.Policy.ToolPermissions)
+	for _, dir := range e.settings.Policy.Checkouts {
+		if _, err := os.Stat(dir); filepath.IsAbs(dir) && errors.Is(err, fs.ErrNotExist) {
+			e.add(Note, "If it has moved, change it under Places.", "The protected checkout %s does not exist.", dir)
+		}
+	}
+	e.fine("The mode is %s. The policy file is %s.", e.mode().Name, e.Locations.Policy)
+}
+
+func (e *exam) mode() engine.Mode { return engine.NewPolicy(e.settings.Sources).UserMode().Mode }
+
+func (e *exam) project(context.Context) {
+	if e.Project == "" {
+		return
+	}
+	project, problems := new(settingswatch.Projects).Read(e.Project)
+	for _, problem := range problems {
+		if problem.Broken {
+			e.report(Fault, problem)
+		} else {
+			e.report(Note, problem)
+		}
+	}
+	e.patterns(e.Project, project.Rules)
+}
+
+func (e *exam) problemsOf(files ...string) {
+	for _, problem := range e.settings.Problems {
+		if slices.Contains(files, problem.File) {
+			e.report(Fault, problem)
+		}
+	}
+}
+
+// patterns reports those that Zed rejects. A missing one is reported when the file is read.
+func (e *exam) patterns(file string, permissions zedrules.Permissions) {
+	rules := zedrules.Compile(permissions)
+	for _, tool := range slices.Sorted(maps.Keys(permissions.Tools)) {
+		for _, invalid := range rules.Invalid(tool) {
+			if invalid.Rule.Pattern != "" {
+				e.report(Fault, settingswatch.Problem{
+					File:    file,
+					Message: fmt.Sprintf("The pattern `%.80s` is invalid (%v), so every use of %s is denied.", invalid.Rule.Pattern, invalid.Err, tool),
+					Mend:    "Correct or remove it. The Rules screen offers a mend.",
+				})
+			}
+		}
+	}
+}
+
+func (e *exam) grants(context.Context) {
+	if e.store == nil || !e.Locations.ZedFound() {
+		return
+	}
+	left, err := settingswatch.CheckGrants(e.Locations)
+	if left > 0 && e.status == nil {
+		e.report(Fault, settingswatch.Problem{
+			File:    e.Locations.ZedGlobal,
+			Message: "A crash left grants behind, so Zed runs those very calls without asking.",
+			Mend:    "Start Chaperone, which removes them.",
+		})
+	}
+	if e.store.Routing() {
+		if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+			problem.Message = "Zed will ask about calls that Chaperone allows, as no grant can be written. " + problem.Message
+			e.report(Fault, problem)
+		}
+		e.fine("Chaperone can spare you Zed's prompt for an allowed call.")
+	}
+}
+
+// history leaves a running service to report on its own database.
+func (e *exam) history(context.Context) {
+	if e.status != nil {
+		return
+	}
+	store, err := history.OpenReadOnly(e.Locations.Database)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if err != nil {
+		e.fail(err, "Start Chaperone: it sets a damaged history aside and begins a new one.")
+		return
+	}
+	defer store.Close()
+	e.fine("It is in %s.", e.Locations.Database)
+}

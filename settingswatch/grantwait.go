@@ -1,0 +1,80 @@
+package settingswatch
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const (
+	// ReloadWait is the least time that Zed gets to read a grant. Its watcher batches for zedBatch.
+	ReloadWait = 150 * time.Millisecond
+	zedBatch   = 100 * time.Millisecond
+	// applyWait is the time that Zed gets from reading the file to applying it.
+	applyWait = 30 * time.Millisecond
+	// maxReloadWait bounds the wait for a Zed that is slow to read.
+	maxReloadWait = 2 * time.Second
+	lookEvery     = 5 * time.Millisecond
+)
+
+// progress is when a grant got into the file, and when another program was first seen to have read it.
+type progress struct{ written, read time.Time }
+
+// ready says when Zed can be trusted to hold the grant. Any program may have been
+// the reader, so a read only ever lengthens the wait, and by more if it came late.
+func (p progress) ready(expectRead bool) time.Time {
+	switch took := p.read.Sub(p.written); {
+	case !p.read.IsZero():
+		return p.written.Add(max(ReloadWait, took+applyWait+max(took-zedBatch, 0)/2))
+	case expectRead:
+		return p.written.Add(maxReloadWait)
+	}
+	return p.written.Add(ReloadWait)
+}
+
+// awaitZed waits until Zed has had time to load the keys. On a busy computer a
+// fixed wait is too short, so once Zed has been seen to read a grant, its read
+// of the next is waited for.
+func (g *Grants) awaitZed(ctx context.Context, keys []grantKey) error {
+	for ctx.Err() == nil {
+		wait, err := g.remaining(keys)
+		if wait <= 0 {
+			return err
+		}
+		time.Sleep(min(wait, lookEvery))
+	}
+	return ctx.Err()
+}
+
+func (g *Grants) remaining(keys []grantKey) (wait time.Duration, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.noteRead()
+	read := true
+	for _, key := range keys {
+		p := g.written[key]
+		if p == nil {
+			return 0, errors.New("no grant is written while Chaperone is stopping")
+		}
+		wait = max(wait, time.Until(p.ready(g.reader)))
+		read = read && !p.read.IsZero()
+	}
+	if read && wait > 0 {
+		g.reader = true
+	} else if !read && wait == 0 {
+		g.reader = false
+	}
+	return wait, nil
+}
+
+// noteRead marks the written grants as read if the file has been since it was written.
+func (g *Grants) noteRead() {
+	if len(g.written) == 0 || !readByOthers(g.path) {
+		return
+	}
+	for _, p := range g.written {
+		if p.read.IsZero() {
+			p.read = time.Now()
+		}
+	}
+}
