@@ -2,6 +2,8 @@ module chaperone
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	fyne.io/systray v1.12.2
 	github.com/aymanbagabas/go-udiff v0.4.2

@@ -3,11 +3,21 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"chaperone/app/cli"
+	"chaperone/app/desktop"
+	"chaperone/frontend"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args[1:]))
+	args := os.Args[1:]
+	if !desktop.Included || !desktop.Wanted(args) {
+		os.Exit(cli.Main(args))
+	}
+	if err := desktop.Run(frontend.Assets(), cli.Version, args); err != nil {
+		fmt.Fprintln(os.Stderr, "chaperone:", err)
+		os.Exit(1)
+	}
 }

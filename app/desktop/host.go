@@ -1,0 +1,93 @@
+//go:build desktop
+
+package desktop
+
+import (
+	"context"
+	goruntime "runtime"
+	"sync/atomic"
+
+	"github.com/wailsapp/wails/v2/pkg/runtime"
+
+	"chaperone/app/desktop/screens"
+)
+
+// host is the desktop as Wails offers it. Its methods wait until Wails has started.
+type host struct {
+	ready chan struct{}
+	ctx   context.Context // set before ready is closed
+
+	// quitting is set once the user or a signal has settled on quitting, and ended once the window is gone.
+	quitting, ended atomic.Bool
+}
+
+func newHost() *host { return &host{ready: make(chan struct{})} }
+
+func (h *host) started(ctx context.Context) {
+	h.ctx = ctx
+	close(h.ready)
+}
+
+func (h *host) wails() context.Context {
+	<-h.ready
+	return h.ctx
+}
+
+func (h *host) PickFolder(title string) (string, error) {
+	return runtime.OpenDirectoryDialog(h.wails(), runtime.OpenDialogOptions{Title: title, CanCreateDirectories: true})
+}
+
+func (h *host) PickFile(title string) (string, error) {
+	return runtime.OpenFileDialog(h.wails(), runtime.OpenDialogOptions{Title: title, ShowHiddenFiles: true})
+}
+
+func (h *host) SaveFile(title, name string) (string, error) {
+	return runtime.SaveFileDialog(h.wails(), runtime.SaveDialogOptions{Title: title, DefaultFilename: name, CanCreateDirectories: true})
+}
+
+func (h *host) OpenURL(url string) { runtime.BrowserOpenURL(h.wails(), url) }
+
+func (h *host) Copy(text string) error { return runtime.ClipboardSetText(h.wails(), text) }
+
+func (h *host) Emit(topic screens.Topic) {
+	if ctx := h.wails(); !h.ended.Load() {
+		runtime.EventsEmit(ctx, "hint", topic)
+	}
+}
+
+// Hide hides the application on macOS, where the Dock then brings it back, and the window elsewhere.
+func (h *host) Hide() { runtime.Hide(h.wails()) }
+
+func (h *host) Quit() {
+	h.quitting.Store(true)
+	runtime.Quit(h.wails())
+}
+
+func (h *host) show() {
+	runtime.Show(h.wails())
+	// This also raises the window. On Windows it would shrink a maximised one.
+	if goruntime.GOOS != "windows" || runtime.WindowIsMinimised(h.wails()) {
+		runtime.WindowUnminimise(h.wails())
+	}
+}
+
+func (h *host) showAsks() {
+	h.Emit(screens.TopicShowAsks)
+	h.show()
+}
+
+// askToQuit has the page quit, which first offers to disconnect.
+func (h *host) askToQuit() {
+	h.show()
+	h.Emit(screens.TopicQuit)
+}
+
+// beforeQuit sends the Quit of macOS's menu and Dock through the page. Elsewhere
+// Wails calls it only for [host.Quit] and for a signal.
+func (h *host) beforeQuit(context.Context) (prevent bool) {
+	if goruntime.GOOS != "darwin" || h.quitting.Load() {
+		return false
+	}
+	h.askToQuit()
+	return true
+}

@@ -1,0 +1,78 @@
+package screens
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+
+	"chaperone/app/service"
+)
+
+// App serves the frame around the screens, and what any screen may ask of the desktop.
+type App struct {
+	env    *Env
+	window *Window
+}
+
+// Startup says what the window shows first.
+type Startup struct {
+	Failure  *StartFailure `json:"failure"`
+	FirstRun bool          `json:"first_run"`
+}
+
+// StartFailure says why the service did not start.
+type StartFailure struct {
+	Title   string `json:"title"`
+	Message string `json:"message"`
+	Mend    string `json:"mend"`
+}
+
+// Start starts the service, unless it runs.
+func (a *App) Start() Startup {
+	if _, err := a.window.Start(); err != nil {
+		return Startup{Failure: explainStart(err)}
+	}
+	return Startup{FirstRun: firstRunNeeded(a.env)}
+}
+
+func explainStart(err error) *StartFailure {
+	if errors.Is(err, service.ErrRunning) {
+		return &StartFailure{
+			Title:   "Chaperone is already running",
+			Message: `Another Chaperone, most likely "chaperone serve", is guarding Zed without a window. Only one can run at a time.`,
+			Mend:    "To use the window, stop that one (Ctrl+C in its terminal) and try again. The window then takes over, with the same rules and history.",
+		}
+	}
+	return &StartFailure{
+		Title:   "Chaperone could not start",
+		Message: err.Error(),
+		Mend:    `Until it starts, Zed cannot reach the models that are connected through it. "chaperone doctor" in a terminal says more, and "chaperone disconnect" gives Zed its own settings back.`,
+	}
+}
+
+// Waiting counts the calls that wait for a person.
+func (a *App) Waiting() int { return len(a.env.Gate.Asks()) }
+
+// PickFolder shows the system's folder dialog, and returns "" if it is cancelled.
+func (a *App) PickFolder(title string) (string, error) { return a.env.Host.PickFolder(title) }
+
+// PickFile shows the system's file dialog, and returns "" if it is cancelled.
+func (a *App) PickFile(title string) (string, error) { return a.env.Host.PickFile(title) }
+
+// Copy puts text on the clipboard.
+func (a *App) Copy(text string) error { return a.env.Host.Copy(text) }
+
+// OpenURL shows a web page in the user's browser.
+func (a *App) OpenURL(address string) error {
+	if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "https" {
+		return fmt.Errorf("%q is not an https address", address)
+	}
+	a.env.Host.OpenURL(address)
+	return nil
+}
+
+// Hide closes the window and leaves the service running.
+func (a *App) Hide() { a.env.Host.Hide() }
+
+// Quit ends the program.
+func (a *App) Quit() { a.env.Host.Quit() }

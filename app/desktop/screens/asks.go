@@ -1,0 +1,105 @@
+package screens
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"chaperone/app/gate"
+	"chaperone/engine"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
+)
+
+var errAskEnded = errors.New("this request is no longer waiting")
+
+// Asks serves the calls that wait for a person.
+type Asks struct{ env *Env }
+
+// List returns the IDs of the waiting calls, oldest first. An ask may be large,
+// so the page fetches each by itself, once.
+func (a *Asks) List() []WaitingAsk {
+	var list []WaitingAsk
+	for _, ask := range a.env.Gate.Asks() {
+		list = append(list, WaitingAsk{ask.ID, ask.InZed, ask.CanHandOff})
+	}
+	return list
+}
+
+// WaitingAsk is the part of an ask that can change while it waits.
+type WaitingAsk struct {
+	ID         string `json:"id"`
+	InZed      bool   `json:"in_zed"`
+	CanHandOff bool   `json:"can_hand_off"`
+}
+
+// AskDetail is all that a person needs to answer an ask.
+type AskDetail struct {
+	Agent     string          `json:"agent"`
+	Workspace []string        `json:"workspace"`
+	Request   string          `json:"request"`
+	Decision  engine.Decision `json:"decision"`
+	Call      CallView        `json:"call"`
+	Since     time.Time       `json:"since"`
+	Deadline  time.Time       `json:"deadline,omitzero"`
+	// InThread is false for a call that belongs to no conversation.
+	InThread bool `json:"in_thread"`
+	// Always lists the rules that "always" would save. It is empty where no narrow rule would stop the asking.
+	Always []NarrowRule `json:"always"`
+}
+
+// NarrowRule is an allow rule with its meaning in words.
+type NarrowRule struct {
+	Pattern string `json:"pattern"`
+	Words   string `json:"words"`
+}
+
+func (a *Asks) find(id string) (gate.Ask, bool) {
+	asks := a.env.Gate.Asks()
+	if i := slices.IndexFunc(asks, func(ask gate.Ask) bool { return ask.ID == id }); i >= 0 {
+		return asks[i], true
+	}
+	return gate.Ask{}, false
+}
+
+// Detail describes an ask. It returns nil for one that has ended.
+func (a *Asks) Detail(id string) *AskDetail {
+	ask, waiting := a.find(id)
+	if !waiting {
+		return nil
+	}
+	detail := &AskDetail{
+		Agent: ask.Action.Agent, Workspace: ask.Action.Workspace, Request: ask.Request, Decision: ask.Decision,
+		Call: a.env.viewCall(ask.Action.Call, ask.Decision), Since: ask.Since, Deadline: ask.Deadline, InThread: ask.Thread != "",
+	}
+	if tool, rules, ok := narrow(ask.Action, ask.Decision); ok {
+		for _, rule := range rules {
+			detail.Always = append(detail.Always, NarrowRule{rule.Pattern, tool})
+		}
+	}
+	return detail
+}
+
+// Answer gives a person's answer. The note goes to the agent with a denial.
+func (a *Asks) Answer(id string, choice gate.Choice, note string) error {
+	return a.env.Gate.Answer(id, choice, note)
+}
+
+// Always proposes the narrow rules that would let this call run from now on. The ask still needs its answer.
+func (a *Asks) Always(id string) (Proposal, error) {
+	ask, waiting := a.find(id)
+	if !waiting {
+		return Proposal{}, errAskEnded
+	}
+	tool, rules, ok := narrow(ask.Action, ask.Decision)
+	if !ok {
+		return Proposal{}, errors.New("no narrow rule would allow this call")
+	}
+	var edits []settingswatch.Edit
+	for _, rule := range rules {
+		edits = append(edits, settingswatch.Append([]string{"tool_permissions", "tools", tool, string(zedrules.AlwaysAllow)}, rule))
+	}
+	return a.env.PlanPolicy("Saved. Such calls now run without asking.", edits...)
+}
+
+func narrow(engine.Action, engine.Decision) (string, []zedrules.Rule, bool) { return "", nil, false }

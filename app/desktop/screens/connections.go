@@ -1,0 +1,4 @@
+package screens
+
+// Connections serves the Connections screen.
+type Connections struct{ env *Env }

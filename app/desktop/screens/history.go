@@ -1,0 +1,4 @@
+package screens
+
+// History serves the History screen.
+type History struct{ env *Env }

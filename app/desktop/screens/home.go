@@ -1,0 +1,159 @@
+package screens
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"chaperone/app/connect"
+	"chaperone/app/gate"
+	"chaperone/app/history"
+	"chaperone/app/printable"
+	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/settingswatch"
+)
+
+const (
+	recentDecisions = 8
+	maxRecentLine   = 300
+)
+
+// Home serves the Home screen, but for its asks.
+type Home struct{ env *Env }
+
+// HomeStatus says what is guarded, in which mode, and what is wrong.
+type HomeStatus struct {
+	ZedFound bool          `json:"zed_found"`
+	Guard    connect.Guard `json:"guard"`
+	// Agents are the external agents in Zed's settings.
+	Agents []connect.Connection `json:"agents"`
+	Mode   engine.ModeChoice    `json:"mode"`
+	// NoReviewer is true if the mode would consult a reviewer and there is none.
+	NoReviewer bool `json:"no_reviewer"`
+	// OwnModes counts the folders for which the user chose a mode.
+	OwnModes int `json:"own_modes"`
+}
+
+// Status describes the settings and connections in force.
+func (h *Home) Status() HomeStatus {
+	snapshot := h.env.Settings.Current()
+	status := HomeStatus{
+		ZedFound: h.env.Locations.ZedFound(),
+		Guard:    h.env.Connections.Guard(snapshot.Zed),
+		Agents:   slices.DeleteFunc(h.env.Connections.List(snapshot.Zed), func(c connect.Connection) bool { return c.Kind != connect.Agent }),
+		Mode:     h.env.Gate.Policy().UserMode(),
+	}
+	status.NoReviewer = status.Mode.Mode.Reviews() && snapshot.Policy.Reviewer.Model == ""
+	for _, choice := range snapshot.Policy.Projects {
+		if choice.Mode != "" {
+			status.OwnModes++
+		}
+	}
+	return status
+}
+
+// Problems lists what is wrong, each with its mend.
+func (h *Home) Problems() []settingswatch.Problem { return h.env.shortened(h.env.Problems()) }
+
+// shortened gives problems with their files as they are shown.
+func (e *Env) shortened(problems []settingswatch.Problem) []settingswatch.Problem {
+	problems = slices.Clone(problems)
+	for i := range problems {
+		problems[i].File = e.Tilde(problems[i].File)
+	}
+	return problems
+}
+
+// Pauses lists the threads in which reviews have become asks.
+func (h *Home) Pauses() []gate.Pause { return h.env.Gate.Pauses() }
+
+// Resume lets the reviewer decide in a paused thread again.
+func (h *Home) Resume(thread string) { h.env.Gate.Resume(thread) }
+
+// DayCounts sums up a day's decisions by who made them. Each is counted once.
+type DayCounts struct {
+	Allowed int `json:"allowed"`
+	Asked   int `json:"asked"`
+	Denied  int `json:"denied"`
+}
+
+// Activity is what agents have done lately.
+type Activity struct {
+	Today  DayCounts        `json:"today"`
+	Recent []RecentDecision `json:"recent"`
+}
+
+// RecentDecision is one line of [Activity].
+type RecentDecision struct {
+	ID      int64           `json:"id"`
+	Time    time.Time       `json:"time"`
+	Subject string          `json:"subject"`
+	Reason  string          `json:"reason"`
+	Outcome history.Outcome `json:"outcome"`
+	// OffersNetwork marks the latest denial that [Home.AskForNetwork] would turn into an ask.
+	OffersNetwork bool `json:"offers_network"`
+}
+
+// Activity returns today's counts and the latest decisions.
+func (h *Home) Activity(ctx context.Context) (Activity, error) {
+	var activity Activity
+	counts, err := h.env.History.Today(ctx, time.Now())
+	if err != nil {
+		return activity, err
+	}
+	for outcome, count := range counts {
+		switch outcome {
+		case history.Allowed:
+			activity.Today.Allowed += count
+		case history.Denied:
+			activity.Today.Denied += count
+		case history.Cancelled:
+		default:
+			activity.Today.Asked += count
+		}
+	}
+	page, err := h.env.History.Query(ctx, history.Filter{Limit: recentDecisions})
+	offered := false
+	for _, record := range page.Records {
+		line := RecentDecision{ID: record.ID, Time: record.Time, Outcome: record.Outcome}
+		line.Subject, _ = printable.Shorten(printable.Line(record.Subject), maxRecentLine)
+		line.Reason, _ = printable.Shorten(printable.Line(record.Decision.Reason), maxRecentLine)
+		line.OffersNetwork = !offered && len(h.deniedOnline(record)) > 0
+		offered = offered || line.OffersNetwork
+		activity.Recent = append(activity.Recent, line)
+	}
+	return activity, err
+}
+
+// deniedOnline returns the network cells to change, if they alone still deny the recorded call.
+func (h *Home) deniedOnline(record history.Record) []effect.Kind {
+	mode, found := findMode(h.env.Gate.Policy().Modes(), record.Decision.Mode)
+	if !found || mode.Name == engine.ModeNeverPrompt || record.Outcome != history.Denied || record.Decision.Step != engine.StepTable {
+		return nil
+	}
+	online := []effect.Kind{effect.Lookup, effect.Network}
+	denies := func(kind effect.Kind) bool { return mode.Cell(kind) == engine.Deny }
+	offlineDenial := func(kind effect.Kind) bool { return denies(kind) && !slices.Contains(online, kind) }
+	if kinds := record.Decision.Kinds; !slices.ContainsFunc(kinds, denies) || slices.ContainsFunc(kinds, offlineDenial) {
+		return nil
+	}
+	return slices.DeleteFunc(online, func(kind effect.Kind) bool { return !denies(kind) })
+}
+
+// AskForNetwork proposes that the mode which denied a call's network use asks about it instead.
+func (h *Home) AskForNetwork(ctx context.Context, id int64) (Proposal, error) {
+	record, err := h.env.History.Get(ctx, id)
+	if err != nil {
+		return Proposal{}, err
+	}
+	var edits []settingswatch.Edit
+	for _, kind := range h.deniedOnline(record) {
+		edits = append(edits, settingswatch.Set([]string{"modes", record.Decision.Mode, string(kind)}, engine.Ask))
+	}
+	if len(edits) == 0 {
+		return Proposal{}, errors.New("the mode no longer denies this for its network use alone")
+	}
+	return h.env.PlanPolicy(modeTitle(record.Decision.Mode)+" now asks you before network use.", edits...)
+}

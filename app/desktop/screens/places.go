@@ -1,0 +1,4 @@
+package screens
+
+// Places serves the Places screen.
+type Places struct{ env *Env }

@@ -1,0 +1,4 @@
+package screens
+
+// Reviewer serves the Reviewer screen.
+type Reviewer struct{ env *Env }

@@ -1,0 +1,4 @@
+package screens
+
+// Rules serves the Rules screen.
+type Rules struct{ env *Env }

@@ -1,0 +1,183 @@
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { request } from "node:http";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { json } from "node:stream/consumers";
+import { expect } from "@playwright/test";
+import { parse } from "jsonc-parser";
+import { Backend } from "./backend.js";
+import { look } from "./look.js";
+
+/** Stands in for what Wails gives the page. */
+function wailsRuntime() {
+  const listeners = new Set();
+  const Call = async (...args) => {
+    const { result, error } = await window.backendCall(...args);
+    if (error) throw error;
+    return result;
+  };
+  window.go = { bridge: { Bridge: { Call, Cancel: (id) => window.backendCancel(id) } } };
+  window.runtime = { EventsOn: (_, listener) => (listeners.add(listener), () => listeners.delete(listener)) };
+  window.hint = (topic) => [...listeners].forEach((listener) => listener(topic));
+}
+
+/** Chaperone in a scratch home, with its window in `page`. */
+export class App {
+  #url;
+  #backend;
+
+  constructor(page, url) {
+    this.page = page;
+    this.#url = url;
+    // Not in the temp folder, where the engine takes every file for scratch.
+    const scratch = join(homedir(), ".cache", "chaperone-tests");
+    fs.mkdirSync(scratch, { recursive: true });
+    this.home = fs.realpathSync(fs.mkdtempSync(join(scratch, "home-")));
+    this.policyFile = join(this.home, ".config/chaperone/policy.json");
+    this.zedFile = join(this.home, ".config/zed/settings.json");
+    this.zedGlobalFile = join(this.home, ".config/zed/global_settings.json");
+    /** The backend's whole environment. Change it before start. */
+    this.env = {
+      HOME: this.home,
+      PATH: process.env.PATH,
+      XDG_RUNTIME_DIR: join(this.home, "run"),
+      // Neither the user's desktop nor their Ollama is to be found.
+      DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(this.home, "no-bus")}`,
+      OLLAMA_HOST: url,
+    };
+    fs.mkdirSync(this.env.XDG_RUNTIME_DIR, { mode: 0o700 });
+    this.project = this.repository("shop");
+  }
+
+  /** Makes a git repository in the scratch home, with the files committed, and returns its path. */
+  repository(name, files = { "README.md": "# Shop\n" }) {
+    const root = join(this.home, name);
+    for (const [file, content] of Object.entries(files)) this.write(join(root, file), content);
+    this.git(root, "init", "-q", "-b", "main");
+    this.git(root, "add", ".");
+    this.git(root, "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "Start");
+    return root;
+  }
+
+  git(cwd, ...args) {
+    return execFileSync("git", args, { cwd, env: this.env, encoding: "utf8" });
+  }
+
+  /** Writes text as it is, and anything else as JSON. The file appears whole, as when an editor saves it. */
+  write(path, content) {
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.writeFileSync(`${path}.new`, typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`);
+    fs.renameSync(`${path}.new`, path);
+  }
+
+  /** A file's text, or undefined if there is none. */
+  read(path) {
+    return fs.existsSync(path) ? fs.readFileSync(path, "utf8") : undefined;
+  }
+
+  /** A file's JSON, comments allowed. */
+  json(path) {
+    return parse(this.read(path) ?? "{}", [], { allowTrailingComma: true });
+  }
+
+  /** Waits for the policy on disk: `await app.expectPolicy().toEqual({ mode: "auto" })`. */
+  expectPolicy() {
+    return expect.poll(() => this.json(this.policyFile));
+  }
+
+  /** Writes the policy (null for none, as at first run) and Zed's settings, then starts and opens `screen`. */
+  async start({ policy = { mode: "auto" }, zed, screen } = {}) {
+    if (policy !== null) this.write(this.policyFile, policy);
+    if (zed !== undefined) this.write(this.zedFile, zed);
+    const { page } = this;
+    // A hint for a page that is loading or closed is lost, as it is in the real window.
+    this.#backend = new Backend(this.env, (topic) => page.evaluate((t) => window.hint(t), topic).catch(() => {}));
+    await page.exposeFunction("backendCancel", (id) => this.#backend.cancel(id));
+    await page.exposeFunction("backendCall", (...args) =>
+      this.#backend.send(...args).then(
+        (result) => ({ result }),
+        (cause) => ({ error: cause.message }),
+      ),
+    );
+    await page.addInitScript(wailsRuntime);
+    await page.goto(this.#url);
+    await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+    if (screen) await this.open(screen);
+  }
+
+  /** Goes to a screen by its name in the sidebar. */
+  async open(screen) {
+    await this.page.getByRole("navigation", { name: "Screens" }).getByRole("button", { name: screen }).click();
+    await expect(this.page.getByRole("heading", { level: 1, name: screen })).toBeVisible();
+  }
+
+  /** Calls a bound Go method, such as "Home.View", or one of the test host's own, such as "Test.Record". */
+  call(key, ...args) {
+    return this.#backend.call(key, ...args);
+  }
+
+  /**
+   * Asks over the real socket, as any tool would, and resolves to the answer. A string is a terminal command.
+   * Keep the promise unawaited while the call waits for a click.
+   */
+  decide(call, fields = {}) {
+    const body = { workspace: [this.project], ...terminal(call), ...fields };
+    const answer = this.call("Test.Socket").then(
+      (socketPath) =>
+        new Promise((resolve, reject) => {
+          const options = { socketPath, method: "POST", path: "/v1/decide", agent: false };
+          request({ ...options, headers: { "content-type": "application/json" } }, (reply) => resolve(json(reply)))
+            .on("error", reject)
+            .end(JSON.stringify(body));
+        }),
+    );
+    answer.catch(() => {}); // a call may still be waiting when the test ends
+    return answer;
+  }
+
+  /** Like decide, but as the gateway asks: in a thread, and with Zed's prompt on offer. Resolves to a gate.Result. */
+  decideInThread(thread, call, fields = {}) {
+    const answer = this.call("Test.Decide", thread, { workspace: [this.project], ...terminal(call), ...fields });
+    answer.catch(() => {});
+    return answer;
+  }
+
+  /** Sets what the next folder, file or save dialog returns. Unset, a dialog is cancelled. */
+  willPick(path) {
+    return this.call("Test.WillPick", path);
+  }
+
+  /** What the window asked of the desktop so far, such as "open https://…", "copy …", "hide" and "quit". */
+  desktop() {
+    return this.call("Test.Desktop");
+  }
+
+  /** The toasts. */
+  get messages() {
+    return this.page.getByRole("region", { name: "Messages" });
+  }
+
+  /** Presses Tab until the element has the focus, which shows that the keyboard reaches it. */
+  async tabTo(locator) {
+    for (let presses = 0; presses < 150; presses++) {
+      if (await locator.evaluate((element) => element === document.activeElement)) return;
+      await this.page.keyboard.press("Tab");
+    }
+    throw new Error(`Tab never reaches ${locator}`);
+  }
+
+  look(name) {
+    return look(this.page, name);
+  }
+
+  /** Returns what the backend logged. */
+  async stop() {
+    await this.page.close();
+    await this.#backend?.stop();
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+    return this.#backend?.log;
+  }
+}
+
+const terminal = (call) => (typeof call === "string" ? { tool: "terminal", input: { command: call } } : call);

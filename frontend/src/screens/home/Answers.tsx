@@ -1,0 +1,98 @@
+import { MessageSquareText, SquareArrowOutUpRight } from "lucide-react";
+import { useRef, useState } from "react";
+import { api, type gate, type screens } from "@/api";
+import { Button, Code, CodeBlock, Dialog, List, ListItem, preview, TextArea } from "@/ui";
+import type { Slot } from "./useAskSlots";
+import { useSteady } from "./useSteady";
+import styles from "./Home.module.css";
+
+interface Props {
+  slot: Slot;
+  ask: screens.AskDetail;
+  answer: (choice: gate.Choice, note?: string) => Promise<void>;
+}
+
+export function Answers({ slot, ask, answer }: Props) {
+  const row = useRef<HTMLDivElement>(null);
+  const steady = useSteady(row);
+  const [noting, setNoting] = useState(false);
+
+  // Not `disabled`, which would drop the keyboard's focus each time that the page moves.
+  const acts = (act: () => unknown) => ({ "aria-disabled": !steady, onClick: () => steady && act() });
+
+  async function always() {
+    const saved = await preview(api.asks.always(slot.id), {
+      title: "Always allow this?",
+      description: "This call runs now, and calls that match run without asking, in every project. Denials still win.",
+      confirm: "Save and allow",
+      children: (
+        <List label="New rules">
+          {ask.always.map(({ pattern, words }) => (
+            <ListItem key={pattern} title={words} description={<Code plain>{pattern}</Code>} />
+          ))}
+        </List>
+      ),
+    });
+    if (saved) await answer("once");
+  }
+
+  return (
+    <div ref={row} className={styles.answers}>
+      {slot.in_zed ? (
+        <p className={styles.inZed}>This is waiting in Zed. Answer it there.</p>
+      ) : (
+        <>
+          <Button variant="primary" {...acts(() => answer("once"))}>
+            Allow once
+          </Button>
+          {ask.in_thread && <Button {...acts(() => answer("thread"))}>For this thread</Button>}
+          {ask.always.length > 0 && <Button {...acts(always)}>Always…</Button>}
+          {slot.can_hand_off && (
+            <Button variant="ghost" icon={SquareArrowOutUpRight} {...acts(() => answer("zed"))}>
+              Answer in Zed
+            </Button>
+          )}
+          <span className={styles.denials}>
+            <Button variant="danger" {...acts(() => answer("deny"))}>
+              Deny
+            </Button>
+            <Button
+              variant="danger"
+              icon={MessageSquareText}
+              aria-label="Deny with a note…"
+              {...acts(() => setNoting(true))}
+            >
+              Note…
+            </Button>
+          </span>
+        </>
+      )}
+      {noting && !slot.ended && (
+        <Note ask={ask} send={(note) => answer("deny", note)} onClose={() => setNoting(false)} />
+      )}
+    </div>
+  );
+}
+
+function Note(props: { ask: screens.AskDetail; send: (note: string) => Promise<void>; onClose: () => void }) {
+  const [note, setNote] = useState("");
+  const { subject, tool } = props.ask.call;
+  return (
+    <Dialog
+      title="Deny with a note"
+      onClose={props.onClose}
+      submit={{ label: "Deny", danger: true, run: () => props.send(note) }}
+    >
+      <CodeBlock label="The call" maxHeight={120}>
+        {subject || tool}
+      </CodeBlock>
+      <TextArea
+        label="Note to the agent"
+        hint="The agent reads this in place of the call's result."
+        placeholder="Open a pull request instead."
+        value={note}
+        onChange={setNote}
+      />
+    </Dialog>
+  );
+}

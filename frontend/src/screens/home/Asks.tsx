@@ -1,0 +1,25 @@
+import { useState } from "react";
+import { api, useQuery } from "@/api";
+import { Failure, plural, Section, Stack } from "@/ui";
+import { AskCard } from "./AskCard";
+import { useAskSlots } from "./useAskSlots";
+
+/** The calls that wait for a person. They stand first on the page, so nothing above them can move them. */
+export function Asks() {
+  const list = useQuery(api.asks.list, [], ["gate"]);
+  const [pointerInside, setPointerInside] = useState(false);
+  const slots = useAskSlots(list.data, pointerInside);
+  const count = slots.filter((slot) => !slot.ended).length;
+
+  if (list.error) return <Failure error={list.error} retry={list.reload} />;
+  if (slots.length === 0) return null;
+  return (
+    <Section title="Waiting for you" actions={<span className="muted">{count > 0 && plural(count, "request")}</span>}>
+      <Stack onPointerMove={() => setPointerInside(true)} onPointerLeave={() => setPointerInside(false)}>
+        {slots.map((slot) => (
+          <AskCard key={slot.id} slot={slot} />
+        ))}
+      </Stack>
+    </Section>
+  );
+}

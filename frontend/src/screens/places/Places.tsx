@@ -1,0 +1,5 @@
+import { Page } from "@/ui";
+
+export default function Places() {
+  return <Page title="Places" />;
+}

@@ -1,0 +1,5 @@
+import { Page } from "@/ui";
+
+export default function Reviewer() {
+  return <Page title="Reviewer" />;
+}

@@ -1,0 +1,147 @@
+import { api, useQuery, type screens } from "@/api";
+import {
+  Card,
+  Code,
+  Facts,
+  Grid,
+  List,
+  ListItem,
+  Loaded,
+  Page,
+  plural,
+  save,
+  Section,
+  Segmented,
+  Select,
+  Switch,
+} from "@/ui";
+
+const timeouts = [30, 60, 120, 300, 600, 1800, 3600];
+
+function duration(seconds: number) {
+  if (seconds % 3600 === 0) return plural(seconds / 3600, "hour");
+  return seconds % 60 === 0 ? plural(seconds / 60, "minute") : plural(seconds, "second");
+}
+
+export default function Settings() {
+  const view = useQuery(api.settings.view, [], ["settings", "connections"]);
+  return (
+    <Page title="Settings" description="How Chaperone asks you, and when it runs.">
+      <Loaded query={view}>
+        {(settings) => (
+          <>
+            <Asking {...settings} />
+            <Running {...settings} />
+            <Reference {...settings} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Asking({ ask_in_zed, timeout_seconds, hide_details }: screens.SettingsView) {
+  return (
+    <Section title="When you are needed">
+      <List>
+        <ListItem
+          title="Ask me in"
+          description="Where Zed has no prompt of its own for a call, a notification asks all the same."
+          actions={
+            <Segmented
+              label="Ask me in"
+              value={ask_in_zed ? "zed" : "notification"}
+              options={[
+                { value: "notification", label: "A notification" },
+                { value: "zed", label: "Zed's prompt" },
+              ]}
+              onChange={(place) => save(api.settings.setAskInZed(place === "zed"))}
+            />
+          }
+        />
+        <ListItem
+          title="Wait for my answer"
+          description="After that the call is denied as unanswered, and the agent carries on without it."
+          actions={
+            <Select
+              label="Wait for my answer"
+              hideLabel
+              value={String(timeout_seconds)}
+              options={[...new Set([...timeouts, timeout_seconds])]
+                .sort((a, b) => a - b)
+                .map((seconds) => ({ value: String(seconds), label: duration(seconds) }))}
+              onChange={(seconds) => save(api.settings.setTimeout(Number(seconds)))}
+            />
+          }
+        />
+        <ListItem
+          title="Hide details in notifications"
+          description="Keeps commands and paths off a shared or locked screen. You read them in this window."
+          actions={
+            <Switch
+              label="Hide details in notifications"
+              hideLabel
+              checked={hide_details}
+              onChange={(hide) => save(api.settings.setHideDetails(hide))}
+            />
+          }
+        />
+      </List>
+    </Section>
+  );
+}
+
+function Running({ starts_at_login }: screens.SettingsView) {
+  return (
+    <Section
+      title="In the background"
+      description="Closing the window keeps Chaperone running. Start it again to bring the window back."
+    >
+      <List>
+        <ListItem
+          title="Start at login"
+          description="Starts without a window. A connected model answers only while Chaperone runs."
+          actions={
+            <Switch
+              label="Start at login"
+              hideLabel
+              checked={starts_at_login}
+              onChange={(start) => save(api.settings.setStartsAtLogin(start))}
+            />
+          }
+        />
+      </List>
+    </Section>
+  );
+}
+
+function Reference(settings: screens.SettingsView) {
+  const keys = (key: string) => <Code>{`${navigator.userAgent.includes("Mac OS") ? "⌘" : "Ctrl+"}${key}`}</Code>;
+  return (
+    <Grid min={300} gap={4}>
+      <Section title="Files">
+        <Card className="grow">
+          <Facts
+            rows={[
+              ["Policy", <Code plain>{settings.policy_file}</Code>],
+              ["Zed's rules", <Code plain>{settings.zed_file}</Code>],
+              ["History", <Code plain>{settings.data_folder}</Code>],
+            ]}
+          />
+        </Card>
+      </Section>
+      <Section title="Keyboard">
+        <Card className="grow">
+          <Facts
+            rows={[
+              ["Go to a screen", keys("1…8")],
+              ["Undo the last change", keys("Z")],
+              ["Close the window", keys("W")],
+              ["Quit", keys("Q")],
+            ]}
+          />
+        </Card>
+      </Section>
+    </Grid>
+  );
+}

@@ -1,0 +1,96 @@
+import { X } from "lucide-react";
+import { useId, useLayoutEffect, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
+import { messageOf } from "@/api";
+import { Button, IconButton } from "./Button";
+import { Notice } from "./feedback";
+import { classes } from "./layout";
+import "./overlays.css";
+
+interface DialogProps {
+  title: ReactNode;
+  description?: ReactNode;
+  wide?: boolean;
+  onClose: () => void;
+  /** The main button, beside Cancel. Enter in a field presses it. If `run` fails, the dialog shows why. */
+  submit?: { label: string; run: () => unknown; disabled?: boolean; danger?: boolean };
+  /** Further buttons, at the left of the footer. */
+  actions?: ReactNode;
+  children?: ReactNode;
+}
+
+/** A modal dialog that is open while it is rendered. The first field takes the focus, or else the title. */
+export function Dialog({ title, description, wide, onClose, submit, actions, children }: DialogProps) {
+  const id = useId();
+  const ref = useRef<HTMLDialogElement>(null);
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<string>();
+
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    const field = dialog?.querySelector<HTMLElement>("input:enabled, textarea:enabled, select:enabled");
+    (field ?? dialog?.querySelector("h2"))?.focus();
+    return () => dialog?.close();
+  }, []);
+
+  async function send(event: SyntheticEvent) {
+    event.preventDefault();
+    event.stopPropagation();
+    if (!submit || submit.disabled || busy) return;
+    setBusy(true);
+    setError(undefined);
+    try {
+      await submit.run();
+    } catch (cause) {
+      setError(messageOf(cause));
+    }
+    setBusy(false);
+  }
+
+  function cancel(event: SyntheticEvent) {
+    event.preventDefault();
+    event.stopPropagation();
+    onClose();
+  }
+
+  return (
+    <dialog ref={ref} className={classes("dialog", wide && "dialog-wide")} aria-labelledby={id} onCancel={cancel}>
+      <form onSubmit={(event) => void send(event)}>
+        <div className="dialog-head">
+          <div className="grow">
+            <h2 id={id} tabIndex={-1}>
+              {title}
+            </h2>
+            {description && <p className="muted">{description}</p>}
+          </div>
+          <IconButton small icon={X} label="Close" onClick={onClose} />
+        </div>
+        {children && <div className="dialog-body">{children}</div>}
+        {error && (
+          <div className="dialog-error">
+            <Notice tone="deny">{error}</Notice>
+          </div>
+        )}
+        {(submit || actions) && (
+          <div className="dialog-foot">
+            {actions}
+            <span className="grow" />
+            {submit && (
+              <>
+                <Button onClick={onClose}>Cancel</Button>
+                <Button
+                  type="submit"
+                  variant={submit.danger ? "danger" : "primary"}
+                  disabled={submit.disabled}
+                  busy={busy}
+                >
+                  {submit.label}
+                </Button>
+              </>
+            )}
+          </div>
+        )}
+      </form>
+    </dialog>
+  );
+}
