@@ -22,6 +22,7 @@ const (
 	Paths     Subject = "path"
 	Addresses Subject = "address"
 	Queries   Subject = "query"
+	Skills    Subject = "skill"   // the absolute path of a skill's SKILL.md
 	Nothing   Subject = "nothing" // an MCP tool's patterns see only the empty string
 )
 
@@ -32,7 +33,9 @@ func SubjectOf(tool string) Subject {
 		return Commands
 	case tool == "fetch":
 		return Addresses
-	case zedrules.TakesPaths(tool), tool == "grep":
+	case tool == "skill":
+		return Skills
+	case zedrules.TakesPaths(tool), tool == "grep", tool == "find_path":
 		return Paths
 	case zedrules.IsMCP(tool):
 		return Nothing
@@ -62,6 +65,8 @@ func (s Subject) Forms() []Form {
 		return []Form{InFolder, FileType, Named, Contains, Exactly, Raw}
 	case Addresses:
 		return []Form{Website, StartsWith, Contains, Exactly, Raw}
+	case Skills:
+		return []Form{Named, Contains, Raw}
 	case Nothing:
 		return []Form{Raw}
 	case Queries:
@@ -86,11 +91,13 @@ func (a Advice) Error() string { return string(a) }
 const (
 	wordEnd = `(\s|$)`
 	// A path comes as the agent wrote it: absolute, from the project's name, or from inside it.
-	anyFolder = `(^|/)`
-	inProject = `^([^/.~:][^/:]*/)?`
-	folderEnd = `(/|$)`
-	site      = `^https?://`
-	subdomain = site + `([\w-]+\.)*`
+	anyFolder  = `(^|/)`
+	inProject  = `^([^/.~:][^/:]*/)?`
+	folderEnd  = `(/|$)`
+	skillStart = `[/\\]skills[/\\]`
+	skillEnd   = `[/\\]SKILL\.md$`
+	site       = `^https?://`
+	subdomain  = site + `([\w-]+\.)*`
 	// anySite also takes the spellings that would slip past a deny rule.
 	anySite    = `^(\w+://)?([^/?#]*[.@])?`
 	addressEnd = `([/?#]|$)`
@@ -126,6 +133,9 @@ func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 	case FileType:
 		return buildFileType(text)
 	case Named:
+		if subject == Skills {
+			return skillStart + zedrules.Escape(text) + skillEnd, nil
+		}
 		return anyFolder + zedrules.Escape(slashed(text)) + "$", nil
 	case Website:
 		return buildWebsite(text, allow)

@@ -36,6 +36,7 @@ func TestBuiltRulesMatchWhatWasSaid(t *testing.T) {
 		{"fetch", allow, Recipe{Website, "localhost:3000"}, "Pages at or below “localhost:3000”", "http://localhost:3000/a", "http://localhost:30001"},
 		{"fetch", deny, Recipe{Website, "paste.example"}, "Pages on or under the website “paste.example”", "paste.example/a,https://me@www.paste.example.:8/", "https://notpaste.example"},
 		{"fetch", allow, Recipe{StartsWith, "github.com/me/shop/"}, "Pages at or below “github.com/me/shop”", "https://github.com/me/shop/issues", "https://github.com/me/shop2"},
+		{"skill", allow, Recipe{Named, "deploy"}, "The skill “deploy”", "/p/.agents/skills/deploy/SKILL.md", "/p/.agents/skills/deploy-all/SKILL.md"},
 		{"search_web", deny, Recipe{Contains, "a+b"}, "Text containing “a+b”", "what is a+b", "aab"},
 		{"terminal", deny, Recipe{Raw, `^a\d+`}, `Commands matching the pattern “^a\d+”`, "a1", "ab"},
 	} {

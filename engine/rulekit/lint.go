@@ -116,7 +116,20 @@ func (l *linter) add(e *entry) {
 
 // Lint checks every rule and default, and gives at most one finding for each: the gravest.
 func Lint(s Setting) []Finding {
+	return newLinter(s).lint()
+}
+
+// LintEdit gives the findings that an edit's new rule would get.
+func LintEdit(s Setting, edit Edit) []Finding {
+	s.Layers = s.Layers.Apply(edit)
 	l := newLinter(s)
+	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool {
+		return e.layer.Name != edit.Layer || e.tool != edit.Tool || e.list != edit.List || edit.New == nil || !same(e.rule, *edit.New)
+	})
+	return l.lint()
+}
+
+func (l *linter) lint() []Finding {
 	return l.run(l.unread, l.invalid, l.unknownTool, l.neverMatches, l.shadowed, l.tooBroad, l.noEffect, l.onlyInChaperone)
 }
 

@@ -143,7 +143,7 @@ var (
 
 // kinds returns the kinds of the setting's example, and none where one example would mislead.
 func (e *entry) kinds() []effect.Kind {
-	text := map[Subject]string{Paths: "file", Addresses: "https://example.com/", Queries: "text"}[SubjectOf(e.tool)]
+	text := map[Subject]string{Paths: "file", Addresses: "https://example.com/", Queries: "text", Skills: "name"}[SubjectOf(e.tool)]
 	if e.tool == zedrules.Terminal {
 		if text = e.example; e.found != rustregex.Yes || !strings.HasPrefix(e.rule.Pattern, "^") {
 			return nil

@@ -76,6 +76,11 @@ var shapes = map[Subject][]shape{
 		{"^", "", StartsWith, "Addresses starting with"},
 		{"", "", Contains, "Addresses containing"},
 	},
+	Skills: {
+		{skillStart, skillEnd, Named, "The skill"},
+		{"^", "$", Exactly, "The skill in the file"},
+		{"", "", Contains, "Skills whose path contains"},
+	},
 	Queries: {
 		{"^", "$", Exactly, "Exactly the text"},
 		{"^", "", StartsWith, "Text starting with"},
@@ -83,7 +88,7 @@ var shapes = map[Subject][]shape{
 	},
 }
 
-var plurals = map[Subject]string{Commands: "Commands", Paths: "Paths", Addresses: "Addresses", Queries: "Text", Nothing: "Calls"}
+var plurals = map[Subject]string{Commands: "Commands", Paths: "Paths", Addresses: "Addresses", Queries: "Text", Skills: "Skills", Nothing: "Calls"}
 
 // InWords reads a rule back. It understands what [Build] and Zed write.
 func InWords(tool string, rule zedrules.Rule) Words {
