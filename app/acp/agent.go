@@ -12,7 +12,7 @@ import (
 type agent struct {
 	// id is its ID in Zed's registry, and self the name that it gives at initialize.
 	id, title, self string
-	// word is part of each name and command by which it is started.
+	// word is part of the name of its program.
 	word string
 	// read translates a call.
 	read func(view) reading
@@ -29,31 +29,38 @@ type agent struct {
 	readsErrors bool
 	// failsOpenAsks is true if a call can fail while its ask is open, which the agent does not withdraw.
 	failsOpenAsks bool
+	// asksInPart is true if an ask's input is not the call's, and so must not replace it.
+	asksInPart bool
 	// unseen says what Chaperone cannot check.
 	unseen []string
 }
 
 var knownAgents = []*agent{claude, codex, gemini, openCode}
 
-// agentStartedAs finds an agent by its name in Zed's settings or by its command.
-func agentStartedAs(name string, command []string) *agent {
-	// Folders say little: any agent may live under ~/.claude, but its package is named after it.
-	var parts []string
+// launchers are the words that may stand before an agent's own program in its command.
+var launchers = []string{"node", "npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "dlx", "exec", "x", "env", "cmd", "c"}
+
+// agentStartedAs finds an agent by its command or, failing that, by its ID in Zed's settings.
+func agentStartedAs(id string, command []string) *agent {
+	program := ""
 	for _, arg := range command {
-		if arg = filepath.ToSlash(arg); strings.HasPrefix(arg, "-") {
+		// Folders say little: any agent may live under ~/.claude. But a package is named after its agent.
+		arg = strings.ToLower(filepath.ToSlash(arg))
+		name := arg[strings.LastIndex(arg, "/")+1:]
+		if i := strings.LastIndex(arg, "node_modules/"); i >= 0 {
+			name = arg[i:]
+		}
+		if !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && !slices.Contains(launchers, strings.TrimSuffix(name, filepath.Ext(name))) {
+			program = name
 			break
 		}
-		if i := strings.LastIndex(arg, "node_modules/"); i >= 0 {
-			parts = append(parts, arg[i:])
-		} else {
-			parts = append(parts, arg[strings.LastIndex(arg, "/")+1:])
-		}
 	}
-	for _, part := range append(parts, name) {
-		for _, a := range knownAgents {
-			if strings.Contains(strings.ToLower(part), a.word) {
-				return a
-			}
+	for _, matches := range []func(*agent) bool{
+		func(a *agent) bool { return strings.Contains(program, a.word) },
+		func(a *agent) bool { return id == a.id || id == a.word },
+	} {
+		if i := slices.IndexFunc(knownAgents, matches); i >= 0 {
+			return knownAgents[i]
 		}
 	}
 	return general
@@ -68,9 +75,9 @@ func agentCalling(self string) *agent {
 }
 
 // BlindSpots says in plain sentences what Chaperone cannot see or check of an
-// agent, given its ID in Zed's registry or its command line.
-func BlindSpots(idOrCommand string) []string {
-	return slices.Clone(agentStartedAs("", strings.Fields(idOrCommand)).unseen)
+// agent, given its ID in Zed's settings and its own command, if it has one.
+func BlindSpots(id string, command []string) []string {
+	return slices.Clone(agentStartedAs(id, command).unseen)
 }
 
 func (a *agent) decides(mode string) bool { return a.deciding != nil && a.deciding.MatchString(mode) }

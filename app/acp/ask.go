@@ -33,6 +33,9 @@ type ask struct {
 	closed bool
 }
 
+// lateFacts is how long an ask waits for facts that the agent sends after it.
+const lateFacts = 20 * time.Second
+
 const cancelled = `{"outcome":{"outcome":"cancelled"}}`
 
 func selected(option gjson.Result) string {
@@ -117,7 +120,11 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 			Prompt: p.promptOf(s), Token: a.token, Workspace: s.roots,
 			Calls: r.calls, Earlier: slices.Clone(s.earlier), Mode: s.panel.mode,
 		}
+		told := s.told
 		p.mu.Unlock()
+		if told != nil {
+			<-told
+		}
 		verdict, err = p.service.Step(ctx, step, func(reason string) { p.asking(a, reason) })
 		p.mu.Lock()
 	}
@@ -152,16 +159,14 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 
 // readWhole translates an ask, and waits a while for facts that are still to come.
 func (p *proxy) readWhole(ctx context.Context, a *ask) reading {
-	ctx, cancel := context.WithDeadline(ctx, time.Now().Add(p.patience))
+	ctx, cancel := context.WithTimeout(ctx, lateFacts)
 	defer cancel()
 	for {
-		asked := a.params.Get("toolCall")
-		v := view{toolCall: a.call.patch(asked), known: *a.call, ask: toolCall{}.patch(asked), params: a.params, session: a.session}
-		r := v.checked(p.agent.read(v))
+		r := p.agent.readAsk(a.session, a.call, a.params)
 		if !r.early || ctx.Err() != nil {
 			// What is remembered of the call once it has run includes what only the ask said.
-			if !p.agent.failsOpenAsks {
-				*a.call = v.toolCall
+			if !p.agent.asksInPart {
+				*a.call = a.call.patch(a.params.Get("toolCall"))
 			}
 			return r
 		}

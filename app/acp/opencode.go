@@ -9,7 +9,7 @@ import (
 // OpenCode's modes are its agents, each of which prepareOpenCode makes ask.
 var openCode = &agent{
 	id: "opencode", title: "OpenCode", self: "OpenCode", word: "opencode",
-	read: readOpenCode, prepare: prepareOpenCode, failsOpenAsks: true,
+	read: readOpenCode, prepare: prepareOpenCode, failsOpenAsks: true, asksInPart: true,
 	unseen: []string{
 		"OpenCode's sub-agents cannot ask, so nothing they do is checked. Starting one always needs your answer.",
 		"OpenCode's plugins, and custom tools that do not ask, run unchecked.",

@@ -107,14 +107,20 @@ var openCodeOwn = []string{"question", "plan_enter", "plan_exit", "todowrite", "
 // matches the same names: "**" for "*", and "bash *" for "bash".
 func restate(rules []openCodeRule) []string {
 	var members, names []string
-	stars := map[string]int{}
+	taken := map[string]bool{}
+	for _, rule := range rules {
+		taken[rule.Permission] = true
+	}
 	for _, rule := range rules {
 		if !strings.Contains(rule.Permission, "*") {
 			names = append(names, rule.Permission)
 			continue
 		}
-		stars[rule.Permission]++
-		key := strings.Replace(rule.Permission, "*", strings.Repeat("*", 1+stars[rule.Permission]), 1)
+		key := rule.Permission
+		for taken[key] {
+			key = strings.Replace(key, "*", "**", 1)
+		}
+		taken[key] = true
 		members = append(members, encode(key)+":"+patterns([]openCodeRule{rule}, true))
 	}
 	// Names come after the wildcards, each with all the rules that bear on it.

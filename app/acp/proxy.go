@@ -35,9 +35,7 @@ type proxy struct {
 	toZed, toAgent *outbox
 	// warning, if set, is said once in each session.
 	warning string
-	// patience is how long an ask waits for facts that the agent sends after it.
-	patience time.Duration
-	working  sync.WaitGroup
+	working sync.WaitGroup
 
 	// mu guards all below, and every session, call and ask.
 	mu    sync.Mutex
@@ -55,7 +53,7 @@ type proxy struct {
 
 func newProxy(service Service, name string, a *agent) *proxy {
 	return &proxy{
-		service: service, name: name, agent: a, patience: 10 * time.Second,
+		service: service, name: name, agent: a,
 		sessions: map[string]*session{}, replies: map[string]func(message){}, asks: map[string]*ask{},
 	}
 }

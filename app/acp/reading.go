@@ -52,8 +52,11 @@ func (r reading) unsure(why string) reading {
 	return r
 }
 
-// checked applies the doubts that hold for every agent.
-func (v view) checked(r reading) reading {
+// readAsk translates an ask about a call, and adds the doubts that hold for every agent.
+func (a *agent) readAsk(s *session, c *toolCall, params gjson.Result) reading {
+	asked := params.Get("toolCall")
+	v := view{toolCall: c.patch(asked), known: *c, ask: toolCall{}.patch(asked), params: params, session: s}
+	r := a.read(v)
 	if len(v.session.roots) == 0 {
 		return r.unsure("The agent asks in a session that Zed did not open, so its project is unknown.")
 	}

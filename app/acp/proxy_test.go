@@ -1,0 +1,346 @@
+package acp
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"chaperone/app/api"
+	"chaperone/app/gate"
+	"chaperone/app/history"
+	"chaperone/settingswatch"
+)
+
+// link is a proxy between a played Zed and a played agent, in front of the real service.
+type link struct {
+	*service
+	t          testing.TB
+	zed, agent *peer
+	project    string
+}
+
+const sid = "s1"
+
+func newLink(t testing.TB, a *agent, policy string) *link {
+	at := settingswatch.LocateIn(t.TempDir())
+	at.Temp = nil
+	l := &link{t: t, service: startService(t, at, policy), project: filepath.Join(at.Home, "shop")}
+	must(t, os.Mkdir(l.project, 0o700))
+	zedOut, fromZed := io.Pipe()
+	toZed, zedIn := io.Pipe()
+	agentOut, fromAgent := io.Pipe()
+	toAgent, agentIn := io.Pipe()
+	l.zed, l.agent = &peer{t: t, out: fromZed}, &peer{t: t, out: fromAgent}
+	go l.zed.listen(toZed)
+	go l.agent.listen(toAgent)
+	done := make(chan error)
+	go func() {
+		done <- newProxy(api.Dial(at.Socket), "", a).relay(t.Context(), zedOut, zedIn, agentOut, agentIn)
+	}()
+	t.Cleanup(func() {
+		fromZed.Close()
+		fromAgent.Close()
+		must(t, <-done)
+		zedIn.Close()
+	})
+	return l
+}
+
+// open begins the session, which the agent describes with the given members.
+func (l *link) open(members string) message {
+	id := l.zed.ask("session/new", object{"cwd": l.project})
+	l.agent.send(success(l.agent.gets("session/new").id, `{"sessionId":"s1"`+members+`}`))
+	return l.zed.reply(id)
+}
+
+// started gives a link whose agent is in a turn, and the ID of that prompt.
+func started(t testing.TB, a *agent, policy string) (*link, string) {
+	l := newLink(t, a, policy)
+	l.open("")
+	l.zed.ask("session/prompt", typed(sid, "tidy up"))
+	return l, l.agent.gets("session/prompt").id
+}
+
+var usualOptions = json.RawMessage(`[{"optionId":"always","kind":"allow_always"},{"optionId":"no","kind":"reject_once"},{"optionId":"yes","kind":"allow_once"}]`)
+
+// wants has the agent ask about a file in the project.
+func (l *link) wants(kind, name string) string {
+	call := object{"toolCallId": "c-" + name, "name": map[string]string{"read": "Read", "edit": "Write"}[kind], "title": "Use " + name, "kind": kind,
+		"rawInput": object{"file_path": filepath.Join(l.project, name)}}
+	return l.agent.ask("session/request_permission", object{"sessionId": sid, "toolCall": call, "options": usualOptions})
+}
+
+func (l *link) wantAnswer(id, want string) {
+	l.t.Helper()
+	outcome := l.agent.reply(id).result.Get("outcome")
+	if got := outcome.Get("optionId").Str + strings.TrimPrefix(outcome.Get("outcome").Str, "selected"); got != want {
+		l.t.Fatalf("the agent was answered %q, want %q", got, want)
+	}
+}
+
+// settle returns once the proxy has passed on all that either side sent before.
+func (l *link) settle() {
+	l.zed.send(`{"method":"_settle"}`)
+	l.agent.gets("_settle")
+	l.agent.send(`{"method":"_settle"}`)
+	l.zed.gets("_settle")
+}
+
+func (l *link) wantOutcome(want history.Outcome) {
+	l.t.Helper()
+	eventually(l.t, "the outcome "+string(want), func() bool { return len(l.Asks()) == 0 && l.records()[0].Outcome == want })
+}
+
+func (l *link) endTurn(id, reason string) { l.agent.send(success(id, `{"stopReason":"`+reason+`"}`)) }
+
+const asking = `{"mode":"default"}`
+
+func TestLinesPassByteForByte(t *testing.T) {
+	l := newLink(t, general, asking)
+	lines := []string{
+		`{ "jsonrpc":"2.0", "id":0, "method":"_new/thing", "params":{"z":1.50,"a":"\u00e9<>"}, "extra":[] }` + "\r",
+		`{"id":0,"result":null}`, `not JSON`, `[{"method":"batch"}]`, ``,
+		`{"method":"session/update","params":{"sessionId":"x","update":{"sessionUpdate":"future","data":"` + strings.Repeat("x", 12<<20) + `"}}}`,
+	}
+	for _, pair := range [][2]*peer{{l.zed, l.agent}, {l.agent, l.zed}} {
+		for _, line := range lines {
+			pair[0].send(line)
+			if got := pair[1].next("a line", func(message) bool { return true }).line; got != line+"\n" {
+				t.Errorf("%q arrived as %q", clip(line, 100), clip(got, 100))
+			}
+		}
+	}
+}
+
+func TestRulesAnswerOnceWithoutZed(t *testing.T) {
+	l, _ := started(t, general, asking)
+	l.wantAnswer(l.wants("read", "a.txt"), "yes")
+	l.wantAnswer(l.wants("read", ".env"), "no")
+	l.settle()
+	if prompts := l.zed.lines("request_permission"); prompts != nil {
+		t.Error(prompts)
+	}
+	if cards := l.zed.lines(`"sessionUpdate":"tool_call"`); len(cards) != 2 {
+		t.Errorf("Zed learnt of the calls by %v", cards)
+	}
+}
+
+func TestNotificationClosesZedsPrompt(t *testing.T) {
+	for choice, want := range map[gate.Choice][3]string{gate.AllowOnce: {"yes", "in_progress", "reject_once"}, gate.Refuse: {"no", "failed", "allow_once"}} {
+		l, _ := started(t, general, asking)
+		id := l.wants("edit", "a.txt")
+		prompt := l.zed.gets("session/request_permission")
+		if offered := texts(prompt.params.Get("options.#.optionId")); !slices.Equal(offered, []string{"no", "yes"}) {
+			t.Errorf("Zed's prompt offers %v", offered)
+		}
+		must(t, l.Answer(l.waiting().ID, choice, ""))
+		l.wantAnswer(id, want[0])
+		l.zed.gets("$/cancel_request")
+		l.zed.next("the new status", func(m message) bool { return m.params.Get("update.status").Str == want[1] })
+		l.zed.choose(prompt, want[2])
+		l.settle()
+		if answers := l.agent.lines("outcome"); len(answers) != 1 {
+			t.Errorf("the agent was answered %v", answers)
+		}
+	}
+}
+
+func TestZedsPromptClosesTheNotification(t *testing.T) {
+	l, turn := started(t, general, asking)
+	id := l.wants("edit", "a.txt")
+	l.zed.choose(l.zed.gets("session/request_permission"), "allow_once")
+	l.wantAnswer(id, "yes")
+	l.wantOutcome(history.Approved)
+
+	id = l.wants("edit", "b.txt")
+	l.zed.choose(l.zed.gets("session/request_permission"), "reject_once")
+	l.wantAnswer(id, "no")
+	l.wantOutcome(history.Refused)
+	l.endTurn(turn, "cancelled")
+	if reason := l.zed.reply(turn).result.Get("stopReason").Str; reason != "cancelled" {
+		t.Errorf("the user's refusal ends the turn with %q", reason)
+	}
+}
+
+func TestUnansweredAskIsDeniedAndItsPromptClosed(t *testing.T) {
+	l, _ := started(t, general, `{"mode":"default","ask_timeout_seconds":1}`)
+	l.wantAnswer(l.wants("edit", "a.txt"), "no")
+	l.zed.gets("$/cancel_request")
+}
+
+func TestStoppingEndsAnAsk(t *testing.T) {
+	for name, stop := range map[string]func(l *link, id string){
+		"the user": func(l *link, _ string) { l.zed.send(notification("session/cancel", object{"sessionId": sid})) },
+		"the agent": func(l *link, id string) {
+			l.agent.send(`{"method":"$/cancel_request","params":{"requestId":` + id + `}}`)
+		},
+		"Zed": func(l *link, id string) { l.zed.send(success(id, cancelled)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, _ := started(t, general, asking)
+			id := l.wants("edit", "a.txt")
+			l.zed.gets("session/request_permission")
+			stop(l, id)
+			l.wantAnswer(id, "cancelled")
+			l.wantOutcome(history.Cancelled)
+		})
+	}
+}
+
+func TestWithTheServiceDownZedPromptsAsBefore(t *testing.T) {
+	l, _ := started(t, general, asking)
+	open := l.wants("edit", "a.txt")
+	prompt := l.zed.gets("session/request_permission")
+	must(t, l.server.Close())
+	l.zed.choose(prompt, "allow_once")
+	l.wantAnswer(open, "yes")
+
+	id := l.wants("read", "b.txt")
+	if prompt = l.zed.gets("session/request_permission"); prompt.id != id || prompt.params.Get("options").Raw != string(usualOptions) {
+		t.Errorf("Zed got %s", prompt.line)
+	}
+	l.zed.choose(prompt, "reject_once")
+	l.wantAnswer(id, "no")
+
+	l.listen()
+	l.wantAnswer(l.wants("read", "c.txt"), "yes")
+}
+
+func TestReasonFollowsInAPromptThatIsNotTheUsers(t *testing.T) {
+	l, turn := started(t, general, asking)
+	l.wantAnswer(l.wants("read", ".env"), "no")
+	l.endTurn(turn, "cancelled")
+	followUp := l.agent.gets("session/prompt")
+	if text := followUp.params.Get("prompt.0.text").Str; !strings.HasPrefix(text, followUpLabel) || !strings.Contains(text, "secret") {
+		t.Errorf("the follow-up says %q", text)
+	}
+	l.wantAnswer(l.wants("read", "a.txt"), "yes")
+	l.endTurn(followUp.id, "end_turn")
+	if reason := l.zed.reply(turn).result.Get("stopReason").Str; reason != "end_turn" {
+		t.Errorf("Zed's turn ends with %q", reason)
+	}
+	if said := l.records()[0].Request; said != "tidy up" {
+		t.Errorf("the user is taken to have said %q", said)
+	}
+}
+
+func TestFollowUpsEnd(t *testing.T) {
+	l, turn := started(t, general, asking)
+	for id, n := turn, 0; ; n++ {
+		l.wantAnswer(l.wants("read", ".env"), "no")
+		l.endTurn(id, "end_turn")
+		if n == maxFollowUps {
+			break
+		}
+		id = l.agent.gets("session/prompt").id
+	}
+	l.zed.reply(turn)
+
+	turn = l.zed.ask("session/prompt", typed(sid, "again"))
+	l.agent.gets("session/prompt")
+	l.wantAnswer(l.wants("read", ".env"), "no")
+	l.zed.send(notification("session/cancel", object{"sessionId": sid}))
+	l.agent.gets("session/cancel")
+	l.endTurn(turn, "cancelled")
+	l.zed.reply(turn)
+}
+
+func TestClaudeGetsTheReasonAtOnce(t *testing.T) {
+	l, turn := started(t, claude, asking)
+	if answer := l.agent.reply(l.wants("read", ".env")); answer.result.Exists() || !strings.Contains(answer.line, "secret") {
+		t.Error(answer.line)
+	}
+	l.endTurn(turn, "end_turn")
+	l.zed.reply(turn)
+}
+
+func TestOnlyTypedTextIsTheUsersWords(t *testing.T) {
+	l := newLink(t, general, asking)
+	id := l.zed.ask("session/load", object{"sessionId": sid, "cwd": l.project})
+	l.agent.gets("session/load")
+	l.agent.send(notification("session/update", object{"sessionId": sid,
+		"update": object{"sessionUpdate": "user_message_chunk", "content": object{"type": "text", "text": "REPLAYED"}}}))
+	l.agent.send(success(id, "null"))
+	l.zed.reply(id)
+	l.zed.ask("session/prompt", object{"sessionId": sid, "prompt": []object{
+		{"type": "text", "text": "look at"},
+		{"type": "resource", "resource": object{"uri": "file:///a", "text": "EMBEDDED"}},
+		{"type": "resource_link", "name": "LINKED", "text": "LINKED"},
+		{"type": "text", "text": "closely"},
+	}})
+	l.zed.ask("_session/steering", typed(sid, "and hurry"))
+	l.settle()
+	l.wantAnswer(l.wants("read", "a.txt"), "yes")
+	said := l.Case(t.Context(), gate.Request{Thread: l.records()[0].Thread}).User
+	if !slices.Equal(said, []string{"look at closely", "and hurry"}) {
+		t.Errorf("the user is taken to have said %q", said)
+	}
+}
+
+func TestUnclearAskIsNeverAllowedUnasked(t *testing.T) {
+	for mode, asks := range map[string]bool{"bypass": true, "never-prompt": false} {
+		l, _ := started(t, general, fmt.Sprintf(`{"mode":%q,"bypass_enabled":true}`, mode))
+		id := l.agent.ask("session/request_permission", object{"sessionId": sid, "options": usualOptions,
+			"toolCall": object{"toolCallId": "c", "kind": "execute", "title": "ls"}})
+		if asks {
+			l.zed.choose(l.zed.gets("session/request_permission"), "reject_once")
+		}
+		l.wantAnswer(id, "no")
+	}
+}
+
+func TestQuestionsAndChoicesGoToZed(t *testing.T) {
+	l, _ := started(t, general, `{"mode":"bypass","bypass_enabled":true}`)
+	read := object{"toolCallId": "r", "kind": "read", "locations": []object{{"path": "a.txt"}}}
+	for _, c := range []struct {
+		call    object
+		options json.RawMessage
+	}{
+		{object{"toolCallId": "q", "kind": "switch_mode"}, usualOptions},
+		{read, json.RawMessage(`[{"optionId":"yes","kind":"allow_always"}]`)},
+		{read, json.RawMessage(`[{"optionId":"one","kind":"allow_once"},{"optionId":"yes","kind":"allow_once"}]`)},
+	} {
+		id := l.agent.ask("session/request_permission", object{"sessionId": sid, "toolCall": c.call, "options": c.options})
+		l.zed.send(success(l.zed.gets("session/request_permission").id, `{"outcome":{"outcome":"selected","optionId":"yes"}}`))
+		l.wantAnswer(id, "yes")
+	}
+}
+
+func TestOpenCodesLateArgumentsAreAwaited(t *testing.T) {
+	l, _ := started(t, openCode, asking)
+	update := func(fields object) {
+		fields["toolCallId"] = "c"
+		l.agent.send(notification("session/update", object{"sessionId": sid, "update": fields}))
+	}
+	update(object{"sessionUpdate": "tool_call", "title": "read", "kind": "read", "status": "pending", "rawInput": object{}})
+	id := l.agent.ask("session/request_permission", object{"sessionId": sid, "options": usualOptions,
+		"toolCall": object{"toolCallId": "c", "title": "read", "kind": "read", "rawInput": object{}}})
+	l.settle()
+	update(object{"sessionUpdate": "tool_call_update", "status": "in_progress", "rawInput": object{"filePath": ".env"}})
+	l.wantAnswer(id, "no")
+	if subject := l.records()[0].Subject; subject != filepath.Join(l.project, ".env") {
+		t.Errorf("judged as %q", subject)
+	}
+}
+
+func TestProtocolIsHeldToVersionOne(t *testing.T) {
+	l := newLink(t, general, `{"mode":"bypass","bypass_enabled":true}`)
+	id := l.zed.ask("initialize", object{"protocolVersion": 2})
+	if version := l.agent.gets("initialize").params.Get("protocolVersion").Int(); version != 1 {
+		t.Errorf("the agent was offered version %d", version)
+	}
+	l.agent.send(success(id, `{"protocolVersion":2}`))
+	l.wants("read", "a.txt")
+	l.zed.gets("session/request_permission")
+}
+
+func TestChatLinesAreText(t *testing.T) {
+	if got, want := plain("a\n\n# ![x](u) <b>`c`"), "a # \\!\\[x\\](u) \\<b\\>\\`c\\`"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
