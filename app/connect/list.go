@@ -157,7 +157,7 @@ func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection 
 	}
 	c := Connection{
 		Kind: Agent, Name: a.ID, Title: cmp.Or(agentTitles[a.ID], a.ID), InUse: true, CanConnect: true, CanDisconnect: recorded || isWrapped,
-		Unseen: acp.BlindSpots(a.ID + " " + strings.Join(command, " ")),
+		Unseen: acp.BlindSpots(a.ID, command),
 	}
 	switch {
 	case isWrapped && !runnable(a.Command):
