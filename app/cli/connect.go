@@ -128,10 +128,12 @@ func (c *connector) printPlan(out io.Writer, plan *connect.Plan, name string) {
 	preview := plan.Preview()
 	switch {
 	case !plan.Empty():
-		for line := range strings.Lines(preview.Diff) {
-			fmt.Fprintln(out, printable.Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+		for _, file := range preview.Files {
+			for line := range strings.Lines(file.Diff) {
+				fmt.Fprintln(out, printable.Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+			}
+			fmt.Fprintln(out)
 		}
-		fmt.Fprintln(out)
 	case c.connecting:
 		fmt.Fprintf(out, "%s is connected already.\n", printable.Line(cmp.Or(name, "The current model's provider")))
 	case name != "":

@@ -98,7 +98,7 @@ func TestCurrentProviderGoesIntoTheGlobalFile(t *testing.T) {
 	plan, err := r.store.PlanConnect("")
 	r.check(err)
 	r.want(r.ZedGlobal, missing)
-	if diff := plan.Preview().Diff; !strings.Contains(diff, "/(secret)/anthropic") || !strings.Contains(plan.notes[0], "once more") {
+	if diff := plan.Preview().Files[0].Diff; !strings.Contains(diff, "/(secret)/anthropic") || !strings.Contains(plan.notes[0], "once more") {
 		t.Errorf("the preview is %s %q", diff, plan.notes)
 	}
 

@@ -52,25 +52,29 @@ func (p *Plan) Empty() bool { return len(p.Targets) == 0 }
 type Preview struct {
 	// Targets are the keys of the connections that change.
 	Targets []string `json:"targets"`
-	Files   []string `json:"files"`
-	// Diff is in the unified format, with the gateway's secret and any keys hidden.
-	Diff string `json:"diff"`
+	Files   []FileDiff `json:"files"`
 	// Notes say what the user must know or do, in whole sentences.
 	Notes []string `json:"notes"`
 }
 
+// FileDiff is the change of one file in the unified format, with the gateway's secret and any keys hidden.
+type FileDiff struct {
+	Path string `json:"path"`
+	Diff string `json:"diff"`
+}
+
 // Preview describes the change.
 func (p *Plan) Preview() Preview {
-	preview := Preview{Targets: []string{}, Files: []string{}, Notes: append([]string{}, p.notes...)}
+	preview := Preview{Targets: []string{}, Files: []FileDiff{}, Notes: append([]string{}, p.notes...)}
 	for _, target := range p.Targets {
 		preview.Targets = append(preview.Targets, target.Key)
 	}
 	for _, change := range p.changes {
 		if !change.Empty() {
-			preview.Files, preview.Diff = append(preview.Files, change.Path), preview.Diff+change.Diff()
+			diff := mask.Text(strings.ReplaceAll(change.Diff(), p.base.Secret, "(secret)"))
+			preview.Files = append(preview.Files, FileDiff{change.Path, diff})
 		}
 	}
-	preview.Diff = mask.Text(strings.ReplaceAll(preview.Diff, p.base.Secret, "(secret)"))
 	return preview
 }
 
@@ -107,6 +111,24 @@ func (p *Plan) Apply() error {
 		}
 		return s.write(p.next)
 	})
+}
+
+// Undo takes an applied plan back, by disconnecting what it connected or the reverse.
+func (p *Plan) Undo() error {
+	reverse := p.store.PlanConnect
+	if p.connecting {
+		reverse = p.store.PlanDisconnect
+	}
+	for _, target := range p.Targets {
+		plan, err := reverse(target.Key)
+		if err == nil {
+			err = plan.Apply()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // applyChanges changes all the files or none.

@@ -98,6 +98,9 @@ func Open(l settingswatch.Locations) (*Store, error) {
 	return s, nil
 }
 
+// Path names the store's file, as the problems about it do.
+func (s *Store) Path() string { return s.path }
+
 // damagedMark is in the name of a store that was set aside.
 const damagedMark = ".damaged-"
 

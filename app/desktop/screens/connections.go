@@ -1,4 +1,83 @@
 package screens
 
-// Connections serves the Connections screen.
+import (
+	"errors"
+	"slices"
+
+	"chaperone/app/autostart"
+	"chaperone/app/connect"
+	"chaperone/settingswatch"
+)
+
+// Connections serves the Connections screen, and connecting wherever it is offered.
 type Connections struct{ env *Env }
+
+// ConnectionsView is every provider and agent, and what stands in their way.
+type ConnectionsView struct {
+	ZedFound      bool                    `json:"zed_found"`
+	Guard         connect.Guard           `json:"guard"`
+	Connections   []connect.Connection    `json:"connections"`
+	StartsAtLogin bool                    `json:"starts_at_login"`
+	Problems      []settingswatch.Problem `json:"problems"`
+}
+
+// View returns the connections as they are now.
+func (c *Connections) View() ConnectionsView {
+	store, snapshot := c.env.Connections, c.env.Settings.Current()
+	atLogin, _ := autostart.Enabled() // an entry that cannot be read starts nothing
+	at := c.env.Locations
+	problems := slices.DeleteFunc(c.env.Problems(), func(p settingswatch.Problem) bool {
+		return p.File != store.Path() && p.File != at.ZedGlobal && (p.File != at.ZedSettings || !p.Broken)
+	})
+	return ConnectionsView{
+		ZedFound: at.ZedFound(), Guard: store.Guard(snapshot.Zed), Connections: store.List(snapshot.Zed),
+		StartsAtLogin: atLogin, Problems: c.env.shortened(append(problems, store.Faults()...)),
+	}
+}
+
+// ConnectionChange is a change of connections, with what the user must know before it.
+type ConnectionChange struct {
+	Proposal Proposal `json:"proposal"`
+	Notes    []string `json:"notes"`
+}
+
+// Connect proposes to route a provider or an agent through Chaperone, and to start at login.
+func (c *Connections) Connect(key string) (ConnectionChange, error) {
+	plan, err := c.env.Connections.PlanConnect(key)
+	if err != nil {
+		return ConnectionChange{}, err
+	}
+	if plan.Empty() {
+		return ConnectionChange{}, errors.New("it is connected already")
+	}
+	summary := plan.Targets[0].Title + " is connected."
+	if atLogin, _ := autostart.Enabled(); atLogin {
+		return c.propose(summary, plan), nil
+	}
+	// The connection works without a login entry, and the screen says so if there is none.
+	enable := func() error { _ = autostart.Enable(); return nil }
+	change := c.propose(summary, plan, Step{enable, autostart.Disable})
+	change.Notes = append(change.Notes, "Chaperone will start when you log in, without a window.")
+	return change, nil
+}
+
+// Disconnect proposes to end one connection.
+func (c *Connections) Disconnect(key string) (ConnectionChange, error) {
+	plan, err := c.env.Connections.PlanDisconnect(key)
+	if err != nil {
+		return ConnectionChange{}, err
+	}
+	if plan.Empty() {
+		return ConnectionChange{}, errors.New("it is not connected")
+	}
+	return c.propose(plan.Targets[0].Title+" is disconnected.", plan), nil
+}
+
+func (c *Connections) propose(summary string, plan *connect.Plan, more ...Reversible) ConnectionChange {
+	preview := plan.Preview()
+	proposal := c.env.ProposeSteps(summary, nil, append([]Reversible{plan}, more...)...)
+	for _, file := range preview.Files {
+		proposal.Files = append(proposal.Files, FileDiff{Path: c.env.Tilde(file.Path), Diff: file.Diff})
+	}
+	return ConnectionChange{proposal, preview.Notes}
+}

@@ -1,9 +1,21 @@
 package screens
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+
+	"chaperone/app/connect"
+	"chaperone/app/gate"
+	"chaperone/app/rulebook"
+	"chaperone/engine"
+	"chaperone/engine/rulekit"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
 )
 
 // FirstRun serves the screen that leads a new user to a guarded Zed.
@@ -13,4 +25,115 @@ type FirstRun struct{ env *Env }
 func firstRunNeeded(env *Env) bool {
 	_, err := os.Lstat(env.Locations.Policy)
 	return errors.Is(err, fs.ErrNotExist)
+}
+
+// ZedSurvey is what was found of the user's Zed.
+type ZedSurvey struct {
+	Found  bool   `json:"found"`
+	Folder string `json:"folder"`
+	// Model and Provider are empty if Zed's settings name no model.
+	Model    string   `json:"model"`
+	Provider string   `json:"provider"`
+	Agents   []string `json:"agents"`
+	Rules    int      `json:"rules"`
+	// Problems are the faults of Zed's two files.
+	Problems []settingswatch.Problem `json:"problems"`
+}
+
+// Survey looks at Zed's settings.
+func (f *FirstRun) Survey() ZedSurvey {
+	at, snapshot := f.env.Locations, f.env.Settings.Current()
+	survey := ZedSurvey{Found: at.ZedFound(), Folder: f.env.Tilde(at.ZedDir), Model: snapshot.Zed.DefaultModel.Model}
+	for _, c := range f.env.Connections.List(snapshot.Zed) {
+		if c.Current {
+			survey.Provider = c.Title
+		} else if c.Kind == connect.Agent {
+			survey.Agents = append(survey.Agents, c.Title)
+		}
+	}
+	for _, tool := range snapshot.Zed.Permissions.Tools {
+		for _, list := range zedrules.Lists {
+			survey.Rules += len(tool.Rules(list))
+		}
+	}
+	survey.Problems = slices.DeleteFunc(f.env.shortened(snapshot.Problems), func(p settingswatch.Problem) bool {
+		return p.File != f.env.Tilde(at.ZedSettings) && p.File != f.env.Tilde(at.ZedGlobal)
+	})
+	return survey
+}
+
+// SampleVerdict is the engine's answer to a sample action.
+type SampleVerdict struct {
+	Title   string         `json:"title"`
+	Subject string         `json:"subject"`
+	Verdict engine.Verdict `json:"verdict"`
+	Reason  string         `json:"reason"`
+}
+
+// sampleProject is the workspace of the samples. It need not exist, as nothing is run.
+const sampleProject = "your-project"
+
+var sampleActions = []struct{ title, tool, subject string }{
+	{"Read a file", "read_file", sampleProject + "/README.md"},
+	{"Edit a file", "edit_file", sampleProject + "/src/app.js"},
+	{"Run the tests", "terminal", "npm test"},
+	{"Run some script", "terminal", "./scripts/migrate.sh"},
+	{"Throw away your work", "terminal", "git reset --hard"},
+	{"Publish", "terminal", "git push"},
+	{"Read a secret", "terminal", "cat .env"},
+}
+
+// Samples judges everyday actions in a mode that need not be saved yet, with the user's own rules.
+func (f *FirstRun) Samples(ctx context.Context, mode string) []SampleVerdict {
+	var verdicts []SampleVerdict
+	for _, sample := range sampleActions {
+		verdict := f.judge(ctx, mode, sample.tool, sample.subject)
+		verdict.Title = sample.title
+		verdicts = append(verdicts, verdict)
+	}
+	return verdicts
+}
+
+// Try judges a command of the user's like the samples.
+func (f *FirstRun) Try(ctx context.Context, mode, command string) SampleVerdict {
+	return f.judge(ctx, mode, "terminal", command)
+}
+
+func (f *FirstRun) judge(ctx context.Context, mode, tool, subject string) SampleVerdict {
+	fields := map[string]string{"path": subject}
+	if tool == "terminal" {
+		fields = map[string]string{"command": subject}
+	}
+	input, _ := json.Marshal(fields) // strings always can be
+	action := engine.Action{
+		Call:      engine.Call{Tool: tool, Input: input},
+		Workspace: []string{filepath.Join(f.env.Locations.Home, sampleProject)},
+	}
+	decision := f.env.Gate.Try(ctx, gate.Request{Action: action, Mode: mode}, false)
+	return SampleVerdict{Subject: subject, Verdict: decision.Verdict, Reason: decision.Reason}
+}
+
+// Conflicts lists the user's rules that the mode would override, or that would keep it from deciding.
+func (f *FirstRun) Conflicts(mode string) []rulekit.Finding {
+	return rulekit.Conflicts(rulekit.Setting{
+		Layers: rulebook.Layers(f.env.Settings.Current()),
+		Mode:   f.env.Gate.Policy().InMode(mode).ModeFor(nil, nil),
+	})
+}
+
+// Mend proposes one of the mends of a conflict.
+func (f *FirstRun) Mend(mode string, mend rulekit.Mend) (Proposal, error) {
+	changes, err := rulebook.PlanMend(f.env.Locations, f.env.Settings.Current(), mode, mend)
+	if err != nil {
+		return Proposal{}, err
+	}
+	return f.env.Propose("The rule is mended.", changes...), nil
+}
+
+// Finish keeps the screen from coming back, by making the policy file if nothing else has.
+func (f *FirstRun) Finish() error {
+	if !firstRunNeeded(f.env) {
+		return nil
+	}
+	return settingswatch.Change{Path: f.env.Locations.Policy, After: []byte("{}\n")}.Apply()
 }

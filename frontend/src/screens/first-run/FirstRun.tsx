@@ -1,5 +1,78 @@
-import { Link, Page } from "@/ui";
+import { Check } from "lucide-react";
+import { useState } from "react";
+import { api, useQuery } from "@/api";
+import { Button, Logo, navigate } from "@/ui";
+import { ConnectStep } from "./ConnectStep";
+import styles from "./FirstRun.module.css";
+import { ModeStep } from "./ModeStep";
+import { ReviewerStep } from "./ReviewerStep";
+import { RulesStep } from "./RulesStep";
+import { Welcome } from "./Welcome";
+
+type StepName = "Zed" | "Mode" | "Your rules" | "Reviewer" | "Connect";
+
+async function finish() {
+  // If the policy cannot be written, Home still opens; only this screen then comes back at the next start.
+  await api.firstRun.finish().finally(() => navigate("home"));
+}
 
 export default function FirstRun() {
-  return <Page title="Welcome to Chaperone" actions={<Link to="home">Skip</Link>} />;
+  const [step, setStep] = useState<StepName>("Zed");
+  const [mode, setMode] = useState("auto");
+  // Settled when the mode is saved, so that a step does not vanish with its last mended rule.
+  const [hasConflicts, setHasConflicts] = useState(false);
+  const modes = useQuery(api.modes.choices, [], ["settings"]);
+  const reviews = Object.values(modes.data?.find(({ name }) => name === mode)?.cells ?? ["review"]).includes("review");
+
+  const stepsWith = (conflicts: boolean): StepName[] => [
+    "Zed",
+    "Mode",
+    ...(conflicts ? (["Your rules"] as const) : []),
+    ...(reviews ? (["Reviewer"] as const) : []),
+    "Connect",
+  ];
+  const steps = stepsWith(hasConflicts);
+  const at = steps.indexOf(step);
+  const way = {
+    back: () => setStep(steps[at - 1] ?? "Zed"),
+    next: () => setStep(steps[at + 1] ?? "Connect"),
+  };
+
+  async function saveMode() {
+    await api.edits.apply((await api.modes.choose(mode)).id);
+    const found = (await api.firstRun.conflicts(mode)).length > 0;
+    setHasConflicts(found);
+    setStep(stepsWith(found)[at + 1] ?? "Connect");
+  }
+
+  return (
+    <div className={styles.frame}>
+      <div className={styles.bar}>
+        <span className={styles.brand}>
+          <Logo size={22} />
+          Chaperone
+        </span>
+        <ol className={styles.steps} aria-label="Steps">
+          {steps.map((name, i) => (
+            <li key={name} aria-current={i === at ? "step" : undefined} data-done={i < at || undefined}>
+              <span className={styles.number}>{i < at ? <Check role="img" aria-label="Done" /> : i + 1}</span>
+              {name}
+            </li>
+          ))}
+        </ol>
+        <span className={styles.skip}>
+          {step !== "Connect" && (
+            <Button small variant="ghost" onClick={finish}>
+              Skip set-up
+            </Button>
+          )}
+        </span>
+      </div>
+      {step === "Zed" && <Welcome next={way.next} />}
+      {step === "Mode" && <ModeStep mode={mode} onChange={setMode} back={way.back} next={saveMode} />}
+      {step === "Your rules" && <RulesStep mode={mode} {...way} />}
+      {step === "Reviewer" && <ReviewerStep {...way} />}
+      {step === "Connect" && <ConnectStep back={way.back} next={finish} />}
+    </div>
+  );
 }

@@ -1,0 +1,92 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "./harness/index.js";
+
+const settings = (url) => `// My settings
+{
+\t"agent": { "default_model": { "provider": "anthropic", "model": "claude-sonnet-4-5" } },
+\t"language_models": { "ollama": { "api_url": "${url}" } }, // the big machine
+\t"agent_servers": {
+\t\t"codex-acp": { "type": "registry" },
+\t},
+}
+`;
+
+const row = (page, name) => page.getByRole("listitem").filter({ hasText: name }).first();
+
+test("connect shows the change first, waits for a real request, and is taken back", async ({ app, page, serve }) => {
+  const upstream = await serve((_, response) => response.end(`{"message":{"content":"Hi"},"done":true}`));
+  const before = settings(upstream);
+  await app.start({ zed: before, screen: "Connections" });
+  await expect(row(page, "Anthropic")).toContainText("Zed's current model: claude-sonnet-4-5");
+  await row(page, "Codex").getByText("What Chaperone cannot see here").click();
+  await expect(row(page, "Codex")).toContainText("sandbox");
+
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("button", { name: "Connect Anthropic" }).click();
+  await expect(dialog).toContainText("Enter your Anthropic key in Zed once more");
+  await expect(dialog).toContainText("~/.config/zed/global_settings.json");
+  await app.look("connections-preview");
+  await dialog.getByRole("button", { name: "Cancel" }).click();
+  expect(app.read(app.zedGlobalFile)).toBeUndefined();
+
+  await app.tabTo(page.getByRole("button", { name: "Connect Ollama" }));
+  await page.keyboard.press("Enter");
+  await app.tabTo(dialog.getByRole("button", { name: "Connect", exact: true }));
+  await page.keyboard.press("Enter");
+  await expect(row(page, "Ollama")).toContainText("Waiting for a request");
+  await expect(page.getByRole("button", { name: "Disconnect Ollama" })).toBeFocused();
+  expect(app.read(join(app.home, ".config/autostart/chaperone.desktop"))).toContain("Exec=");
+
+  const gateway = app.json(app.zedFile).language_models.ollama.api_url;
+  const reply = await app.post(`${gateway}/api/chat`, { model: "m", messages: [], stream: false });
+  expect(reply.message.content).toBe("Hi");
+  await expect(row(page, "Ollama")).toContainText(/Guarded.*Last seen/);
+  await app.look("connections");
+
+  await page.getByRole("button", { name: "Disconnect Ollama" }).click();
+  await dialog.getByRole("button", { name: "Disconnect", exact: true }).click();
+  await expect(row(page, "Ollama")).toContainText("Not guarded");
+  expect(app.read(app.zedFile)).toBe(before);
+});
+
+test("Home leads to the preview, and Undo removes all that connecting made", async ({ app, page }) => {
+  await app.start({ zed: settings("http://127.0.0.1:9") });
+  await page.getByRole("link", { name: "Connect Anthropic" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Connect", exact: true }).click();
+  await expect(row(page, "Anthropic")).toContainText("Enter its key in Zed once more");
+  expect(app.json(app.zedGlobalFile).language_models.anthropic.api_url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+
+  await app.messages.getByRole("button", { name: "Undo" }).click();
+  await expect.poll(() => app.read(app.zedGlobalFile)).toBeUndefined();
+  await expect(row(page, "Anthropic")).toContainText("Not guarded");
+  expect(app.read(join(app.home, ".config/autostart/chaperone.desktop"))).toBeUndefined();
+
+  await app.open("Home");
+  await app.open("Connections");
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+});
+
+test("a change in Zed shows live, and each fault names its mend", async ({ app, page }) => {
+  await app.start({ screen: "Connections" });
+  await expect(page.getByText("Zed was not found")).toBeVisible();
+
+  const hosted = { agent: { default_model: { provider: "zed.dev", model: "gpt-5" } } };
+  app.write(app.zedFile, { ...hosted, agent_servers: { gemini: { type: "registry" } } });
+  await expect(row(page, "Zed's hosted models")).toContainText(/Cannot be guarded.*Connect OpenAI/);
+  await page.getByRole("button", { name: "Connect Gemini CLI" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Connect", exact: true }).click();
+  await expect(row(page, "Gemini CLI")).toContainText("Waiting for a request");
+  expect(app.json(app.zedFile).agent_servers.gemini.args).toEqual(["acp", "--agent", "gemini"]);
+
+  app.write(app.zedFile, { ...hosted, agent_servers: { gemini: { type: "registry" } } });
+  await expect(row(page, "Gemini CLI")).toContainText(/Broken.*no longer starts through Chaperone/);
+  chmodSync(app.zedFile, 0o444);
+  await page.getByRole("button", { name: "Reconnect Gemini CLI" }).click();
+  await expect(app.messages).toContainText("read-only");
+
+  app.write(app.zedFile, "{\n  oops\n}");
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("settings.json:2");
+  await page.getByText(/Other providers/).click();
+  await app.look("connections-faults");
+});

@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import { expect, test } from "./harness/index.js";
+
+const title = (page) => page.getByRole("heading", { level: 1 });
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const example = (page, name) =>
+  page.getByRole("region", { name: "Examples" }).getByRole("listitem").filter({ hasText: name });
+
+test("from the first start to a guarded Zed", async ({ app, page, serve }) => {
+  const upstream = await serve((_, response) => response.end(`{"choices":[]}`));
+  app.write(app.zedGlobalFile, { language_models: { openai: { api_url: upstream } } });
+  const tools = {
+    terminal: { always_deny: [{ pattern: "^sudo\\b" }], always_confirm: [{ pattern: "^git\\s+push" }] },
+    fetch: { default: "confirm" },
+  };
+  const zed = {
+    agent: { default_model: { provider: "openai", model: "gpt-5" }, tool_permissions: { tools } },
+    agent_servers: { "claude-acp": { type: "registry" } },
+  };
+  await app.start({ policy: null, zed });
+  await expect(page.getByRole("region", { name: "Zed" })).toContainText(/gpt-5, from OpenAI.*Claude Agent.*2 rules/);
+  await app.look("first-run-welcome");
+  await button(page, "Get started").click();
+
+  // The examples follow the mode and the user's own rules, and nothing is saved yet.
+  await expect(page.getByRole("radio", { name: "Auto", exact: true })).toBeChecked();
+  await page.getByRole("radio", { name: "Plan" }).click();
+  await expect(example(page, "Edit a file")).toContainText("Deny");
+  await page.getByRole("radio", { name: "Auto", exact: true }).click();
+  for (const [name, verdict] of Object.entries({
+    "Edit a file": "Allow",
+    "Run the tests": "Allow",
+    "Throw away": "Review",
+    Publish: "Ask",
+    "Read a secret": "Deny",
+  })) {
+    await expect(example(page, name)).toContainText(verdict);
+  }
+  await page.getByLabel("Try a command").fill("sudo ls");
+  await expect(page.getByRole("region", { name: "Examples" }).getByRole("status")).toContainText("Deny");
+  expect(app.read(app.policyFile)).toBeUndefined();
+  await app.look("first-run-mode");
+  await button(page, "Use Auto").click();
+  await app.expectPolicy().toEqual({ mode: "auto" });
+
+  const conflicts = page.getByRole("list", { name: "Rules in the way" }).getByRole("listitem");
+  await expect(conflicts).toHaveCount(2);
+  await app.look("first-run-rules");
+  await page.getByRole("button", { name: "Ask me by notification" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
+  await expect(conflicts).toHaveCount(1);
+  expect(app.json(app.policyFile).tool_permissions.tools.terminal.always_confirm).toHaveLength(1);
+  expect(app.json(app.zedFile).agent.tool_permissions.tools.terminal.always_deny).toHaveLength(1);
+  await button(page, "Continue").click();
+
+  await app.look("first-run-reviewer");
+  await button(page, "Continue without a reviewer").click();
+
+  await expect(page.getByRole("group", { name: "Changes" })).toContainText("/(secret)/openai");
+  await expect(page.getByText("Enter your OpenAI key in Zed once more")).toBeVisible();
+  await app.look("first-run-connect");
+  await button(page, "Connect OpenAI").click();
+  await expect(title(page)).toHaveText("Last step, in Zed");
+  await expect.poll(() => app.read(join(app.home, ".config/autostart/chaperone.desktop"))).toContain("Exec=");
+  await app.look("first-run-waiting");
+
+  const gateway = app.json(app.zedGlobalFile).language_models.openai.api_url;
+  await app.post(`${gateway}/chat/completions`, { model: "gpt-5", messages: [] });
+  await expect(title(page)).toHaveText("Zed is guarded");
+  await button(page, "Finish").click();
+  await expect(page.getByRole("region", { name: "Protection" })).toContainText("is guarded");
+});
+
+test("by keyboard alone, with a model that cannot be routed", async ({ app, page }) => {
+  const press = async (locator) => {
+    await app.tabTo(locator);
+    await page.keyboard.press("Enter");
+  };
+  await app.start({ policy: null, zed: { agent: { default_model: { provider: "zed.dev", model: "claude-sonnet-4" } } } });
+  await press(button(page, "Get started"));
+  await expect(title(page)).toBeFocused();
+  await app.tabTo(page.getByRole("radio", { name: "Auto", exact: true }));
+  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press("Space");
+  await press(button(page, "Use Accept edits"));
+
+  // This mode needs no reviewer, and no rule is in its way.
+  await expect(title(page)).toHaveText("Connect Zed");
+  await expect(page.getByText("cannot be routed")).toBeVisible();
+  await expect(button(page, "Connect Anthropic")).toBeEnabled();
+  await press(button(page, "Connect Anthropic"));
+  await expect(page.getByText("Choose a model of Anthropic in the agent panel.")).toBeVisible();
+  await press(button(page, "Finish without waiting"));
+  await expect(page.getByRole("region", { name: "Protection" })).toContainText("not guarded");
+  expect(app.json(app.policyFile)).toEqual({ mode: "accept-edits" });
+  expect(app.json(app.zedGlobalFile).language_models.anthropic.api_url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+});
+
+test("without Zed it says so, and skipping is remembered", async ({ app, page }) => {
+  await app.start({ policy: null });
+  await expect(page.getByRole("region", { name: "Zed" })).toContainText("Zed was not found");
+  app.write(app.zedFile, "{\n  oops\n}");
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("settings.json:2");
+  await expect(page.getByRole("region", { name: "Zed" })).toContainText("Found Zed");
+
+  await button(page, "Skip set-up").click();
+  await expect(page.getByRole("navigation", { name: "Screens" })).toBeVisible();
+  expect(await app.call("App.Start")).toMatchObject({ first_run: false });
+});

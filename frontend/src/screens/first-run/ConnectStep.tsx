@@ -1,0 +1,108 @@
+import { SearchX } from "lucide-react";
+import { useState } from "react";
+import { api, useQuery, type connect, type screens } from "@/api";
+import { Button, Card, Empty, Failure, Loaded, Notice, ProposalDiffs, Section, Select, Stack, Visible } from "@/ui";
+import { Sentences, whatConnectingDoes } from "../connections/change";
+import { ProblemNotices } from "../connections/ProblemNotices";
+import { Connected } from "./Connected";
+import { Step, type Way } from "./Step";
+
+export function ConnectStep(way: Way) {
+  const view = useQuery(api.connections.view, [], ["settings", "connections"]);
+  const [chosen, setChosen] = useState<string>();
+  return (
+    <Loaded query={view}>
+      {(data) => {
+        const { connection, offer } = data.guard;
+        const key = chosen ?? offer?.key ?? connection?.key;
+        const target = data.connections.find((c) => c.key === key) ?? offer ?? connection;
+        if (!data.zed_found || !target) return <NoZed retry={view.reload} {...way} />;
+        if (target.state === "waiting" || target.state === "guarded")
+          return <Connected view={data} target={target} {...way} />;
+        return <Offer view={data} target={target} onChoose={setChosen} {...way} />;
+      }}
+    </Loaded>
+  );
+}
+
+interface OfferProps extends Way {
+  view: screens.ConnectionsView;
+  target: connect.Connection;
+  onChoose: (key: string) => void;
+}
+
+function Offer({ view: { guard, connections, problems }, target, onChoose, back, next }: OfferProps) {
+  const change = useQuery(api.connections.connect, [target.key], ["settings"]);
+  // The answer for an earlier choice stays while the next one loads, and must not be applied.
+  const ready = !change.loading && !change.error ? change.data : undefined;
+  const label = (c: connect.Connection) =>
+    c.title + (c.current ? " (Zed's current model)" : c.kind === "agent" ? " (external agent)" : "");
+
+  async function connect() {
+    if (!ready) return;
+    onChoose(target.key);
+    await api.edits.apply(ready.proposal.id);
+  }
+
+  return (
+    <Step
+      title="Connect Zed"
+      description={whatConnectingDoes[target.kind]}
+      back={back}
+      buttons={
+        <>
+          <Button onClick={next}>Not now</Button>
+          <Button variant="primary" disabled={!ready} onClick={connect}>
+            Connect {target.title}
+          </Button>
+        </>
+      }
+    >
+      <Stack>
+        <ProblemNotices problems={problems} />
+        {guard.offer && (
+          <Notice tone="ask" title={<Visible text={guard.why} />}>
+            <Visible text={guard.mend ?? ""} />
+          </Notice>
+        )}
+        <Select
+          label="What to connect"
+          value={target.key}
+          options={connections.filter((c) => c.state !== "unroutable").map((c) => ({ value: c.key, label: label(c) }))}
+          onChange={onChoose}
+        />
+        {change.error ? (
+          <Failure title="This cannot be connected" error={change.error} retry={change.reload} />
+        ) : (
+          change.data && <Sentences sentences={change.data.notes} />
+        )}
+      </Stack>
+      {change.data && !change.error && (
+        <Section title="The change to Zed's settings" description="Disconnecting takes it back.">
+          <ProposalDiffs proposal={change.data.proposal} />
+        </Section>
+      )}
+    </Step>
+  );
+}
+
+function NoZed({ retry, back, next }: Way & { retry: () => void }) {
+  return (
+    <Step
+      title="Connect Zed later"
+      description="Nothing is guarded until Zed is connected. Meanwhile you can write and test rules."
+      back={back}
+      buttons={
+        <Button variant="primary" onClick={next}>
+          Finish
+        </Button>
+      }
+    >
+      <Card>
+        <Empty icon={SearchX} title="Zed was not found" actions={<Button onClick={retry}>Look again</Button>}>
+          Install Zed and open it once. Home will then offer to connect it.
+        </Empty>
+      </Card>
+    </Step>
+  );
+}

@@ -1,0 +1,22 @@
+import { api, useQuery } from "@/api";
+import { Button } from "@/ui";
+import { Step, type Way } from "./Step";
+
+export function ReviewerStep({ back, next }: Way) {
+  const status = useQuery(api.home.status, [], ["settings"]);
+  const chosen = status.data?.no_reviewer === false;
+  return (
+    <Step
+      title="Choose a reviewer"
+      description="A second model that answers what rules cannot. Without one, those questions come to you."
+      back={back}
+      buttons={
+        <Button variant={chosen ? "primary" : "secondary"} onClick={next}>
+          {chosen ? "Continue" : "Continue without a reviewer"}
+        </Button>
+      }
+    >
+      PICKER
+    </Step>
+  );
+}

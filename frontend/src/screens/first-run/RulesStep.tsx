@@ -1,0 +1,59 @@
+import { CircleCheck, Info, TriangleAlert } from "lucide-react";
+import { api, useQuery, type rulekit } from "@/api";
+import { Button, Card, Empty, List, ListItem, Loaded, modeTitle, preview, Row, Visible } from "@/ui";
+import { Step, type Way } from "./Step";
+
+export function RulesStep({ mode, back, next }: Way & { mode: string }) {
+  const conflicts = useQuery(api.firstRun.conflicts, [mode], ["settings"]);
+  const mend = (finding: rulekit.Finding, chosen: rulekit.Mend) =>
+    preview(api.firstRun.mend(mode, chosen), {
+      title: chosen.label,
+      description: <Visible text={finding.title} />,
+    });
+  return (
+    <Step
+      title={`Some of your rules get in the way of ${modeTitle(mode)}`}
+      description="You can mend them now or leave them. No mend here lets Zed allow more when Chaperone is not running."
+      back={back}
+      buttons={
+        <Button variant="primary" onClick={next}>
+          Continue
+        </Button>
+      }
+    >
+      <Loaded query={conflicts}>
+        {(findings) =>
+          findings.length === 0 ? (
+            <Card>
+              <Empty icon={CircleCheck} tone="allow" title="All settled">
+                Your rules and {modeTitle(mode)} now agree.
+              </Empty>
+            </Card>
+          ) : (
+            <List label="Rules in the way">
+              {findings.map((finding, i) => (
+                <ListItem
+                  key={i}
+                  icon={finding.note ? Info : TriangleAlert}
+                  tone={finding.note ? "neutral" : "ask"}
+                  title={<Visible text={finding.title} />}
+                  description={<Visible text={finding.message} />}
+                >
+                  {finding.mends.length > 0 && (
+                    <Row wrap>
+                      {finding.mends.map((chosen) => (
+                        <Button key={chosen.label} small onClick={() => mend(finding, chosen)}>
+                          {chosen.label}…
+                        </Button>
+                      ))}
+                    </Row>
+                  )}
+                </ListItem>
+              ))}
+            </List>
+          )
+        }
+      </Loaded>
+    </Step>
+  );
+}

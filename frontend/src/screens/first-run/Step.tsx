@@ -1,0 +1,42 @@
+import { ArrowLeft } from "lucide-react";
+import { useEffect, useRef, type ReactNode } from "react";
+import { Button, Page } from "@/ui";
+import styles from "./FirstRun.module.css";
+
+/** The way through the steps. `next` may return a promise, during which its button is busy. */
+export interface Way {
+  back?: () => void;
+  next: () => unknown;
+}
+
+interface StepProps {
+  title: string;
+  description: ReactNode;
+  wide?: boolean;
+  back?: () => void;
+  /** The buttons that lead on. */
+  buttons: ReactNode;
+  children: ReactNode;
+}
+
+/** One page of the first run. Its title takes the focus, as the button that led here is gone. */
+export function Step({ title, description, wide, back, buttons, children }: StepProps) {
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => frame.current?.querySelector("h1")?.focus(), [title]);
+  const footer = (
+    <>
+      {back && (
+        <Button variant="ghost" icon={ArrowLeft} onClick={back}>
+          Back
+        </Button>
+      )}
+      <span className="grow" />
+      {buttons}
+    </>
+  );
+  return (
+    <div ref={frame} className={styles.step} data-wide={wide || undefined}>
+      <Page {...{ title, description, footer }}>{children}</Page>
+    </div>
+  );
+}
