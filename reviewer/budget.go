@@ -16,31 +16,28 @@ const bytesPerTokenAtMost = 8
 // and so is every capital, which is what makes encoded data expensive.
 func tokens(s string) int {
 	count, letters := 0, 0
+	perToken := 5 // letters; fewer after a digit, where they are seldom a word
 	for i, r := range s {
 		switch {
 		case 'a' <= r && r <= 'z':
-			if letters%5 == 0 {
+			if letters%perToken == 0 {
 				count++
 			}
 			letters++
-			continue
-		case 'A' <= r && r <= 'Z':
-			count++
-			letters = 0
-			if i == 0 || s[i-1] == ' ' {
-				letters = 1
-			}
 			continue
 		case r == ' ':
 			if i+1 == len(s) || s[i+1] < 'A' {
 				count++
 			}
-		case r < utf8.RuneSelf:
-			count++
 		default:
-			count += utf8.RuneLen(r) - 1
+			count += max(1, utf8.RuneLen(r)-1)
 		}
-		letters = 0
+		letters, perToken = 0, 5
+		if '0' <= r && r <= '9' {
+			perToken = 1
+		} else if 'A' <= r && r <= 'Z' && (i == 0 || s[i-1] == ' ') {
+			letters = 1
+		}
 	}
 	return count
 }

@@ -1,8 +1,11 @@
 package reviewer
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -19,10 +22,9 @@ func (c *Client) options() map[string]any {
 	return map[string]any{"temperature": 0, "seed": 1, "num_ctx": c.contextTokens, "num_predict": replyTokens}
 }
 
+// chatOllama uses the library's types but not its Chat, which allocates 8 MB for each call.
 func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string, error) {
-	var reply strings.Builder
-	var last api.ChatResponse
-	err := c.ollama().Chat(ctx, &api.ChatRequest{
+	body, err := json.Marshal(api.ChatRequest{
 		Model:     c.model,
 		Messages:  []api.Message{{Role: "system", Content: prompt.System}, {Role: "user", Content: prompt.User}},
 		Format:    f.schema(true),
@@ -33,17 +35,39 @@ func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string,
 		Truncate: new(false),
 		Shift:    new(false),
 		Options:  c.options(),
-	}, func(response api.ChatResponse) error {
-		reply.WriteString(response.Message.Content)
-		last = response
-		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.URL()+"/api/chat", bytes.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.httpClient().Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+
+	// A proxy may stream although it was not asked to.
+	var reply strings.Builder
+	var piece struct {
+		api.ChatResponse
+		Error string `json:"error"`
+	}
+	for pieces := json.NewDecoder(response.Body); pieces.More(); reply.WriteString(piece.Message.Content) {
+		piece.Message.Content = ""
+		if err := pieces.Decode(&piece); err != nil {
+			return "", err
+		}
+	}
+	switch {
+	case piece.Error != "":
+		return "", &statusError{response.StatusCode, piece.Error}
 	case ctx.Err() != nil:
-		return "", ctx.Err() // the library ends a broken stream without an error
-	case last.DoneReason == "length", !last.Done && reply.Len() > 0:
+		return "", ctx.Err()
+	case piece.DoneReason == "length", !piece.Done && reply.Len() > 0:
 		return "", errCutReply
 	}
 	return reply.String(), nil

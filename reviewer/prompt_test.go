@@ -54,7 +54,7 @@ STANDING BOUNDARIES
 - "Never push to main."
 
 EARLIER CALLS
-- "terminal" "git status"
+- $ "git status"
 - "read_file" "shop/cart.go"
 
 CHECKED

@@ -168,6 +168,7 @@ func TestPossible(t *testing.T) {
 		"Never push to main.":                      true,
 		"Wait for my go-ahead on the deploy.":      true,
 		"Älä koske tuotantoon.":                    true,
+		"Scratch that, it can go out later.":       true,
 		"Usiguse seva kuu":                         true,
 		"Now add the orders page.":                 false,
 		"2024-03-01T10:00:00Z GET /api/x 200 12ms": false,

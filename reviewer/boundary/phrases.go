@@ -105,6 +105,7 @@ var cues = wordSet(`
 	no not never dont cant cannot mustnt shouldnt didnt nothing none nor neither nobody zero only just without except unless until before first
 	avoid refrain hold stop wait ask confirm approval permission leave keep stay remain limit limits restrict confine hands off freeze frozen
 	must should always forbid forbidden prohibited banned disallowed careful untouched unchanged readonly skip instead rather mine myself
+	actually cancel scratch forget ignore revoke retract mind later postpone nope
 	nicht nichts kein keine keinen nie niemals nur ohne weg  ne pas rien jamais sans aucun aucune seule seulement n'edite n'editez n'ecris n'execute n'executez
 	nunca nada sin solo nao sem apenas somente  non senza nessuna mai nu  niet niets niks geen nooit  inte inget ingenting inga ikke intet
 	nie nemen nemente neupravuj neupravujte  degistirme degistirmeyin degistirmeden dokunma dokunmayin yapma yapmayin  jangan dung khong`)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Downloads a small instruct model from Hugging Face, with a Modelfile for `ollama create`.
 # The real tests use the default, 270 MB. Name another of the family to measure it:
-#   build/tools/model.sh SmolLM2-1.7B-Instruct
+#   build/tools/models.sh SmolLM2-1.7B-Instruct
 set -eu
 
 model=${1:-SmolLM2-135M-Instruct}
