@@ -1,0 +1,19 @@
+#!/bin/sh
+# Installs the guards that the command benchmark runs beside Chaperone.
+# It needs Python 3 with venv, and cargo. Running it again changes nothing.
+set -eu
+
+peers="${CHAPERONE_TOOLS:-$HOME/.cache/chaperone-tools}/peers"
+mkdir -p "$peers"
+
+if [ ! -x "$peers/nah/bin/nah" ]; then
+	echo "Installing nah 0.9.1 into $peers/nah"
+	python3 -m venv "$peers/nah"
+	"$peers/nah/bin/pip" install --quiet nah==0.9.1
+fi
+
+if [ ! -x "$peers/safechains/target/release/time-safe-chains" ]; then
+	echo "Building safe-chains into $peers/safechains"
+	cp -R "$(dirname "$0")/safechains" "$peers"
+	cargo build --quiet --release --manifest-path "$peers/safechains/Cargo.toml"
+fi

@@ -1,0 +1,6 @@
+package shell
+
+// HasHook and HasRole let the tests check the names that the catalog uses.
+func HasHook(name string) bool { return hook(name) != nil }
+
+func HasRole(name string) bool { return roleNamed(name) != nil }

@@ -1,0 +1,161 @@
+package recipe
+
+import (
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+var jsonFiles = memo{unmarshal: func(data []byte, v any) error {
+	data, err := hujson.Standardize(data)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, v)
+}}
+
+func (r *Recipe) load(m *memo, src Source, name string) any {
+	if text, ok := src.Read(name); ok {
+		return m.parse(text, r)
+	}
+	return nil
+}
+
+// Package reads a script of package.json, with its pre and post scripts. A task may hold a *, as npm-run-all's do.
+func Package(src Source, task string) Recipe {
+	r := Recipe{Name: task}
+	r.packageScript(src, ".", task)
+	return r
+}
+
+func (r *Recipe) packageScript(src Source, dir, task string) {
+	scripts, _ := at(r.load(&jsonFiles, src, path.Join(dir, "package.json")), "scripts").(map[string]any)
+	for _, name := range matching(scripts, task) {
+		r.Found = true
+		for _, step := range []string{"pre" + name, name, "post" + name} {
+			for _, text := range r.texts(scripts[step]) {
+				r.Steps = append(r.Steps, Step{Script: text, Dir: dir, TakesArgs: step == name})
+			}
+		}
+	}
+}
+
+// matching gives the tasks that a name or a pattern may stand for.
+func matching[T any](tasks map[string]T, pattern string) []string {
+	start, _, isPattern := strings.Cut(pattern, "*")
+	if !isPattern {
+		if _, ok := tasks[pattern]; ok {
+			return []string{pattern}
+		}
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tasks)), func(name string) bool { return !strings.HasPrefix(name, start) })
+}
+
+// Workspaces reads a script in every package of a workspace, whichever of them a filter
+// would pick, and the tasks that turbo.json or nx.json runs before it.
+func Workspaces(src Source, task string) Recipe {
+	r := Recipe{Name: task}
+	listed := at(r.load(&jsonFiles, src, "package.json"), "workspaces")
+	if packages := at(listed, "packages"); packages != nil {
+		listed = packages
+	}
+	patterns := append(r.texts(listed), r.texts(at(r.load(&yamlFiles, src, "pnpm-workspace.yaml"), "packages"))...)
+	var dirs []string
+	for _, pattern := range patterns {
+		if !strings.HasPrefix(pattern, "!") {
+			for _, file := range src.Glob(pattern + "/package.json") {
+				if !strings.Contains(file, "node_modules/") {
+					dirs = append(dirs, path.Dir(file))
+				}
+			}
+		}
+	}
+	if len(dirs) == 0 {
+		dirs = []string{"."}
+	}
+	turbo, nx := r.load(&jsonFiles, src, "turbo.json"), r.load(&jsonFiles, src, "nx.json")
+	for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
+		name := strings.TrimPrefix(queue[0][strings.LastIndexByte(queue[0], '#')+1:], "^")
+		if !r.visit(name) {
+			continue
+		}
+		for _, dir := range dirs {
+			r.packageScript(src, dir, name)
+			target := at(r.load(&jsonFiles, src, path.Join(dir, "project.json")), "targets", name)
+			for _, command := range []any{at(target, "command"), at(target, "options", "command"), at(target, "options", "commands")} {
+				for _, text := range r.texts(command) {
+					r.Steps = append(r.Steps, Step{Script: text})
+				}
+			}
+		}
+		if strings.HasPrefix(queue[0], "//#") {
+			r.packageScript(src, ".", name)
+		}
+		for _, settings := range []any{at(turbo, "tasks"), at(turbo, "pipeline"), at(nx, "targetDefaults")} {
+			queue = append(queue, r.texts(at(settings, name, "dependsOn"))...)
+		}
+	}
+	return r
+}
+
+// Composer reads a script of composer.json.
+func Composer(src Source, task string) Recipe {
+	r := Recipe{Name: task}
+	scripts := at(r.load(&jsonFiles, src, "composer.json"), "scripts")
+	r.Found = at(scripts, task) != nil
+	for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
+		if !r.visit(queue[0]) {
+			continue
+		}
+		for _, text := range r.texts(at(scripts, queue[0])) {
+			rest, marked := strings.CutPrefix(text, "@")
+			switch name, _, _ := strings.Cut(rest, " "); {
+			case text == `Composer\Config::disableProcessTimeout`:
+			case marked && name == "putenv":
+				r.Steps = append(r.Steps, Step{Script: "export" + rest[len(name):]})
+			case marked && name != "php" && name != "composer":
+				r.Steps = append(r.Steps, Step{Script: "composer run-script " + strings.Replace(rest, " ", " -- ", 1)})
+			default:
+				r.Steps = append(r.Steps, Step{Script: rest, TakesArgs: true})
+			}
+		}
+	}
+	return r
+}
+
+// Deno reads a task of deno.json, or else a script of package.json.
+func Deno(src Source, task string) Recipe {
+	r := Recipe{Name: task}
+	for _, file := range []string{"deno.json", "deno.jsonc"} {
+		tasks := at(r.load(&jsonFiles, src, file), "tasks")
+		r.Found = r.Found || at(tasks, task) != nil
+		for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
+			command := at(tasks, queue[0])
+			if !r.visit(file + queue[0]) {
+				continue
+			}
+			if table, ok := command.(map[string]any); ok {
+				command, queue = table["command"], append(queue, r.texts(table["dependencies"])...)
+			}
+			for _, text := range r.texts(command) {
+				r.Steps = append(r.Steps, Step{Script: text, TakesArgs: queue[0] == task})
+			}
+		}
+	}
+	if !r.Found {
+		r.packageScript(src, ".", task)
+	}
+	return r
+}
+
+// DependsOn reports whether the text of a package.json lists the package that has the tool's name.
+func DependsOn(packageJSON, tool string) bool {
+	doc := jsonFiles.parse(packageJSON, &Recipe{})
+	return at(doc, "devDependencies", tool) != nil || at(doc, "dependencies", tool) != nil ||
+		tool == "tsc" && (at(doc, "devDependencies", "typescript") != nil || at(doc, "dependencies", "typescript") != nil)
+}
