@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 
+	"chaperone/app/connect"
 	"chaperone/app/service"
 )
 
@@ -76,3 +77,49 @@ func (a *App) Hide() { a.env.Host.Hide() }
 
 // Quit ends the program.
 func (a *App) Quit() { a.env.Host.Quit() }
+
+// Parting is what quitting would leave behind.
+type Parting struct {
+	// Providers and Agents name what goes through Chaperone.
+	Providers []string `json:"providers"`
+	Agents    []string `json:"agents"`
+	Waiting   int      `json:"waiting"`
+	// Disconnect is what [App.DisconnectAndQuit] would change.
+	Disconnect connect.Preview `json:"disconnect"`
+}
+
+// Parting says what the user should know before quitting. That is nothing if the service never started.
+func (a *App) Parting() Parting {
+	var parting Parting
+	if !a.window.running() {
+		return parting
+	}
+	parting.Waiting = a.Waiting()
+	for _, c := range a.env.Connections.List(a.env.Settings.Current().Zed) {
+		switch {
+		case !c.Connected():
+		case c.Kind == connect.Agent:
+			parting.Agents = append(parting.Agents, c.Title)
+		default:
+			parting.Providers = append(parting.Providers, c.Title)
+		}
+	}
+	// A plan that fails must not stand in the way of quitting. Disconnecting then reports it.
+	if plan, err := a.env.Connections.PlanDisconnect(""); err == nil {
+		parting.Disconnect = plan.Preview()
+	}
+	return parting
+}
+
+// DisconnectAndQuit gives Zed its own settings back, and quits only if that worked.
+func (a *App) DisconnectAndQuit() error {
+	plan, err := a.env.Connections.PlanDisconnect("")
+	if err != nil {
+		return err
+	}
+	if err := plan.Apply(); err != nil {
+		return err
+	}
+	a.Quit()
+	return nil
+}

@@ -6,18 +6,18 @@ import (
 	"time"
 
 	"chaperone/app/gate"
+	"chaperone/app/rulebook"
 	"chaperone/engine"
+	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
 )
 
-var errAskEnded = errors.New("this request is no longer waiting")
-
 // Asks serves the calls that wait for a person.
 type Asks struct{ env *Env }
 
-// List returns the IDs of the waiting calls, oldest first. An ask may be large,
-// so the page fetches each by itself, once.
+// List returns the waiting calls, oldest first. An ask may be large, so the
+// page fetches the detail of each by itself, once.
 func (a *Asks) List() []WaitingAsk {
 	var list []WaitingAsk
 	for _, ask := range a.env.Gate.Asks() {
@@ -26,7 +26,7 @@ func (a *Asks) List() []WaitingAsk {
 	return list
 }
 
-// WaitingAsk is the part of an ask that can change while it waits.
+// WaitingAsk names an ask, and says where it can be answered.
 type WaitingAsk struct {
 	ID         string `json:"id"`
 	InZed      bool   `json:"in_zed"`
@@ -72,9 +72,9 @@ func (a *Asks) Detail(id string) *AskDetail {
 		Agent: ask.Action.Agent, Workspace: ask.Action.Workspace, Request: ask.Request, Decision: ask.Decision,
 		Call: a.env.viewCall(ask.Action.Call, ask.Decision), Since: ask.Since, Deadline: ask.Deadline, InThread: ask.Thread != "",
 	}
-	if tool, rules, ok := narrow(ask.Action, ask.Decision); ok {
+	if tool, rules, ok := rulekit.Narrow(ask.Action, ask.Decision); ok {
 		for _, rule := range rules {
-			detail.Always = append(detail.Always, NarrowRule{rule.Pattern, tool})
+			detail.Always = append(detail.Always, NarrowRule{rule.Pattern, rulekit.Describe(tool, rule)})
 		}
 	}
 	return detail
@@ -89,17 +89,20 @@ func (a *Asks) Answer(id string, choice gate.Choice, note string) error {
 func (a *Asks) Always(id string) (Proposal, error) {
 	ask, waiting := a.find(id)
 	if !waiting {
-		return Proposal{}, errAskEnded
+		return Proposal{}, gate.ErrNoSuchAsk
 	}
-	tool, rules, ok := narrow(ask.Action, ask.Decision)
+	tool, rules, ok := rulekit.Narrow(ask.Action, ask.Decision)
 	if !ok {
 		return Proposal{}, errors.New("no narrow rule would allow this call")
 	}
-	var edits []settingswatch.Edit
+	// In Chaperone's own policy, the rule leaves Zed as strict as it was for when Chaperone is not there.
+	var edits []rulekit.Edit
 	for _, rule := range rules {
-		edits = append(edits, settingswatch.Append([]string{"tool_permissions", "tools", tool, string(zedrules.AlwaysAllow)}, rule))
+		edits = append(edits, rulekit.Add(settingswatch.PolicyLayer, tool, zedrules.AlwaysAllow, rule))
 	}
-	return a.env.PlanPolicy("Saved. Such calls now run without asking.", edits...)
+	changes, err := rulebook.Plan(a.env.Locations, a.env.Settings.Current(), edits)
+	if err != nil {
+		return Proposal{}, err
+	}
+	return a.env.Propose("Saved. Such calls now run without asking.", changes...), nil
 }
-
-func narrow(engine.Action, engine.Decision) (string, []zedrules.Rule, bool) { return "", nil, false }

@@ -2,6 +2,7 @@ package screens
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,9 +45,21 @@ func (s Step) Undo() error { return s.Revert() }
 func (e *Env) PlanPolicy(summary string, edits ...settingswatch.Edit) (Proposal, error) {
 	change, err := e.Locations.PlanPolicy(edits...)
 	if err != nil {
-		return Proposal{}, err
+		return Proposal{}, e.notSaved(err)
 	}
 	return e.Propose(summary, change), nil
+}
+
+// notSaved words the failure of a change for the user. It passes nil through.
+func (e *Env) notSaved(err error) error {
+	if errors.Is(err, settingswatch.ErrChanged) {
+		return errors.New("the file was changed by something else meanwhile, so nothing was saved: make the change again")
+	}
+	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+		problem.File = e.Tilde(problem.File)
+		return fmt.Errorf("nothing was saved. %w", problem)
+	}
+	return err
 }
 
 // Propose offers changes of any files, to be made all or not at all.
@@ -128,11 +141,7 @@ type Edits struct{ env *Env }
 func (e *Edits) Apply(id int) error {
 	defer e.refresh()
 	p := &e.env.proposals
-	err := p.move(id, &p.open, &p.applied, applyAll)
-	if errors.Is(err, settingswatch.ErrChanged) {
-		return errors.New("the file was changed by something else meanwhile, so nothing was saved: make the change again")
-	}
-	return err
+	return e.env.notSaved(p.move(id, &p.open, &p.applied, applyAll))
 }
 
 // Undo takes an applied change back, keeping other edits made since.

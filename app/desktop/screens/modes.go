@@ -17,10 +17,7 @@ import (
 const maxModeName = 24
 
 // Modes serves the Modes screen, and the mode picker wherever it appears.
-type Modes struct {
-	env      *Env
-	projects settingswatch.Projects
-}
+type Modes struct{ env *Env }
 
 // ModeTable is every mode with its cells.
 type ModeTable struct {

@@ -95,7 +95,7 @@ func (m *Modes) entry(snapshot *settingswatch.Snapshot, root string) (key string
 }
 
 func (m *Modes) project(snapshot *settingswatch.Snapshot, root string) ProjectMode {
-	files, problems := m.projects.Read(root)
+	files, problems := m.env.Gate.Projects.Read(root)
 	key, choice := m.entry(snapshot, root)
 	policy := engine.NewPolicy(snapshot.Sources).With(files)
 	p := ProjectMode{
@@ -134,7 +134,7 @@ func (m *Modes) ChooseFor(root, name string) (Proposal, error) {
 
 // Trust lets a project file's looser mode apply, if it is still the file that the user was shown.
 func (m *Modes) Trust(root, digest string) (Proposal, error) {
-	if files, _ := m.projects.Read(root); digest == "" || files.Digest != digest {
+	if files, _ := m.env.Gate.Projects.Read(root); digest == "" || files.Digest != digest {
 		m.env.Hint(TopicSettings)
 		return Proposal{}, errors.New("the project file has just changed: close this, and look at it again")
 	}

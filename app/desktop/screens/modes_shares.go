@@ -58,7 +58,7 @@ func (m *Modes) HistoryShares(ctx context.Context) (ModeShares, error) {
 		action := repeat.Record.Action
 		var projects []engine.Project
 		for _, root := range action.Workspace {
-			project, _ := m.projects.Read(root)
+			project, _ := m.env.Gate.Projects.Read(root)
 			projects = append(projects, project)
 		}
 		inWorkspace := policy.With(projects...)

@@ -61,6 +61,12 @@ func (w *Window) Start() (*service.Service, error) {
 	return started, nil
 }
 
+func (w *Window) running() bool {
+	w.starting.Lock()
+	defer w.starting.Unlock()
+	return w.env.Service != nil
+}
+
 // follow turns each signal of a subscription into a hint, until the window closes.
 func (w *Window) follow(topic Topic, subscribe func() (<-chan struct{}, func())) {
 	changed, cancel := subscribe()

@@ -59,3 +59,17 @@ func (t *Test) Record(records []history.Record) error {
 	t.desktop.Emit(screens.TopicGate)
 	return err
 }
+
+// Connect routes a provider or an agent through Chaperone.
+func (t *Test) Connect(name string) error {
+	s, err := t.window.Start()
+	if err != nil {
+		return err
+	}
+	plan, err := s.Connections.PlanConnect(name)
+	if err != nil {
+		return err
+	}
+	defer s.Settings.Reload()
+	return plan.Apply()
+}

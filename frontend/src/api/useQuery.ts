@@ -52,16 +52,22 @@ export function useQuery<A extends unknown[], T>(
       if (stale && !running && !stopped && !document.hidden) run();
     };
 
-    const unsubscribe = onHint((topic) => {
+    const hint = (topic: string) => {
       stale ||= watched.split(",").includes(topic);
       catchUp();
-    });
+    };
+    // Nothing watches a project's own files. A return to the window is when they may have changed.
+    const onFocus = () => hint("settings");
+
+    const unsubscribe = onHint(hint);
+    addEventListener("focus", onFocus);
     document.addEventListener("visibilitychange", catchUp);
     run();
     return () => {
       stopped = true;
       running?.cancel();
       unsubscribe();
+      removeEventListener("focus", onFocus);
       document.removeEventListener("visibilitychange", catchUp);
     };
   }, [fetch, key, watched, attempt]);

@@ -1,4 +1,4 @@
-import { Activity, Suspense, useEffect, useRef, useState } from "react";
+import { Activity, Suspense, useEffect, useRef, useState, type ComponentType } from "react";
 import { api, useQuery } from "@/api";
 import { FirstRun, screens } from "@/screens";
 import { Loaded, Loading, navigate, type ScreenId } from "@/ui";
@@ -46,19 +46,26 @@ function Running({ firstRun }: { firstRun: boolean }) {
     <div className="shell">
       {screen !== "first-run" && <Sidebar current={screen} onChoose={navigate} />}
       <main ref={main} tabIndex={-1}>
-        {[...screens, { id: "first-run" as const, view: FirstRun }].map(
-          ({ id, view: View }) =>
+        {screen === "first-run" && <Mounted view={FirstRun} />}
+        {screens.map(
+          ({ id, view }) =>
             visited.includes(id) && (
               <Activity key={id} mode={id === screen ? "visible" : "hidden"}>
-                <Boundary>
-                  <Suspense fallback={<Loading />}>
-                    <View />
-                  </Suspense>
-                </Boundary>
+                <Mounted view={view} />
               </Activity>
             ),
         )}
       </main>
     </div>
+  );
+}
+
+function Mounted({ view: View }: { view: ComponentType }) {
+  return (
+    <Boundary>
+      <Suspense fallback={<Loading />}>
+        <View />
+      </Suspense>
+    </Boundary>
   );
 }

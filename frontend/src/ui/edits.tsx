@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { api, type screens } from "@/api";
 import { Diff } from "./code";
 import { Dialog } from "./Dialog";
+import { Disclosure, Stack } from "./layout";
 import { createStore } from "./store";
 import { toast } from "./toast";
 
@@ -14,6 +15,8 @@ interface Preview {
   /** The word on the button. By default, "Save". */
   confirm?: string;
   danger?: boolean;
+  /** Puts the diff one click away, where `children` already say all in words. */
+  tucked?: boolean;
   /** Shown above the diff. */
   children?: ReactNode;
 }
@@ -63,7 +66,15 @@ export function PreviewDialog() {
       submit={{ label: shown.confirm ?? "Save", danger: shown.danger, run }}
     >
       {shown.children}
-      <ProposalDiffs proposal={proposal} />
+      {shown.tucked ? (
+        <Disclosure title="Show the change to the file">
+          <Stack>
+            <ProposalDiffs proposal={proposal} />
+          </Stack>
+        </Disclosure>
+      ) : (
+        <ProposalDiffs proposal={proposal} />
+      )}
     </Dialog>
   );
 }

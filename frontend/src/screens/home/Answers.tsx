@@ -1,7 +1,7 @@
 import { MessageSquareText, SquareArrowOutUpRight } from "lucide-react";
 import { useRef, useState } from "react";
 import { api, type gate, type screens } from "@/api";
-import { Button, Code, CodeBlock, Dialog, List, ListItem, preview, TextArea } from "@/ui";
+import { Button, Code, CodeBlock, Dialog, List, ListItem, preview, TextArea, Visible } from "@/ui";
 import type { Slot } from "./useAskSlots";
 import { useSteady } from "./useSteady";
 import styles from "./Home.module.css";
@@ -25,10 +25,11 @@ export function Answers({ slot, ask, answer }: Props) {
       title: "Always allow this?",
       description: "This call runs now, and calls that match run without asking, in every project. Denials still win.",
       confirm: "Save and allow",
+      tucked: true,
       children: (
         <List label="New rules">
           {ask.always.map(({ pattern, words }) => (
-            <ListItem key={pattern} title={words} description={<Code plain>{pattern}</Code>} />
+            <ListItem key={pattern} title={<Visible text={words} />} description={<Code plain>{pattern}</Code>} />
           ))}
         </List>
       ),

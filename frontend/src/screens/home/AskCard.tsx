@@ -50,8 +50,14 @@ export function AskCard({ slot }: { slot: Slot }) {
   }, [slot.ended, answered]);
 
   async function answer(choice: gate.Choice, note = "") {
-    await api.asks.answer(slot.id, choice, note);
+    // Noted first, as the list may lose the ask before the call returns.
     setAnswered(choice);
+    try {
+      await api.asks.answer(slot.id, choice, note);
+    } catch (cause) {
+      setAnswered(undefined);
+      throw cause;
+    }
   }
 
   if (query.error) return <Failure error={query.error} retry={query.reload} />;

@@ -4,7 +4,7 @@ import { Link, ModePicker, Notice, plural, save, Section } from "@/ui";
 export function Mode({ status }: { status: screens.HomeStatus }) {
   const { mode, source } = status.mode;
   const projects = status.own_modes > 0 && (
-    <Link to="modes" params={{ show: "projects" }}>
+    <Link to="modes">
       {plural(status.own_modes, "project has a mode of its own", "projects have a mode of their own")}
     </Link>
   );

@@ -36,7 +36,6 @@ export function Problems() {
             description={
               <>
                 {file && <Code>{line ? `${file}:${line}` : file}</Code>} <Visible text={mend} />
-                {broken && " Until then its last good version applies; without one, nothing runs unasked."}
               </>
             }
           />

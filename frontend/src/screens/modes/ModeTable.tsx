@@ -1,22 +1,21 @@
-import { Circle, CircleCheck, Lock, Plus, RotateCcw, Trash2 } from "lucide-react";
+import { Circle, CircleCheck, Lock, RotateCcw, Trash2 } from "lucide-react";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { api, type effect, type screens } from "@/api";
 import {
-  Button,
   Card,
   classes,
   commit,
+  Disclosure,
+  Facts,
   IconButton,
   kinds,
   modeTitle,
-  Row,
   save,
   Stack,
   VerdictBadge,
   verdicts,
 } from "@/ui";
 import { CellMenu, verdictOrder } from "./CellMenu";
-import { NewMode } from "./NewMode";
 import styles from "./Modes.module.css";
 
 const moves: Record<string, [number, number]> = {
@@ -34,7 +33,6 @@ const clamp = (value: number, last: number) => Math.max(0, Math.min(last, value)
 export function ModeTable({ table }: { table: screens.ModeTable }) {
   const body = useRef<HTMLTableSectionElement>(null);
   const [stop, setStop] = useState({ row: 0, column: 0 });
-  const [adding, setAdding] = useState(false);
 
   function move(event: KeyboardEvent) {
     const step = moves[event.key];
@@ -86,19 +84,18 @@ export function ModeTable({ table }: { table: screens.ModeTable }) {
           </tbody>
         </table>
       </Card>
-      <Row align="flex-start" gap={4}>
-        <div className={styles.key}>
-          {verdictOrder.map((verdict) => (
-            <span key={verdict}>
-              <VerdictBadge verdict={verdict} /> {verdicts[verdict].meaning}
-            </span>
-          ))}
-        </div>
-        <Button icon={Plus} onClick={() => setAdding(true)}>
-          New mode…
-        </Button>
-      </Row>
-      {adding && <NewMode table={table} onClose={() => setAdding(false)} />}
+      <div className={styles.key}>
+        {verdictOrder.map((verdict) => (
+          <span key={verdict}>
+            <VerdictBadge verdict={verdict} /> {verdicts[verdict].meaning}
+          </span>
+        ))}
+      </div>
+      <Disclosure title="What the kinds mean">
+        <Card>
+          <Facts rows={table.kinds.map((kind) => [kinds[kind].label, kinds[kind].meaning])} />
+        </Card>
+      </Disclosure>
     </Stack>
   );
 }

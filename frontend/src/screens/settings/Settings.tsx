@@ -4,6 +4,7 @@ import {
   Code,
   Facts,
   Grid,
+  Link,
   List,
   ListItem,
   Loaded,
@@ -26,7 +27,15 @@ function duration(seconds: number) {
 export default function Settings() {
   const view = useQuery(api.settings.view, [], ["settings", "connections"]);
   return (
-    <Page title="Settings" description="How Chaperone asks you, and when it runs.">
+    <Page
+      title="Settings"
+      description="How Chaperone asks you, and when it runs."
+      actions={
+        <Link to="first-run" button>
+          Run the set-up again
+        </Link>
+      }
+    >
       <Loaded query={view}>
         {(settings) => (
           <>

@@ -1,0 +1,21 @@
+package screens
+
+import (
+	"testing"
+
+	"chaperone/engine"
+)
+
+func TestDescribeCells(t *testing.T) {
+	for name, want := range map[string]string{
+		engine.ModePlan:    "Allows read. Denies the rest.",
+		engine.ModeAuto:    "Allows read, edit, build and lookup. Reviews the rest.",
+		engine.ModeDefault: "Allows read. Asks about edit, build, command, destroy, outside and tool. Denies lookup and network.",
+		engine.ModeBypass:  "Allows every kind of action.",
+	} {
+		mode, _ := findMode(engine.BuiltinModes(), name)
+		if got := describeCells(mode); got != want {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
