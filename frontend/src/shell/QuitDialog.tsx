@@ -20,7 +20,7 @@ export function QuitDialog() {
   const asked = question.useValue();
   if (!asked) return null;
   const { providers, agents, waiting, drafts } = asked;
-  const { diff, notes } = asked.disconnect;
+  const { files, notes } = asked.disconnect;
   const connected = providers.length + agents.length > 0;
   return (
     <Dialog
@@ -43,10 +43,12 @@ export function QuitDialog() {
       )}
       {waiting > 0 && <Notice>{plural(waiting, "request is", "requests are")} still waiting for you.</Notice>}
       {drafts.length > 0 && <Notice>Your unsaved changes in {names(drafts)} will be lost.</Notice>}
-      {connected && diff && (
+      {files.length > 0 && (
         <Disclosure title="What disconnecting changes">
           <Stack gap={2}>
-            <Diff diff={diff} />
+            {files.map((file) => (
+              <Diff key={file.path} {...file} />
+            ))}
             {notes.map((note) => (
               <p key={note} className="muted small">
                 {note}
