@@ -76,7 +76,10 @@ test("by keyboard alone, with a model that cannot be routed", async ({ app, page
     await app.tabTo(locator);
     await page.keyboard.press("Enter");
   };
-  await app.start({ policy: null, zed: { agent: { default_model: { provider: "zed.dev", model: "claude-sonnet-4" } } } });
+  await app.start({
+    policy: null,
+    zed: { agent: { default_model: { provider: "zed.dev", model: "claude-sonnet-4" } } },
+  });
   await press(button(page, "Get started"));
   await expect(title(page)).toBeFocused();
   await app.tabTo(page.getByRole("radio", { name: "Auto", exact: true }));

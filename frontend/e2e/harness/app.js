@@ -143,6 +143,16 @@ export class App {
     return answer;
   }
 
+  /** Posts JSON to the gateway as Zed does, and resolves to the reply's JSON. Fetch would pass for a browser. */
+  post(url, body) {
+    return new Promise((resolve, reject) => {
+      const options = { method: "POST", headers: { "content-type": "application/json" }, agent: false };
+      request(url, options, (reply) => resolve(json(reply)))
+        .on("error", reject)
+        .end(JSON.stringify(body));
+    });
+  }
+
   /** Sets what the next folder, file or save dialog returns. Unset, a dialog is cancelled. */
   willPick(path) {
     return this.call("Test.WillPick", path);

@@ -30,7 +30,10 @@ export default function Connections() {
       .catch(toast.error);
   });
   return (
-    <Page title="Connections" description="Chaperone guards only what is connected. One policy then holds for all of it.">
+    <Page
+      title="Connections"
+      description="Chaperone guards only what is connected. One policy then holds for all of it."
+    >
       <Loaded query={view}>
         {(data) =>
           data.zed_found || data.connections.some((c) => c.in_use) ? (

@@ -16,7 +16,12 @@ function tasksInZed({ kind, title, needs_key, current }: connect.Connection): st
 }
 
 /** The last page. It says "guarded" only once a real request has arrived. */
-export function Connected({ view, target, back, next }: Way & { view: screens.ConnectionsView; target: connect.Connection }) {
+export function Connected({
+  view,
+  target,
+  back,
+  next,
+}: Way & { view: screens.ConnectionsView; target: connect.Connection }) {
   const { title, last_seen } = target;
   const guarded = target.state === "guarded";
   const agents = view.connections.filter((c) => c.kind === "agent" && c.key !== target.key);
