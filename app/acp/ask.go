@@ -109,7 +109,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.readWhole(ctx, a)
-	s := a.session
+	s := a.session.owner()
 	key := ""
 	if r.repeats {
 		key = encode(r.calls)
@@ -117,7 +117,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 	verdict, err := api.Verdict{Runs: true}, error(nil)
 	if !a.closed && len(r.calls) > 0 && (key == "" || key != a.call.approved) {
 		step := api.Step{
-			Prompt: p.promptOf(s), Token: a.token, Workspace: s.roots,
+			Prompt: p.promptOf(s), Token: a.token, Workspace: a.session.roots,
 			Calls: r.calls, Earlier: slices.Clone(s.earlier), Mode: s.panel.mode,
 		}
 		told := s.told
@@ -246,7 +246,7 @@ func (p *proxy) abandon(a *ask, stop context.CancelFunc) {
 
 // passOn gives the agent the user's own answer. After a refusal the agent does as it would without Chaperone.
 func (p *proxy) passOn(a *ask, answer message) {
-	if t := a.session.turn; t != nil && a.allows(answer) {
+	if t := a.session.owner().turn; t != nil && a.allows(answer) {
 		t.fruitless = 0
 	} else if t != nil {
 		t.stopped = true
@@ -262,7 +262,7 @@ func (p *proxy) deny(a *ask, why string) {
 		best := max(0, slices.IndexFunc(refusals, func(option gjson.Result) bool { return option.Get("optionId").Str == "decline" }))
 		line = success(a.id, selected(refusals[best]))
 	}
-	if t := a.session.turn; p.agent.readsErrors {
+	if t := a.session.owner().turn; p.agent.readsErrors {
 		line = failure(a.id, internalError, why)
 	} else if t != nil {
 		t.reasons = append(t.reasons, "Denied: "+clip(a.call.patch(a.params.Get("toolCall")).title, 200)+"\n"+why)

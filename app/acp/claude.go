@@ -1,7 +1,11 @@
 package acp
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,6 +36,20 @@ func openClaude(line string) string {
 	return set(line, options+"allowDangerouslySkipPermissions", "false")
 }
 
+// isClaudePlan reports whether path is a file in which Claude drafts a plan for the user to approve.
+func isClaudePlan(path string) bool {
+	home, _ := os.UserHomeDir()
+	plans := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "plans")
+	if path != filepath.Join(plans, filepath.Base(path)) || filepath.Ext(path) != ".md" {
+		return false
+	}
+	// A link could lead anywhere.
+	return !slices.ContainsFunc([]string{plans, path}, func(name string) bool {
+		_, err := os.Readlink(name)
+		return err == nil
+	})
+}
+
 func readClaude(v view) reading {
 	name := v.name
 	if name == "" {
@@ -39,6 +57,9 @@ func readClaude(v view) reading {
 	}
 	// Claude trims a path before it uses it.
 	path := strings.TrimSpace(v.arg("file_path"))
+	if (name == "Write" || name == "Edit") && isClaudePlan(path) {
+		return reading{}
+	}
 	switch name {
 	case "":
 		return readGeneral(v)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -24,6 +25,9 @@ const followApp = "chaperone:app"
 
 // maxSwitches is how often in one turn an agent is taken out of a mode that it keeps entering.
 const maxSwitches = 8
+
+// switchWait is how long a prompt waits for an agent to confirm a mode.
+const switchWait = 30 * time.Second
 
 // panel is what Zed's agent panel shows for a session.
 type panel struct {
@@ -186,8 +190,12 @@ func (p *proxy) keepAsking(s *session) {
 		method = "session/set_config_option"
 		params = object{"sessionId": s.id, "configId": gjson.Get(n.options[n.modeOption()], "id").Str, "value": mode}
 	}
-	p.call(method, params, func(reply message) {
-		n.switching = false
+	settled := false
+	settle := func(reply message) {
+		if settled {
+			return
+		}
+		settled, n.switching = true, false
 		if !reply.result.Exists() {
 			n.setCurrent(was)
 			p.showOptions(s)
@@ -197,6 +205,12 @@ func (p *proxy) keepAsking(s *session) {
 			p.toAgent.send(line)
 		}
 		n.held = nil
+	}
+	p.call(method, params, settle)
+	time.AfterFunc(switchWait, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		settle(message{})
 	})
 }
 

@@ -328,6 +328,24 @@ func TestOpenCodesLateArgumentsAreAwaited(t *testing.T) {
 	}
 }
 
+func TestSubagentsSessionIsJudgedAsItsParents(t *testing.T) {
+	l, _ := started(t, general, `{"mode":"bypass","bypass_enabled":true}`)
+	ask := func() string {
+		return l.agent.ask("session/request_permission", object{"sessionId": "child", "options": usualOptions,
+			"toolCall": object{"toolCallId": "c", "kind": "read", "rawInput": object{"path": "a.txt"}}})
+	}
+	id := ask()
+	l.zed.choose(l.zed.gets("session/request_permission"), "allow_once")
+	l.wantAnswer(id, "yes")
+
+	l.agent.send(notification("session/update", object{"sessionId": sid,
+		"update": object{"sessionUpdate": "subagent_update", "sessionId": "child", "cwd": filepath.Join(l.project, "sub")}}))
+	l.wantAnswer(ask(), "yes")
+	if record := l.records()[0]; record.Request != "tidy up" || record.Subject != filepath.Join(l.project, "sub", "a.txt") {
+		t.Errorf("%+v", record)
+	}
+}
+
 func TestProtocolIsHeldToVersionOne(t *testing.T) {
 	l := newLink(t, general, `{"mode":"bypass","bypass_enabled":true}`)
 	id := l.zed.ask("initialize", object{"protocolVersion": 2})

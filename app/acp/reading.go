@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -92,9 +93,9 @@ func (v view) abs(path string) string {
 	case filepath.IsAbs(path) || strings.HasPrefix(path, "/") || len(v.session.roots) == 0:
 		return path
 	case path == "" || path == ".":
-		return v.session.roots[0]
+		return cmp.Or(v.session.dir, v.session.roots[0])
 	}
-	return v.session.roots[0] + string(filepath.Separator) + path
+	return v.abs("") + string(filepath.Separator) + path
 }
 
 // paths lists the call's locations, each once.

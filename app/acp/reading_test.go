@@ -142,6 +142,21 @@ func TestReadings(t *testing.T) {
 	}
 }
 
+func TestOnlyClaudesOwnPlanFileIsBookkeeping(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("CLAUDE_CONFIG_DIR", dir)
+	must(t, os.Mkdir(filepath.Join(dir, "plans"), 0o700))
+	if err := os.Symlink(filepath.Join(dir, "CLAUDE.md"), filepath.Join(dir, "plans", "link.md")); err != nil {
+		t.Skip(err)
+	}
+	for name, decided := range map[string]bool{"plans/a.md": false, "plans/link.md": true, "plans/a.sh": true, "plans/../CLAUDE.md": true, "plans/x/../a.md": true} {
+		r := readAsk(claude, encode(object{"name": "Write", "rawInput": object{"file_path": dir + filepath.FromSlash("/"+name)}}))
+		if (len(r.calls) > 0) != decided {
+			t.Errorf("%s: %+v", name, r)
+		}
+	}
+}
+
 // No ask is passed over as bookkeeping by mistake, or makes a call that the service cannot read.
 func FuzzReading(f *testing.F) {
 	for _, c := range readings {

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ type session struct {
 	id string
 	// roots holds the working folder, then the others. It is empty for a session that Zed did not open.
 	roots []string
+	// parent is set in a sub-agent's session, and dir if that works in a folder of its own.
+	parent *session
+	dir    string
 	// servers names the MCP servers that Zed gave the agent.
 	servers []string
 	// words holds what the user typed, from Zed's prompts alone: an agent's replay proves nothing.
@@ -40,6 +44,9 @@ type session struct {
 	turn  *turn
 	panel panel
 }
+
+// owner gives the session whose user, mode and turn count for s.
+func (s *session) owner() *session { return cmp.Or(s.parent, s) }
 
 // toolCall is what the agent has said about one call so far.
 type toolCall struct {
@@ -147,7 +154,7 @@ func (p *proxy) closeSession(m message) {
 	s := p.sessionOf(m)
 	p.toAgent.send(m.line)
 	p.stopTurn(s)
-	delete(p.sessions, s.id)
+	maps.DeleteFunc(p.sessions, func(_ string, other *session) bool { return other.owner() == s })
 }
 
 // update follows the agent's calls and modes, and passes the message to Zed.
@@ -161,6 +168,13 @@ func (p *proxy) update(m message) {
 		p.optionsChanged(p.sessionOf(m), update.Get("configOptions"), func(options string) {
 			p.toZed.send(set(m.line, "params.update.configOptions", options))
 		})
+	case "subagent_update", "subagent_spawned":
+		p.toZed.send(m.line)
+		parent, child := p.sessionOf(m).owner(), p.session(cmp.Or(update.Get("subagentSessionId").Str, update.Get("sessionId").Str))
+		if child.parent != nil || child.roots == nil && child != parent {
+			child.parent, child.roots, child.servers = parent, parent.roots, parent.servers
+			child.dir = cmp.Or(update.Get("cwd").Str, child.dir)
+		}
 	case "current_mode_update":
 		p.modeChanged(p.sessionOf(m), update.Get("currentModeId").Str, m.line)
 	default:
@@ -189,7 +203,7 @@ func (p *proxy) track(s *session, update gjson.Result, announced bool) {
 		c.content = nil
 	}
 	if status == "completed" && c.status != "" {
-		s.remember(p.agent.read(view{toolCall: *c, known: *c, session: s}))
+		s.owner().remember(p.agent.read(view{toolCall: *c, known: *c, session: s}))
 	}
 	if status == "failed" && p.agent.failsOpenAsks {
 		*c = toolCall{status: status}

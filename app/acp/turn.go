@@ -116,7 +116,7 @@ func (p *proxy) stopTurn(s *session) {
 		s.turn.stopped = true
 	}
 	for _, a := range p.asks {
-		if a.session == s {
+		if a.session == s || a.session.parent == s {
 			p.withdraw(a)
 		}
 	}
