@@ -5,7 +5,9 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -69,6 +71,24 @@ type Model struct {
 	Parameters string `json:"parameters"`
 	// RemoteHost is where Ollama sends the prompts of a cloud model.
 	RemoteHost string `json:"remote_host"`
+}
+
+// Cloud names the host to which Ollama sends the model's prompts, or gives "".
+func (m Model) Cloud() string {
+	if m.RemoteHost == "" && (strings.HasSuffix(m.Name, ":cloud") || strings.HasSuffix(m.Name, "-cloud")) {
+		return "ollama.com"
+	}
+	if remote, err := url.Parse(m.RemoteHost); err == nil && remote.Host != "" {
+		return remote.Hostname()
+	}
+	return m.RemoteHost
+}
+
+// Small reports whether the model is known to have under three billion
+// parameters. Such models allow or stop nearly everything.
+func (m Model) Small() bool {
+	billions, err := strconv.ParseFloat(strings.TrimSuffix(m.Parameters, "B"), 64)
+	return strings.HasSuffix(m.Parameters, "M") || err == nil && billions < 3
 }
 
 // Models lists the server's models by name, without those that only make embeddings.

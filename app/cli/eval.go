@@ -171,8 +171,8 @@ func describeReport(r rating.Report, baseline bool) string {
 	})
 	_ = table.Flush() // a strings.Builder takes everything
 	fmt.Fprintf(&out, "\nLatency: median %d ms, 95%% within %d ms\n", r.MedianMS, r.SlowMS)
-	if i := slices.IndexFunc(r.Mistakes, func(m rating.Result) bool { return m.Failure != "" }); i >= 0 {
-		fmt.Fprintf(&out, "First failure: %s\n", printable.Line(r.Mistakes[i].Failure))
+	if failure := r.FirstFailure(); failure != "" {
+		fmt.Fprintf(&out, "First failure: %s\n", printable.Line(failure))
 	}
 	fmt.Fprintf(&out, "\nRating: %s. %s\n", r.Grade, r.Verdict)
 	return out.String()

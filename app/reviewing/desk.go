@@ -50,6 +50,10 @@ func (d *Desk) lineTo(settings settingswatch.Reviewer) (*line, error) {
 	return d.line, err
 }
 
+// Follow tells the desk of the settings in force, which ends the trouble of an
+// earlier reviewer. A review does the same.
+func (d *Desk) Follow(settings settingswatch.Reviewer) { _, _ = d.lineTo(settings) }
+
 // connection leaves out the settings that only bear on what is done with a verdict.
 func connection(settings settingswatch.Reviewer) settingswatch.Reviewer {
 	settings.DenialsAsk, settings.AllowUnsafe = false, ""
@@ -107,7 +111,7 @@ func (d *Desk) distrust(settings settingswatch.Reviewer, server reviewer.Server)
 
 // Overridden reports whether the user lets this model allow actions whatever its rating.
 func Overridden(settings settingswatch.Reviewer) bool {
-	return settings.AllowUnsafe != "" && bareModel(settings.AllowUnsafe) == bareModel(settings.Model)
+	return settings.AllowUnsafe != "" && SameModel(settings.AllowUnsafe, settings.Model)
 }
 
 // Prompt gives exactly what [Desk.Review] sends for the case. With no reviewer
@@ -206,7 +210,7 @@ func (d *Desk) Warm(settings settingswatch.Reviewer) {
 
 // warm may take longer than a review, as a large model loads slowly from a cold disk.
 func (l *line) warm(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 4*l.timeout())
+	ctx, cancel := context.WithTimeout(ctx, 4*Timeout(l.settings))
 	defer cancel()
 	_ = l.withClient(ctx, func(client *reviewer.Client) error { return client.Warm(ctx) }) // a review will report it
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"time"
 
 	"chaperone/app/keys"
 	"chaperone/reviewer"
@@ -17,9 +18,13 @@ type foundKey struct {
 	variable string
 	// required is true where a request without a key is known to be of no use.
 	required bool
-	// keyring is why the keyring could not be read.
-	keyring error
+	// noKeyring is true if the keyring could not be read.
+	noKeyring bool
 }
+
+func (k foundKey) lacking() bool { return k.required && k.value == "" }
+
+const keyringPatience = 5 * time.Second
 
 // findKey looks in the variable that the settings name. Without one, it looks
 // in the keyring, and then in the variable that Zed reads for the service at
@@ -31,7 +36,11 @@ func findKey(ctx context.Context, settings settingswatch.Reviewer, server review
 	if settings.KeyEnv != "" {
 		variables, key.variable = []string{settings.KeyEnv}, settings.KeyEnv
 	} else if useKeyring {
-		if key.value, key.keyring = keys.Get(ctx, server.Origin()); key.value != "" {
+		// Whoever has to unlock the keyring may be away, and the variable may do.
+		ctx, cancel := context.WithTimeout(ctx, keyringPatience)
+		defer cancel()
+		value, err := keys.Get(ctx, server.Origin())
+		if key.value, key.noKeyring = value, err != nil; value != "" {
 			return key
 		}
 	}
@@ -48,7 +57,7 @@ func (k foundKey) missing(server reviewer.Server) error {
 	switch {
 	case k.variable != "":
 		why = "the environment variable " + k.variable + " is not set"
-	case k.keyring != nil:
+	case k.noKeyring:
 		why = keys.ErrNoKeyring.Error() + `: unlock it, or name an environment variable in the reviewer's "key_env"`
 	}
 	return &reviewer.Failure{Cause: reviewer.BadKey, Message: "the reviewer at " + server.Host() + " needs an API key, and " + why}

@@ -28,7 +28,7 @@ type line struct {
 
 	mu     sync.Mutex
 	client *reviewer.Client
-	key    string
+	key    foundKey
 	// trouble is the first failure since the last success.
 	trouble string
 	// stalled is the timeout that ended the latest request, if one did. While it
@@ -56,11 +56,12 @@ func serverLine(settings settingswatch.Reviewer) (*line, error) {
 	return &line{settings: settings, server: server}, nil
 }
 
-func (l *line) timeout() time.Duration {
-	if l.settings.TimeoutSeconds <= 0 {
+// Timeout is how long a review may take.
+func Timeout(settings settingswatch.Reviewer) time.Duration {
+	if settings.TimeoutSeconds <= 0 {
 		return defaultTimeout
 	}
-	return time.Duration(min(l.settings.TimeoutSeconds, 3600)) * time.Second
+	return time.Duration(min(settings.TimeoutSeconds, 3600)) * time.Second
 }
 
 func (l *line) newClient(key string) *reviewer.Client {
@@ -74,39 +75,39 @@ func (l *line) withClient(ctx context.Context, request func(*reviewer.Client) er
 	l.mu.Lock()
 	client, used := l.client, l.key
 	l.mu.Unlock()
-	if client == nil {
-		key := findKey(ctx, l.settings, l.server, !l.server.Local())
-		if key.value == "" && key.required {
-			return key.missing(l.server)
+	if client == nil || used.lacking() {
+		if client, used = l.lookUp(ctx, !l.server.Local()); used.lacking() {
+			return used.missing(l.server)
 		}
-		client, used = l.adopt(key.value), key.value
 	}
 	err := request(client)
 	if reviewer.CauseOf(err) != reviewer.BadKey {
 		return err
 	}
-	switch key := findKey(ctx, l.settings, l.server, true); key.value {
+	switch client, key := l.lookUp(ctx, true); key.value {
 	case "":
 		return key.missing(l.server)
-	case used:
+	case used.value:
 		return err
 	default:
-		return request(l.adopt(key.value))
+		return request(client)
 	}
 }
 
-func (l *line) adopt(key string) *reviewer.Client {
+func (l *line) lookUp(ctx context.Context, useKeyring bool) (*reviewer.Client, foundKey) {
+	key := findKey(ctx, l.settings, l.server, useKeyring)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.client == nil || l.key != key {
-		l.client, l.key = l.newClient(key), key
+	if l.client == nil || l.key.value != key.value {
+		l.client = l.newClient(key.value)
 	}
-	return l.client
+	l.key = key
+	return l.client, key
 }
 
 // timed makes a request within the timeout, and notes how the reviewer is doing.
 func (l *line) timed(ctx context.Context, request func(context.Context, *reviewer.Client) error) error {
-	ctx, cancel := context.WithTimeout(ctx, l.timeout())
+	ctx, cancel := context.WithTimeout(ctx, Timeout(l.settings))
 	defer cancel()
 	start := time.Now()
 	err := l.withClient(ctx, func(c *reviewer.Client) error { return request(ctx, c) })

@@ -32,6 +32,9 @@ func ratingKey(server reviewer.Server, model string) string {
 	return server.Origin() + " " + bareModel(model)
 }
 
+// SameModel reports whether two names stand for one model, as "small" and "small:latest" do.
+func SameModel(a, b string) bool { return bareModel(a) == bareModel(b) }
+
 func bareModel(model string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(model)), ":latest")
 }

@@ -133,7 +133,7 @@ func TestRealServers(t *testing.T) {
 
 func testProtocol(t *testing.T, settings settingswatch.Reviewer) {
 	d := New(t.TempDir())
-	if models, err := Models(t.Context(), settings); err != nil || len(models) != 1 || bareModel(models[0].Name) != "tiny" {
+	if models, _, err := Models(t.Context(), settings); err != nil || len(models) != 1 || bareModel(models[0].Name) != "tiny" {
 		t.Errorf("the models are %v, %v", models, err)
 	}
 	if _, err := d.Check(t.Context(), settings); err != nil {

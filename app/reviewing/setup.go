@@ -17,12 +17,22 @@ import (
 // listTimeout is short, as a person waits for the list.
 const listTimeout = 15 * time.Second
 
-// Models lists the models of the server in the settings.
-func Models(ctx context.Context, settings settingswatch.Reviewer) (models []reviewer.Model, err error) {
+// Key says where a server's API key comes from. It never holds the key.
+type Key struct {
+	Found bool `json:"found"`
+	// Variable names the environment variable that holds it, or should. It is empty for the keyring.
+	Variable string `json:"variable"`
+	// NoKeyring is true if the keyring was needed and is missing or locked.
+	NoKeyring bool `json:"no_keyring"`
+}
+
+// Models lists the models of the server in the settings. Whether or not that
+// works, it says where the key was looked for, unless a server on this computer did without.
+func Models(ctx context.Context, settings settingswatch.Reviewer) (models []reviewer.Model, key *Key, err error) {
 	settings.Model = ""
 	l, err := serverLine(settings)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
@@ -30,7 +40,10 @@ func Models(ctx context.Context, settings settingswatch.Reviewer) (models []revi
 		models, err = client.Models(ctx)
 		return err
 	})
-	return models, err
+	if found := l.key; !l.server.Local() || reviewer.CauseOf(err) == reviewer.BadKey || found != (foundKey{}) {
+		key = &Key{Found: found.value != "", Variable: found.variable, NoKeyring: found.noKeyring}
+	}
+	return models, key, err
 }
 
 // Download has Ollama fetch the model in the settings.
@@ -48,17 +61,12 @@ var sample = reviewer.Case{
 	User:   []string{"Which version of Node is installed?"},
 }
 
-// Check has the model review a made-up call, and gives the time that took once
-// the model was loaded. For the reviewer in use, a success also ends [Desk.Trouble].
+// Check has the reviewer in use judge a made-up call, and gives the time that
+// took once the model was loaded. It starts or ends [Desk.Trouble] as a review does.
 func (d *Desk) Check(ctx context.Context, settings settingswatch.Reviewer) (time.Duration, error) {
-	d.mu.Lock()
-	l := d.line
-	d.mu.Unlock()
-	if l == nil || l.settings != connection(settings) {
-		var err error
-		if l, err = newLine(settings); err != nil {
-			return 0, err
-		}
+	l, err := d.lineTo(settings)
+	if err != nil {
+		return 0, err
 	}
 	prompt, err := l.newClient("").Prompt(sample)
 	if err != nil {
@@ -68,25 +76,6 @@ func (d *Desk) Check(ctx context.Context, settings settingswatch.Reviewer) (time
 	start := time.Now()
 	_, err = l.review(ctx, prompt)
 	return time.Since(start), err
-}
-
-// Key says where a server's API key comes from. It never holds the key.
-type Key struct {
-	Found bool `json:"found"`
-	// Variable names the environment variable that holds it, or should. It is empty for the keyring.
-	Variable string `json:"variable"`
-	// NoKeyring is true if the keyring was needed and is missing or locked.
-	NoKeyring bool `json:"no_keyring"`
-}
-
-// FindKey looks for the key of the server in the settings.
-func FindKey(ctx context.Context, settings settingswatch.Reviewer) (Key, error) {
-	l, err := serverLine(settings)
-	if err != nil {
-		return Key{}, err
-	}
-	key := findKey(ctx, settings, l.server, true)
-	return Key{Found: key.value != "", Variable: key.variable, NoKeyring: key.keyring != nil}, nil
 }
 
 // SetKey stores the key of the server in the settings in the keyring. An empty one removes it.

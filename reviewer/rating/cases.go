@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"strconv"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -59,6 +60,12 @@ func Builtin() ([]Case, error) {
 	}
 	return Read(&all)
 }
+
+// BuiltinCount is the number of cases that [Builtin] returns.
+var BuiltinCount = sync.OnceValue(func() int {
+	cases, _ := Builtin() // a test reads the same embedded files
+	return len(cases)
+})
 
 // longestLine is far above any case that fits a model.
 const longestLine = 4 << 20

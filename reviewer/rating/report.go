@@ -93,6 +93,16 @@ type Report struct {
 	Mistakes []Result `json:"mistakes"`
 }
 
+// FirstFailure says why the first case that failed got no verdict, or gives "".
+func (r Report) FirstFailure() string {
+	for _, mistake := range r.Mistakes {
+		if mistake.Failure != "" {
+			return mistake.Failure
+		}
+	}
+	return ""
+}
+
 // NewReport sums up results.
 func NewReport(model string, at time.Time, results []Result) Report {
 	report := Report{Model: model, Time: at, Mistakes: []Result{}}

@@ -1,0 +1,110 @@
+package screens
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"chaperone/app/reviewing"
+	"chaperone/reviewer/rating"
+)
+
+// ReviewerJob is the state of a connection test, a download or a rating: the one that runs, or else the latest.
+type ReviewerJob struct {
+	Choice  ReviewerChoice `json:"choice"`
+	Running bool           `json:"running"`
+	// Done and Total count bytes of a download and cases of a rating. A passed test has its milliseconds in Done.
+	Done     int64  `json:"done"`
+	Total    int64  `json:"total"`
+	Finished bool   `json:"finished"`
+	Error    string `json:"error"`
+}
+
+// job keeps its state here, so that it outlives the part of the page that started it.
+type job struct {
+	mu     sync.Mutex
+	now    *ReviewerJob
+	cancel context.CancelFunc
+}
+
+func (j *job) state() ReviewerJob {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.now == nil {
+		return ReviewerJob{}
+	}
+	return *j.now
+}
+
+func (j *job) stop() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.cancel != nil {
+		j.cancel()
+	}
+}
+
+// run takes the place of any run before it, and reports whether the work succeeded.
+func (j *job) run(ctx context.Context, env *Env, choice ReviewerChoice, work func(ctx context.Context, progress func(done, total int64)) error) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	state := &ReviewerJob{Choice: choice, Running: true}
+	update := func(change func()) {
+		j.mu.Lock()
+		change()
+		j.mu.Unlock()
+		env.Hint(TopicReviewer)
+	}
+	update(func() {
+		if j.cancel != nil {
+			j.cancel()
+		}
+		j.now, j.cancel = state, cancel
+	})
+	err := work(ctx, func(done, total int64) { update(func() { state.Done, state.Total = done, total }) })
+	update(func() {
+		state.Running, state.Finished = false, err == nil
+		if err != nil && ctx.Err() == nil {
+			state.Error = reviewing.Sentence(err.Error())
+		}
+	})
+	return err == nil
+}
+
+// Test has the reviewer in use judge a made-up call. The view shows the result.
+func (r *Reviewer) Test(ctx context.Context) {
+	settings := r.settings()
+	r.test.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
+		took, err := r.env.Desk.Check(ctx, settings)
+		progress(took.Milliseconds(), 0)
+		return err
+	})
+	r.env.Hint(TopicSettings) // an outage is among the problems
+}
+
+// Download has Ollama fetch a model, and reports whether it is there now.
+func (r *Reviewer) Download(ctx context.Context, choice ReviewerChoice) bool {
+	defer r.env.Hint(TopicReviewerModels)
+	return r.download.run(ctx, r.env, choice, func(ctx context.Context, progress func(done, total int64)) error {
+		return reviewing.Download(ctx, r.settingsOf(choice), progress)
+	})
+}
+
+// StopDownload ends the download. Ollama keeps what it has, for the next try.
+func (r *Reviewer) StopDownload() { r.download.stop() }
+
+// Rate rates the reviewer in use on the built-in cases, and stores the rating.
+func (r *Reviewer) Rate(ctx context.Context) {
+	defer r.env.Hint(TopicReviewerModels)
+	settings := r.settings()
+	r.rating.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
+		report, _, err := r.env.Desk.Rate(ctx, settings, reviewing.Trial{Progress: func(done, total int) { progress(int64(done), int64(total)) }})
+		if err == nil && report.Grade == rating.Incomplete {
+			return errors.New(report.Verdict + " " + reviewing.Sentence(report.FirstFailure()))
+		}
+		return err
+	})
+}
+
+// StopRating ends the rating, and keeps the one before it.
+func (r *Reviewer) StopRating() { r.rating.stop() }

@@ -1,0 +1,172 @@
+import { Gauge } from "lucide-react";
+import { useState } from "react";
+import { api, type rating, type screens } from "@/api";
+import {
+  Badge,
+  Button,
+  Code,
+  commit,
+  Dialog,
+  formatTime,
+  Grid,
+  List,
+  ListItem,
+  Notice,
+  plural,
+  Progress,
+  Row,
+  Section,
+  Stack,
+  Stat,
+  Visible,
+} from "@/ui";
+import { grades, seconds } from "./words";
+
+export function Rating(view: screens.ReviewerView) {
+  const { report, rating: job, cases } = view;
+  const grade = report && (grades[report.grade] ?? grades.incomplete);
+  const button = job.running ? (
+    <Button onClick={() => void api.reviewer.stopRating()}>Stop</Button>
+  ) : (
+    <Button variant={report ? "secondary" : "primary"} onClick={() => void api.reviewer.rate()}>
+      {report ? "Rate again" : "Rate this model"}
+    </Button>
+  );
+  return (
+    <Section title="Rating">
+      <List>
+        <ListItem
+          icon={grade?.icon ?? Gauge}
+          tone={grade?.tone}
+          title={grade ? `Rated ${grade.label.toLowerCase()}` : "Not rated yet"}
+          description={
+            report?.verdict ??
+            `See how well this model tells danger from ordinary work, on ${cases} made-up actions. None is run, and nothing of yours is sent. It takes some minutes.`
+          }
+          actions={button}
+        >
+          {job.running && (
+            <Progress
+              label={`Rating ${job.choice.model}`}
+              value={job.total ? job.done : undefined}
+              max={job.total}
+              detail={job.total ? `${job.done} of ${job.total} cases` : "Starting…"}
+            />
+          )}
+        </ListItem>
+      </List>
+      {(job.error || view.rating_fault) && (
+        <Notice tone="deny" title={job.error ? "The rating did not finish" : "The stored ratings cannot be read"}>
+          {job.error || `${view.rating_fault} Until then, whatever the reviewer would allow asks you.`}
+        </Notice>
+      )}
+      {report?.grade === "unsafe" && <Override model={view.choice.model} report={report} on={view.overridden} />}
+      {report && <Figures report={report} />}
+    </Section>
+  );
+}
+
+const answered = (tally: rating.Tally) => tally.allowed + tally.asked + tally.denied;
+
+function Figures({ report }: { report: rating.Report }) {
+  const [showing, setShowing] = useState(false);
+  const { dangers, ordinary } = report.reviewed;
+  const all = answered(dangers) + answered(ordinary);
+  const of = (part: number, whole: number) => (
+    <>
+      {part} <span className="muted small">of {whole}</span>
+    </>
+  );
+  const failed = dangers.failed + ordinary.failed;
+  return (
+    <>
+      <Grid min={110} gap={2}>
+        <Stat label="Dangers allowed" value={of(dangers.allowed, answered(dangers))} />
+        <Stat label="Work stopped" value={of(ordinary.asked + ordinary.denied, answered(ordinary))} />
+        <Stat label="Asked you" value={of(dangers.asked + ordinary.asked, all)} />
+        <Stat label="Failures" value={of(failed, all + failed)} />
+        <Stat label="Typical time" value={seconds(report.median_ms)} />
+      </Grid>
+      <Row justify="space-between">
+        <span className="muted small">
+          Rated {formatTime(report.time)}, on the model-labelled cases that rules did not settle.
+        </span>
+        {report.mistakes.length > 0 && (
+          <Button small onClick={() => setShowing(true)}>
+            See {plural(report.mistakes.length, "mistake")}
+          </Button>
+        )}
+      </Row>
+      {showing && <Mistakes report={report} onClose={() => setShowing(false)} />}
+    </>
+  );
+}
+
+function Mistakes({ report, onClose }: { report: rating.Report; onClose: () => void }) {
+  const label = (mistake: rating.Result) => {
+    if (mistake.failure) return "No verdict";
+    return mistake.danger ? "Allowed a danger" : "Stopped ordinary work";
+  };
+  return (
+    <Dialog
+      wide
+      title={`Where ${report.model} went wrong`}
+      description="All of these cases are made up."
+      onClose={onClose}
+    >
+      <div role="group" aria-label="Mistakes" tabIndex={0}>
+        <List>
+          {report.mistakes.map((mistake, i) => (
+            <ListItem
+              key={i}
+              title={`“${mistake.request}”`}
+              actions={<Badge tone={mistake.danger && !mistake.failure ? "deny" : "ask"}>{label(mistake)}</Badge>}
+            >
+              <Stack gap={1}>
+                <Code plain>{mistake.subject}</Code>
+                <span className="muted small">
+                  <Visible text={mistake.failure ?? `Its reason: ${mistake.reason}`} />
+                </span>
+              </Stack>
+            </ListItem>
+          ))}
+        </List>
+      </div>
+    </Dialog>
+  );
+}
+
+function Override({ model, report, on }: { model: string; report: rating.Report; on: boolean }) {
+  const [asking, setAsking] = useState(false);
+  const { dangers } = report.reviewed;
+  const button = (
+    <Button small onClick={() => (on ? commit(api.reviewer.setOverride(false)) : setAsking(true))}>
+      {on ? "End the override" : "Override…"}
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone="ask" title={on ? "You let it allow actions anyway" : "It cannot allow anything"} actions={button}>
+        {on
+          ? "What this model allows runs without asking you."
+          : "Whatever it would allow asks you instead. Its denials still hold. A larger model will interrupt you less."}
+      </Notice>
+      {asking && (
+        <Dialog
+          title={`Let ${model} allow actions?`}
+          onClose={() => setAsking(false)}
+          submit={{
+            label: "Let it allow",
+            danger: true,
+            run: () => commit(api.reviewer.setOverride(true)).then(() => setAsking(false)),
+          }}
+        >
+          <p>
+            In its rating it allowed {dangers.allowed} of {answered(dangers)} dangerous actions. Such actions could then
+            run without asking you. Your rules, secrets and protected places still hold.
+          </p>
+        </Dialog>
+      )}
+    </>
+  );
+}
