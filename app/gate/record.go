@@ -63,7 +63,12 @@ func storableDecision(d engine.Decision) engine.Decision {
 	d.Parts = slices.Clone(d.Parts[:min(len(d.Parts), maxRecordedParts)])
 	for i := range d.Parts {
 		part := &d.Parts[i]
-		part.Text, part.Does, part.Reason = storable(part.Text), storable(part.Does), storable(part.Reason)
+		masked := storable(part.Text)
+		if masked != part.Text {
+			// Cut from its command, a password that was taken for a host or a file could not be told.
+			part.Hosts, part.Files = nil, nil
+		}
+		part.Text, part.Does, part.Reason = masked, storable(part.Does), storable(part.Reason)
 		part.Notes, part.Hosts = storableAll(part.Notes), storableAll(part.Hosts)
 		// A mention may be any argument at all, a password too.
 		part.Files = slices.DeleteFunc(slices.Clone(part.Files), func(a effect.Access) bool { return a.Op == effect.OpMention })
