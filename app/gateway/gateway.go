@@ -115,12 +115,13 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 	g.options.Seen(name)
 	restore(request)
+	body = request.Body()
 	if isInlineAssist(request) {
-		return g.pass(w, r, target, request.Body())
+		return g.pass(w, r, target, body)
 	}
 	t := g.newTurn(r.Context(), request)
 	defer t.end()
-	reply, refused := g.forward(r, target, request.Body())
+	reply, refused := g.forward(r, target, body)
 	if refused != nil {
 		return refused
 	}

@@ -83,6 +83,7 @@ func newWorld(t testing.TB, policy object) *world {
 	w.locations.Temp = nil // or the project would count as scratch files
 	w.write(filepath.Join(w.project, "README.md"), "# Shop\n")
 	w.write(w.locations.ZedSettings, "{}")
+	w.write(w.locations.ZedGlobal, "{}")
 	w.model = scripted.NewModel(func(scripted.Request) (reply scripted.Reply) {
 		w.mu.Lock()
 		defer w.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestParallelCallsGetTheirOwnVerdicts(t *testing.T) {
 				t.Errorf("Zed got %s, the model wrote %s", reply.Calls[1].Input, calls[1].Input)
 			}
 			if !whole {
-				wantIn(t, reply.Text, "Looking.\n\n> **Chaperone denied** ` shop/.env")
+				wantIn(t, reply.Text, "Looking.\n\n> **Chaperone denied** `shop/.env`.")
 			}
 			if got := w.granted(); got != "^ls é <b>$" {
 				t.Errorf("granted at the release: %q", got)
@@ -281,6 +282,17 @@ func TestACallIsDecidedAgainWhenThePolicyTightensDuringAnAsk(t *testing.T) {
 	wantTools(t, must(reply()), standIn, "terminal")
 }
 
+func TestABuildIsNoBuildBesideAnEditOfItsRecipe(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, object{"mode": "auto"})
+	w.write(filepath.Join(w.project, "Makefile"), "test:\n\tgo test ./...\n")
+	w.willCall(terminal("make test"))
+	wantTools(t, must(w.agent(scripted.Chat).Say(t.Context(), "test it")), "terminal")
+
+	w.willCall(terminal("make test"), scripted.Use("edit_file", object{"path": "shop/Makefile", "edits": []object{}}))
+	wantTools(t, must(w.agent(scripted.Chat).Say(t.Context(), "test it again")), standIn, "edit_file")
+}
+
 func TestAnswerInZed(t *testing.T) {
 	eachDialect(t, func(t *testing.T, dialect scripted.Dialect) {
 		w := newWorld(t, object{"mode": "default"})
@@ -365,7 +377,6 @@ func TestAGrantThatCannotBeWritten(t *testing.T) {
 	t.Parallel()
 	for mode, want := range map[string]string{"autonomous": "terminal", "never-prompt": standIn} {
 		w := newWorld(t, object{"mode": mode})
-		w.write(w.locations.ZedGlobal, "{}")
 		w.write(w.locations.ZedGlobal, "{ broken")
 		w.willCall(terminal("ls"))
 		reply := must(w.agent(scripted.Chat).Say(t.Context(), "go"))

@@ -177,6 +177,7 @@ func (t *thread) ran(c wire.Call) bool {
 		return t.summary != ""
 	}
 	// Some dialects wrap Zed's words in JSON.
-	start := round[i].result[:min(len(round[i].result), 60)]
+	result := round[i].result.Text()
+	start := result[:min(len(result), 60)]
 	return !strings.Contains(start, "denied by user") && !strings.Contains(start, "Tool canceled by user")
 }

@@ -17,10 +17,10 @@ const noticeStart = "> **Chaperone "
 var noticePattern = regexp.MustCompile(`(?:^|\n\n)` + regexp.QuoteMeta(noticeStart) + `[^\n]*(?:\n\n|\n?$)`)
 
 func notice(verb string, call engine.Call, sentences ...string) string {
-	line := noticeStart + verb + "** " + codeSpan(shortSubject(call))
+	line := noticeStart + verb + "** " + codeSpan(shortSubject(call)) + "."
 	for _, sentence := range sentences {
 		if short, _ := printable.Shorten(printable.Line(strings.TrimSpace(sentence)), 500); short != "" {
-			line += " · " + markup.ReplaceAllString(short, `\$0`)
+			line += " " + markup.ReplaceAllString(short, `\$0`)
 		}
 	}
 	return "\n\n" + line + "\n\n"
@@ -54,5 +54,8 @@ func codeSpan(text string) string {
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	return fence + " " + text + " " + fence
+	if strings.Trim(text, "`") != text {
+		text = " " + text + " "
+	}
+	return fence + text + fence
 }

@@ -37,8 +37,11 @@ func surroundings(system string) (roots []string, shell string) {
 // carry the text that the user then accepts or rejects in the editor.
 func isInlineAssist(request *wire.Request) bool {
 	other := func(tool string) bool { return tool != "rewrite_section" && tool != "failure_message" }
+	if len(request.Tools) == 0 || slices.ContainsFunc(request.Tools, other) {
+		return false
+	}
 	roots, _ := surroundings(request.System)
-	return len(request.Tools) > 0 && !slices.ContainsFunc(request.Tools, other) && len(roots) == 0
+	return len(roots) == 0
 }
 
 // usesTools reports whether a request is a step of an agent's turn. The others ask
@@ -48,8 +51,8 @@ func usesTools(request *wire.Request) bool {
 		return false
 	}
 	// With some providers, the request for a file's content says so only in words.
-	if n := len(request.Messages); n > 0 && request.Messages[n-1].Role == wire.User {
-		if texts := request.Messages[n-1].Texts; len(texts) > 0 {
+	if n := request.Len(); n > 0 && request.Message(n-1).Role == wire.User {
+		if texts := request.Message(n - 1).Texts; len(texts) > 0 {
 			last := strings.TrimSpace(texts[len(texts)-1].Text)
 			return strings.HasSuffix(last, contextEnd) ||
 				!strings.Contains(last, "Tool calls have been disabled.") || !strings.Contains(last, "</edit_description>")

@@ -38,7 +38,12 @@ func restore(request *wire.Request) {
 	}
 	var open []denial
 	answered := false
-	for _, m := range request.Messages {
+	for n := range request.Len() {
+		// Both the stand-in and the notices hold this word.
+		if len(open) == 0 && !request.Mentions(n, "Chaperone") {
+			continue
+		}
+		m := request.Message(n)
 		if m.Role == wire.Agent {
 			removeNotices(m)
 			if answered {
@@ -49,7 +54,7 @@ func restore(request *wire.Request) {
 			var original standIn
 			if c.Name == standInTool && json.Unmarshal([]byte(c.Input), &original) == nil && original.Tool != "" {
 				m.SetCall(i, original.Tool, original.Input)
-				open = append(open, denial{c.ID, original})
+				open, answered = append(open, denial{c.ID, original}), false
 			}
 		}
 		for i, result := range m.Results {

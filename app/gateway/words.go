@@ -46,7 +46,7 @@ type pastCall struct {
 	wire.Call
 	// round counts the agent's replies with calls, from 0.
 	round  int
-	result string
+	result wire.Result
 	ended  bool
 }
 
@@ -54,7 +54,8 @@ func readConversation(request *wire.Request) *conversation {
 	c := &conversation{}
 	var typed []string
 	round, batch, answered := 0, 0, false
-	for _, m := range request.Messages {
+	for i := range request.Len() {
+		m := request.Message(i)
 		if m.Role == wire.Agent || len(m.Results) > 0 {
 			c.readTyped(typed)
 			typed = nil
@@ -138,13 +139,13 @@ func (c *conversation) readResult(batch []pastCall, result wire.Result) {
 	if i < 0 {
 		return
 	}
-	batch[i].result, batch[i].ended = result.Text, true
+	batch[i].result, batch[i].ended = result, true
 	if batch[i].Name != "ask_user" || slices.ContainsFunc(batch, func(call pastCall) bool { return matches(call) && call.Name != "ask_user" }) {
 		return
 	}
-	answer, ok := strings.CutPrefix(result.Text, answerStart)
+	answer, ok := strings.CutPrefix(result.Text(), answerStart)
 	if !ok {
-		answer = gjson.Get(result.Text, "selected").Str
+		answer = gjson.Get(result.Text(), "selected").Str
 	}
 	if answer == "" {
 		return

@@ -15,43 +15,42 @@ type anthropic struct{}
 func (anthropic) list() string { return "messages" }
 
 func (anthropic) readSettings(r *Request, root fields) {
-	r.System = plainText(root["system"])
-	r.Tools = names(root["tools"].Get("#.name"))
-	r.ToolsOff = root["tool_choice"].Get("type").Str == "none"
+	r.System = plainText(root.get("system"))
+	r.Tools = names(root.get("tools").Get("#.name"))
+	r.ToolsOff = root.get("tool_choice").Get("type").Str == "none"
 }
 
-func (anthropic) readMessage(r *Request, m *Message, from gjson.Result) {
-	message := members(from)
-	m.readContent("content", message["content"], func(path string, block fields) bool {
-		switch block["type"].Str {
+func (anthropic) readMessage(m *Message, message fields) {
+	m.readContent(message, "content", func(path string, block fields) bool {
+		switch block.get("type").Str {
 		case "tool_use":
 			m.Calls = append(m.Calls, toolUse(path, block))
 		case "tool_result":
-			m.Results = append(m.Results, Result{ID: block["tool_use_id"].Str, Text: plainText(block["content"]), at: path})
+			m.Results = append(m.Results, Result{ID: block.get("tool_use_id").Str, content: block["content"], at: path})
 		default:
 			return false
 		}
 		return true
 	})
-	r.readRole(m, message["role"].Str)
+	m.readRole(message.get("role").Str)
 }
 
 func toolUse(path string, block fields) Call {
-	return Call{ID: block["id"].Str, Mark: block["id"].Str, Name: block["name"].Str, Input: orEmptyObject(block["input"].Raw), at: path}
+	return Call{ID: block.get("id").Str, Mark: block.get("id").Str, Name: block.get("name").Str, Input: orEmptyObject(block.get("input").Raw), at: path}
 }
 
 func (anthropic) setCall(document string, c Call) string {
 	return set(document, at(c.at, "name"), quote(c.Name), at(c.at, "input"), asObject(c.Input))
 }
 
-func (anthropic) setResult(message string, r Result) string {
-	return set(message, at(r.at, "content"), quote(r.Text))
+func (anthropic) setResult(message string, r Result, text string) string {
+	return set(message, at(r.at, "content"), quote(text))
 }
 
 func (anthropic) replyCalls(reply gjson.Result) (calls []Call, cut bool, err error) {
 	for i, block := range items(reply.Get("content")) {
 		if block.Get("type").Str == "tool_use" {
-			calls = append(calls, toolUse(at("content", i), members(block)))
+			calls = append(calls, toolUse(at("content", i), members(block.Raw)))
 		}
 	}
 	return calls, anthropicCut(reply.Get("stop_reason").Str), nil
@@ -93,7 +92,7 @@ func (s *anthropicStream) take(e event, data gjson.Result) ([]event, error) {
 		if open != nil {
 			return nil, errors.New("it starts a block inside a tool call")
 		}
-		if block := members(data.Get("content_block")); block["type"].Str == "tool_use" {
+		if block := members(data.Get("content_block").Raw); block.get("type").Str == "tool_use" {
 			c := &anthropicCall{Call: toolUse("", block), index: index, position: len(s.held)}
 			s.holding, s.open[index], s.gathered = true, c, append(s.gathered, c)
 		}

@@ -14,20 +14,19 @@ type chat struct{}
 func (chat) list() string { return "messages" }
 
 func (chat) readSettings(r *Request, root fields) {
-	r.Thread = root["prompt_cache_key"].Str
-	r.Tools = names(root["tools"].Get("#.function.name"))
-	r.ToolsOff = root["tool_choice"].Str == "none"
+	r.Thread = root.get("prompt_cache_key").Str
+	r.Tools = names(root.get("tools").Get("#.function.name"))
+	r.ToolsOff = root.get("tool_choice").Str == "none"
 }
 
-func (chat) readMessage(r *Request, m *Message, from gjson.Result) {
-	message := members(from)
-	if message["role"].Str == "tool" {
-		m.Results = []Result{{ID: message["tool_call_id"].Str, Name: message["tool_name"].Str, Text: plainText(message["content"])}}
+func (chat) readMessage(m *Message, message fields) {
+	if message.get("role").Str == "tool" {
+		m.Results = []Result{{ID: message.get("tool_call_id").Str, Name: message.get("tool_name").Str, content: message["content"]}}
 		return
 	}
-	m.readContent("content", message["content"], nil)
-	m.Calls = functionCalls("tool_calls", message["tool_calls"])
-	r.readRole(m, message["role"].Str)
+	m.readContent(message, "content", nil)
+	m.Calls = functionCalls("tool_calls", message.get("tool_calls"))
+	m.readRole(message.get("role").Str)
 }
 
 // functionCalls reads a list of calls in the shape that OpenAI and Ollama share.
@@ -43,11 +42,11 @@ func (chat) setCall(document string, c Call) string {
 	return set(document, at(c.at, "function.name"), quote(c.Name), at(c.at, "function.arguments"), quote(c.Input))
 }
 
-func (chat) setResult(message string, r Result) string {
+func (chat) setResult(message string, r Result, text string) string {
 	if gjson.Get(message, "name").Exists() {
 		message = set(message, "name", quote(r.Name))
 	}
-	return set(message, "content", quote(r.Text))
+	return set(message, "content", quote(text))
 }
 
 func (chat) replyCalls(reply gjson.Result) (calls []Call, cut bool, err error) {
@@ -129,7 +128,7 @@ func (s *chatStream) take(e event, data gjson.Result) ([]event, error) {
 
 // says reports whether a delta holds anything but its role.
 func says(delta gjson.Result) bool {
-	for key, value := range members(delta) {
+	for key, value := range delta.Map() {
 		if key != "role" && value.String() != "" {
 			return true
 		}

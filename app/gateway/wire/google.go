@@ -12,47 +12,46 @@ type google struct{}
 func (google) list() string { return "contents" }
 
 func (google) readSettings(r *Request, root fields) {
-	r.System = plainText(root["systemInstruction"].Get("parts"))
-	r.Tools = names(root["tools"].Get("#.functionDeclarations.#.name|@flatten"))
-	mode := root["toolConfig"].Get("functionCallingConfig.mode").Str
+	r.System = plainText(root.get("systemInstruction").Get("parts"))
+	r.Tools = names(root.get("tools").Get("#.functionDeclarations.#.name|@flatten"))
+	mode := root.get("toolConfig").Get("functionCallingConfig.mode").Str
 	r.ToolsOff = mode == "NONE" || mode == "none"
 }
 
-func (google) readMessage(r *Request, m *Message, from gjson.Result) {
-	message := members(from)
-	m.readContent("parts", message["parts"], func(path string, part fields) bool {
+func (google) readMessage(m *Message, message fields) {
+	m.readContent(message, "parts", func(path string, part fields) bool {
 		if result := members(part["functionResponse"]); len(result) > 0 {
-			m.Results = append(m.Results, Result{ID: result["id"].Str, Name: result["name"].Str, Text: result["response"].Get("output").Str, at: path})
-		} else if present(part["functionCall"]) {
+			m.Results = append(m.Results, Result{ID: result.get("id").Str, Name: result.get("name").Str, content: members(result["response"])["output"], at: path})
+		} else if present(part.get("functionCall")) {
 			m.Calls = append(m.Calls, functionCall(path, part))
 		} else {
 			return false
 		}
 		return true
 	})
-	r.readRole(m, message["role"].Str)
+	m.readRole(message.get("role").Str)
 }
 
 // functionCall marks a call by its thought's signature, as Zed drops IDs or makes up its own.
 func functionCall(path string, part fields) Call {
 	c := members(part["functionCall"])
-	return Call{ID: c["id"].Str, Mark: part["thoughtSignature"].Str, Name: c["name"].Str, Input: orEmptyObject(c["args"].Raw), at: path}
+	return Call{ID: c.get("id").Str, Mark: part.get("thoughtSignature").Str, Name: c.get("name").Str, Input: orEmptyObject(c.get("args").Raw), at: path}
 }
 
 func (google) setCall(document string, c Call) string {
 	return set(document, at(c.at, "functionCall.name"), quote(c.Name), at(c.at, "functionCall.args"), asObject(c.Input))
 }
 
-func (google) setResult(message string, r Result) string {
-	return set(message, at(r.at, "functionResponse.name"), quote(r.Name), at(r.at, "functionResponse.response"), `{"output":`+quote(r.Text)+`}`)
+func (google) setResult(message string, r Result, text string) string {
+	return set(message, at(r.at, "functionResponse.name"), quote(r.Name), at(r.at, "functionResponse.response"), `{"output":`+quote(text)+`}`)
 }
 
 func (google) replyCalls(reply gjson.Result) (calls []Call, cut bool, err error) {
 	for i, candidate := range items(reply.Get("candidates")) {
 		for j, element := range items(candidate.Get("content.parts")) {
-			part := members(element)
-			c := part["functionCall"]
-			if present(part["function_call"]) || present(c) && (!c.IsObject() || present(c.Get("partialArgs")) || c.Get("willContinue").Bool()) {
+			part := members(element.Raw)
+			c := part.get("functionCall")
+			if present(part.get("function_call")) || present(c) && (!c.IsObject() || present(c.Get("partialArgs")) || c.Get("willContinue").Bool()) {
 				return nil, false, errUnknownCall
 			}
 			if present(c) {

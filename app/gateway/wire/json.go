@@ -13,46 +13,17 @@ import (
 	"github.com/tidwall/sjson"
 )
 
-// maxDepth is the nesting at which Zed's JSON reader gives up.
-const maxDepth = 128
-
-// valid reports whether text is JSON of a depth that recursion can follow.
-func valid(text string) bool {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '{', '[':
-			if depth++; depth > maxDepth {
-				return false
-			}
-		case '}', ']':
-			depth--
-		case '"':
-			i = stringEnd(text, i)
-		}
-	}
-	return gjson.Valid(text)
-}
-
-// stringEnd returns the index of the quote that closes the string at start.
-func stringEnd(text string, start int) int {
-	for i := start; ; {
-		next := strings.IndexByte(text[i+1:], '"')
-		if next < 0 {
-			return len(text)
-		}
-		i += 1 + next
-		if slashes := i - len(strings.TrimRight(text[:i], `\`)); slashes%2 == 0 {
-			return i
-		}
-	}
+// isObject reports whether text is a JSON object, of a depth that recursion can follow.
+func isObject(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "{") && skipValue(text, 0) == len(text) && gjson.Valid(text)
 }
 
 // parseStrictly accepts only an object that every JSON reader takes the same
 // way. Of a repeated key, some take the first value and some the last.
 func parseStrictly(text string) (gjson.Result, error) {
 	root := gjson.Parse(text)
-	if !valid(text) || !root.IsObject() {
+	if !isObject(text) {
 		return root, errors.New("it is not a JSON object")
 	}
 	return root, checkKeys(root)
@@ -86,7 +57,7 @@ func CheckInput(input string) error {
 	}
 	// Some readers ignore the case of a field's name. Deeper keys are data.
 	seen := map[string]bool{}
-	for key := range members(root) {
+	for key := range members(root.Raw) {
 		folded := strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, key)
 		if seen[folded] {
 			return fmt.Errorf("the key %.40q is repeated in another letter case", folded)
@@ -95,11 +66,6 @@ func CheckInput(input string) error {
 	}
 	return nil
 }
-
-// fields holds an object's members, so that a large object is scanned once.
-type fields map[string]gjson.Result
-
-func members(object gjson.Result) fields { return object.Map() }
 
 func present(value gjson.Result) bool { return value.Type != gjson.Null }
 
@@ -130,7 +96,7 @@ func orEmptyObject(input string) string {
 
 // asObject is for the dialects whose history can hold nothing else as an input.
 func asObject(input string) string {
-	if !valid(input) || !gjson.Parse(input).IsObject() {
+	if !isObject(input) {
 		return "{}"
 	}
 	// A line break can only be space between tokens, and would end an event.

@@ -8,15 +8,15 @@ type ollama struct{ chat }
 
 func (o ollama) readSettings(r *Request, root fields) {
 	o.chat.readSettings(r, root)
-	r.Stream = root["stream"].Type != gjson.False
+	r.Stream = root.get("stream").Type != gjson.False
 }
 
 func (ollama) setCall(document string, c Call) string {
 	return set(document, at(c.at, "function.name"), quote(c.Name), at(c.at, "function.arguments"), asObject(c.Input))
 }
 
-func (ollama) setResult(message string, r Result) string {
-	return set(message, "tool_name", quote(r.Name), "content", quote(r.Text))
+func (ollama) setResult(message string, r Result, text string) string {
+	return set(message, "tool_name", quote(r.Name), "content", quote(text))
 }
 
 // A call is listed only once the server has parsed the whole of it, so none is ever cut.

@@ -13,26 +13,25 @@ type Request struct {
 	Stream bool
 	// Thread is Zed's ID of the thread, where the dialect carries it.
 	Thread string
-	// System is the first system prompt.
+	// System is the system prompt that opens the conversation.
 	System string
 	// Tools names the tools on offer. ToolsOff is true if the model may call none of them.
 	Tools    []string
 	ToolsOff bool
-	// Messages has an entry for each element of the request's list.
-	Messages []*Message
 
-	dialect Dialect
-	body    string
-	// list is the list of messages within body.
-	list gjson.Result
+	body     string
+	messages []*Message
+	// start and end enclose the list of messages within body.
+	start, end int
 }
 
 // Role says whose a message is.
 type Role int
 
-// The roles. Other is for system prompts, reasoning and unknown items.
+// The roles. Other is for results, reasoning and unknown items.
 const (
 	Other Role = iota
+	System
 	User
 	Agent
 )
@@ -44,9 +43,9 @@ type Message struct {
 	Calls   []Call
 	Results []Result
 
-	dialect Dialect
-	raw     string
-	changed bool
+	dialect       Dialect
+	raw           string
+	read, changed bool
 	// others counts the parts of any other kind, such as images and thoughts.
 	others int
 	// emptied holds the paths of the parts to delete, in order.
@@ -63,43 +62,72 @@ type Text struct {
 // Result is what a tool returned. A dialect gives the ID of its call, the name
 // of its tool, or both.
 type Result struct {
-	ID, Name, Text string
-	at             string
+	ID, Name    string
+	at, content string
 }
 
-// ReadRequest reads a request's body.
+// Text decodes the result, which may be large.
+func (r Result) Text() string { return plainText(gjson.Parse(r.content)) }
+
+// ReadRequest reads a request's settings and finds its messages. Whether all of
+// it is well formed is for the provider to say.
 func (e Endpoint) ReadRequest(body string) (*Request, error) {
-	if !valid(body) || !gjson.Parse(body).IsObject() {
+	r, root := &Request{body: body}, fields{}
+	message := func(_ string, start int) int {
+		end := skipValue(body, start)
+		r.messages = append(r.messages, &Message{dialect: e.Dialect, raw: body[start:max(start, end)]})
+		return end
+	}
+	member := func(key string, start int) int {
+		if key == e.list() && strings.HasPrefix(body[start:], "[") {
+			r.messages, r.start = nil, start
+			r.end = skipChildren(body, start, message)
+			return r.end
+		}
+		end := skipValue(body, start)
+		root[key] = body[start:max(start, end)]
+		return end
+	}
+	if start := skipAny(body, 0, " \t\r\n"); !strings.HasPrefix(body[start:], "{") || skipChildren(body, start, member) < 0 {
 		return nil, errors.New("it is not a JSON object")
 	}
-	r := &Request{dialect: e.Dialect, body: body}
-	root := fields{}
-	gjson.Parse(body).ForEach(func(key, value gjson.Result) bool {
-		root[key.Str] = value
-		return true
-	})
-	r.Stream = e.streams || root["stream"].Bool()
+	r.Stream = e.streams || root.get("stream").Bool()
 	e.readSettings(r, root)
-	r.list = root[e.list()]
-	for _, from := range items(r.list) {
-		m := &Message{dialect: e.Dialect, raw: from.Raw}
-		e.readMessage(r, m, from)
-		r.Messages = append(r.Messages, m)
+	if r.System == "" && r.Len() > 0 {
+		if first := r.Message(0); first.Role == System && len(first.Texts) > 0 {
+			r.System = first.Texts[0].Text
+		}
 	}
 	return r, nil
+}
+
+// Len returns the number of messages.
+func (r *Request) Len() int { return len(r.messages) }
+
+// Mentions reports whether a message holds a word anywhere, without decoding it.
+func (r *Request) Mentions(i int, word string) bool { return strings.Contains(r.messages[i].raw, word) }
+
+// Message returns a message, which is decoded at the first call.
+func (r *Request) Message(i int) *Message {
+	m := r.messages[i]
+	if !m.read {
+		m.read = true
+		m.dialect.readMessage(m, members(m.raw))
+	}
+	return m
 }
 
 // Body returns the request with the changes made to its messages. A message of
 // which nothing is left is dropped, as providers reject empty ones.
 func (r *Request) Body() string {
-	if !slices.ContainsFunc(r.Messages, func(m *Message) bool { return m.changed }) {
+	if !slices.ContainsFunc(r.messages, func(m *Message) bool { return m.changed }) {
 		return r.body
 	}
 	var body strings.Builder
 	body.Grow(len(r.body))
-	body.WriteString(r.body[:r.list.Index+1])
+	body.WriteString(r.body[:r.start+1])
 	separator := ""
-	for _, m := range r.Messages {
+	for _, m := range r.messages {
 		if m.changed && m.empty() {
 			continue
 		}
@@ -114,7 +142,7 @@ func (r *Request) Body() string {
 		body.WriteString(raw)
 		separator = ","
 	}
-	body.WriteString(r.body[r.list.Index+len(r.list.Raw)-1:])
+	body.WriteString(r.body[r.end-1:])
 	return body.String()
 }
 
@@ -148,38 +176,35 @@ func (m *Message) SetCall(i int, name, input string) {
 
 // SetResult gives a result another tool and text.
 func (m *Message) SetResult(i int, name, text string) {
-	m.Results[i].Name, m.Results[i].Text, m.changed = name, text, true
-	m.raw = m.dialect.setResult(m.raw, m.Results[i])
+	m.Results[i].Name, m.Results[i].content, m.changed = name, quote(text), true
+	m.raw = m.dialect.setResult(m.raw, m.Results[i], text)
 }
 
 // readContent reads a string, or a list of parts. It hands each part that is no
 // text to other, which reports whether it knew it.
-func (m *Message) readContent(key string, content gjson.Result, other func(path string, part fields) bool) {
-	if content.Type == gjson.String {
-		m.Texts = append(m.Texts, Text{Text: content.Str, at: key})
+func (m *Message) readContent(message fields, key string, other func(path string, part fields) bool) {
+	if strings.HasPrefix(message[key], `"`) {
+		m.Texts = append(m.Texts, Text{Text: message.get(key).Str, at: key})
 	}
-	for i, element := range items(content) {
+	for i, element := range elements(message[key]) {
 		path, part := at(key, i), members(element)
-		switch {
-		case part["text"].Type == gjson.String && !part["thought"].Bool():
-			m.Texts = append(m.Texts, Text{Text: part["text"].Str, at: at(path, "text"), part: path})
+		switch text := part.get("text"); {
+		case text.Type == gjson.String && !part.get("thought").Bool():
+			m.Texts = append(m.Texts, Text{Text: text.Str, at: at(path, "text"), part: path})
 		case other == nil || !other(path, part):
 			m.others++
 		}
 	}
 }
 
-// readRole sets the role of a message with text, and notes the first system prompt.
-func (r *Request) readRole(m *Message, role string) {
+func (m *Message) readRole(role string) {
 	switch role {
+	case "system", "developer":
+		m.Role = System
 	case "user":
 		m.Role = User
 	case "assistant", "model":
 		m.Role = Agent
-	case "system", "developer":
-		if r.System == "" && len(m.Texts) > 0 {
-			r.System = m.Texts[0].Text
-		}
 	}
 }
 

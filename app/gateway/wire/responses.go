@@ -16,29 +16,29 @@ type responses struct{}
 func (responses) list() string { return "input" }
 
 func (responses) readSettings(r *Request, root fields) {
-	r.Thread, r.System = root["prompt_cache_key"].Str, root["instructions"].Str
-	r.Tools = names(root["tools"].Get("#.name"))
-	r.ToolsOff = root["tool_choice"].Str == "none"
+	r.Thread, r.System = root.get("prompt_cache_key").Str, root.get("instructions").Str
+	r.Tools = names(root.get("tools").Get("#.name"))
+	r.ToolsOff = root.get("tool_choice").Str == "none"
 }
 
-func (responses) readMessage(r *Request, m *Message, from gjson.Result) {
-	switch item := members(from); item["type"].Str {
+func (responses) readMessage(m *Message, item fields) {
+	switch item.get("type").Str {
 	case "function_call", "custom_tool_call":
 		m.Role, m.Calls = Agent, []Call{itemCall("", item)}
 	case "function_call_output", "custom_tool_call_output":
-		m.Results = []Result{{ID: item["call_id"].Str, Text: plainText(item["output"])}}
+		m.Results = []Result{{ID: item.get("call_id").Str, content: item["output"]}}
 	case "message", "":
-		m.readContent("content", item["content"], nil)
-		r.readRole(m, item["role"].Str)
+		m.readContent(item, "content", nil)
+		m.readRole(item.get("role").Str)
 	}
 }
 
 // itemCall reads a call. A custom tool takes plain text, which becomes {"input": text}.
 func itemCall(path string, item fields) Call {
-	id := cmp.Or(item["call_id"].Str, item["id"].Str)
-	c := Call{ID: id, Mark: id, Name: item["name"].Str, Input: arguments(item["arguments"]), at: path}
-	if item["type"].Str == "custom_tool_call" {
-		c.Input = `{"input":` + quote(item["input"].Str) + `}`
+	id := cmp.Or(item.get("call_id").Str, item.get("id").Str)
+	c := Call{ID: id, Mark: id, Name: item.get("name").Str, Input: arguments(item.get("arguments")), at: path}
+	if item.get("type").Str == "custom_tool_call" {
+		c.Input = `{"input":` + quote(item.get("input").Str) + `}`
 	}
 	return c
 }
@@ -53,8 +53,8 @@ func (responses) setCall(document string, c Call) string {
 	return set(document, at(c.at, "name"), quote(c.Name), at(c.at, "arguments"), quote(c.Input))
 }
 
-func (responses) setResult(message string, r Result) string {
-	return set(message, "output", quote(r.Text))
+func (responses) setResult(message string, r Result, text string) string {
+	return set(message, "output", quote(text))
 }
 
 // isCall reports whether an output item is a call for the client to run.
@@ -73,7 +73,7 @@ func (responses) replyCalls(reply gjson.Result) (calls []Call, cut bool, err err
 		if call, err := isCall(item); err != nil {
 			return nil, false, err
 		} else if call {
-			calls = append(calls, itemCall(at("output", i), members(item)))
+			calls = append(calls, itemCall(at("output", i), members(item.Raw)))
 		}
 	}
 	status := reply.Get("status").Str
@@ -190,7 +190,7 @@ func (s *responsesStream) take(e event, data gjson.Result) ([]event, error) {
 func (s *responsesStream) calls() (calls []Call) {
 	for _, c := range s.gathered {
 		c.item = set(c.item, c.inputKey(), quote(c.text.String()))
-		calls = append(calls, itemCall("", members(gjson.Parse(c.item))))
+		calls = append(calls, itemCall("", members(c.item)))
 	}
 	return calls
 }

@@ -34,11 +34,11 @@ type Dialect interface {
 	list() string
 	// readSettings and readMessage fill in a request.
 	readSettings(r *Request, root fields)
-	readMessage(r *Request, m *Message, from gjson.Result)
+	readMessage(m *Message, from fields)
 	// setCall gives the object at c.at the name and input of c.
 	setCall(document string, c Call) string
-	// setResult gives the object at r.at the name and text of r.
-	setResult(message string, r Result) string
+	// setResult gives the object at r.at the name of r, and the text.
+	setResult(message string, r Result, text string) string
 
 	// replyCalls finds the calls in a reply that is not streamed. cut is true if
 	// the model was stopped before it had finished.
@@ -83,7 +83,7 @@ func MayCall(path, body string) bool {
 		}
 	}
 	// Quotes within a string are escaped, so text that mentions these does not match.
-	return body != "" && (!valid(body) || strings.Contains(body, `"tools"`) || strings.Contains(body, `"functions"`))
+	return body != "" && (!isObject(body) || strings.Contains(body, `"tools"`) || strings.Contains(body, `"functions"`))
 }
 
 // Reply is a reply that is not streamed.
