@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Desktop starts an X server, a window manager, a session bus and dunst, once.
@@ -82,6 +83,7 @@ func (r *Rig) Click(label string) {
 // Screenshot saves the screen in the folder CHAPERONE_SHOTS, if that is set.
 func (r *Rig) Screenshot(name string) {
 	if folder := os.Getenv("CHAPERONE_SHOTS"); folder != "" {
+		time.Sleep(2 * time.Second) // for painting, which is slow without a graphics card
 		path := filepath.Join(r.mkdir(folder), strings.ReplaceAll(r.t.Name(), "/", "-")+"-"+name+".png")
 		if out, err := r.Command("import", "-silent", "-window", "root", path).CombinedOutput(); err != nil {
 			r.t.Logf("no screenshot: %v: %s", err, out)

@@ -31,7 +31,7 @@ func ZedSettings(url string, dialect scripted.Dialect, extra Object) Object {
 	return merge(Object{
 		"server_url": "http://127.0.0.1:9", "auto_update": false, "auto_install_extensions": Object{"html": false},
 		"telemetry": Object{"diagnostics": false, "metrics": false}, "session": Object{"trust_all_worktrees": true},
-		"enable_language_server": false, "cursor_blink": false, "restore_on_startup": "none",
+		"enable_language_server": false, "cursor_blink": false, "restore_on_startup": "none", "prettier": Object{"allowed": false},
 		"agent": Object{
 			"default_model": Object{"provider": providers[dialect].name, "model": providers[dialect].model},
 			"default_width": 640, "notify_when_agent_waiting": "never",
@@ -116,21 +116,36 @@ func (z *Zed) PressUntil(key, what string, done func() bool) {
 	})
 }
 
+// Type types text.
+func (z *Zed) Type(text string) {
+	z.t.Helper()
+	z.Run("xdotool", "type", "--delay", "0", "--", text)
+}
+
 // Send types a message into the open thread and sends it.
 func (z *Zed) Send(message string) {
 	z.t.Helper()
-	z.Run("xdotool", "type", "--delay", "0", "--", message)
+	z.Type(message)
 	z.Press("Return")
+}
+
+// NewThread opens a thread. Nothing tells when its editor is ready, so a caller
+// checks that its message arrives whole, and tries again with a higher attempt.
+func (z *Zed) NewThread(attempt int) {
+	z.t.Helper()
+	z.Press(KeyNewThread)
+	time.Sleep(time.Duration(attempt) * 700 * time.Millisecond)
 }
 
 // Chat sends a message in a new thread and waits until it reaches the model.
 func (z *Zed) Chat(model *scripted.Model, message string) {
 	z.t.Helper()
+	attempt := 0
 	z.Wait("the message to reach the model: "+message, func() bool {
-		z.Press(KeyNewThread)
-		time.Sleep(time.Second)
+		attempt++
+		z.NewThread(attempt + 1)
 		z.Send(message)
-		return within(10*time.Second, func() bool { _, ok := Round(model, message, 0); return ok })
+		return within(20*time.Second, func() bool { _, ok := Round(model, message, 0); return ok })
 	})
 }
 
