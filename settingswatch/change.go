@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -127,8 +126,7 @@ func (c Change) Apply() error {
 		if err := c.write([]byte(placeholder)); err != nil {
 			return err
 		}
-		time.Sleep(farewell)
-		return dropPlaceholder(c.Path)
+		return dropPlaceholder(c.Path, false)
 	}
 	return removeFile(c.Path, contentOf(c.Before))
 }
@@ -177,4 +175,4 @@ func (c Change) Undo() error {
 	return now.Apply()
 }
 
-func contentOf(text []byte) content { return content{text, text != nil} }
+func contentOf(text []byte) content { return content{text: text, exists: text != nil} }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // MaxFileSize is the size of the largest settings file that is read.
@@ -16,6 +17,10 @@ const MaxFileSize = 8 << 20
 
 // maxLinks ends the walk along a loop of symlinks.
 const maxLinks = 40
+
+// refillWait is the time that an editor gets to fill a file that it has just emptied.
+// Replacing the file before that would send the user's text into the old one.
+const refillWait = 100 * time.Millisecond
 
 // tempMark is in the name of each temporary file, so that leftovers can be found.
 const tempMark = ".chaperone-tmp-"
@@ -25,8 +30,9 @@ var ErrChanged = errors.New("the file was changed meanwhile; nothing was written
 
 // content is a file as it was read. The zero value is a missing file.
 type content struct {
-	text   []byte
-	exists bool
+	text     []byte
+	exists   bool
+	modified time.Time
 }
 
 func (c content) equal(other content) bool {
@@ -49,7 +55,10 @@ func readFile(path string) (content, error) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return content{}, nil
 	}
-	return content{text, err == nil}, err
+	if err != nil {
+		return content{}, err
+	}
+	return content{text, true, info.ModTime()}, nil
 }
 
 func exists(path string) bool {
@@ -95,7 +104,7 @@ func WritePrivate(path string, text []byte) error {
 		return writeProblem(path, err)
 	}
 	defer os.Remove(temp)
-	return writeProblem(path, os.Rename(temp, target))
+	return writeProblem(path, rename(temp, target))
 }
 
 // replaceFile atomically gives a file new text, provided that it still holds
@@ -116,10 +125,18 @@ func replaceFile(path string, old content, text []byte) error {
 		return writeProblem(path, err)
 	}
 	defer os.Remove(temp)
+	if old.exists && len(old.text) == 0 {
+		waitUntilAged(old, refillWait)
+	}
 	if !holds(target, old) {
 		return ErrChanged
 	}
 	return writeProblem(path, install(temp, target, old))
+}
+
+// waitUntilAged waits until the file has been as it is for that long, and never for longer.
+func waitUntilAged(file content, age time.Duration) {
+	time.Sleep(min(age, age-time.Since(file.modified)))
 }
 
 // install moves temp to target. Zed takes no lock, so it may have saved the file
@@ -137,7 +154,7 @@ func install(temp, target string, old content) error {
 		}
 		return errors.Join(ErrChanged, os.Rename(temp, target))
 	}
-	return os.Rename(temp, target)
+	return rename(temp, target)
 }
 
 // removeFile deletes a file, provided that it still holds old. A symlink to it stays.

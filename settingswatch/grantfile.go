@@ -2,7 +2,6 @@ package settingswatch
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -141,14 +140,4 @@ func addToolGrants(text []byte, tool string, patterns []string) ([]byte, error) 
 func quote(text string) string {
 	quoted, _ := jsonc.Marshal(text) // a string always can be
 	return string(quoted)
-}
-
-// dropPlaceholder removes a file that holds the placeholder and nothing else.
-func dropPlaceholder(path string) error {
-	writes.Lock()
-	defer writes.Unlock()
-	if err := removeFile(path, contentOf([]byte(placeholder))); !errors.Is(err, ErrChanged) {
-		return err
-	}
-	return nil
 }

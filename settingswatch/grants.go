@@ -45,7 +45,7 @@ type Grants struct {
 	written map[grantKey]*progress
 	// reader is true while Zed is seen to read the grants.
 	reader bool
-	// fading holds removed grants until Zed has had time to notice.
+	// fading says when each recent grant left the file. Zed takes a moment to notice.
 	fading  map[grantKey]time.Time
 	trouble error
 	tidy    *time.Timer
@@ -125,9 +125,12 @@ func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), er
 func (g *Grants) Covers(grant engine.Grant) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	fade := farewell
+	if g.reader && exists(g.path) && !readByOthers(g.path) {
+		fade = maxReloadWait
+	}
 	return slices.ContainsFunc(keysOf(grant), func(key grantKey) bool {
-		_, written := g.written[key]
-		return written || g.wanted[key] > 0 || time.Now().Before(g.fading[key])
+		return g.written[key] != nil || g.wanted[key] > 0 || time.Since(g.fading[key]) < fade
 	})
 }
 
@@ -142,15 +145,12 @@ func (g *Grants) Trouble() error {
 func (g *Grants) Close() error {
 	g.mu.Lock()
 	g.closed = true
+	reader := g.reader
 	g.mu.Unlock()
 	if err := g.flush(); err != nil {
 		return err
 	}
-	if !holds(g.path, contentOf([]byte(placeholder))) {
-		return nil
-	}
-	time.Sleep(farewell)
-	return dropPlaceholder(g.path)
+	return dropPlaceholder(g.path, reader)
 }
 
 func keysOf(grant engine.Grant) []grantKey {
@@ -215,9 +215,9 @@ func (g *Grants) flush() error {
 				written[key] = &progress{written: now}
 			}
 		}
-		maps.DeleteFunc(g.fading, func(_ grantKey, until time.Time) bool { return now.After(until) })
+		maps.DeleteFunc(g.fading, func(_ grantKey, at time.Time) bool { return now.Sub(at) > maxReloadWait })
 		for key := range g.written {
-			g.fading[key] = now.Add(farewell)
+			g.fading[key] = now
 		}
 		g.written = written
 	}
@@ -235,7 +235,8 @@ func (g *Grants) scheduleTidy(failed, empty bool) {
 	case failed:
 		g.tidy = time.AfterFunc(retryEvery, g.retryRemoval)
 	case empty:
-		g.tidy = time.AfterFunc(farewell, func() { _ = dropPlaceholder(g.path) })
+		reader := g.reader
+		g.tidy = time.AfterFunc(farewell, func() { _ = dropPlaceholder(g.path, reader) })
 	}
 }
 

@@ -78,3 +78,26 @@ func (g *Grants) noteRead() {
 		}
 	}
 }
+
+// dropPlaceholder removes a file that holds the placeholder and nothing else,
+// once Zed has had time to read it. It leaves one that is written anew meanwhile.
+func dropPlaceholder(path string, expectRead bool) error {
+	file, err := readFile(path)
+	if err != nil || string(file.text) != placeholder {
+		return err
+	}
+	waitUntilAged(file, farewell)
+	for deadline := time.Now().Add(maxReloadWait); expectRead && !readByOthers(path) && time.Now().Before(deadline); {
+		time.Sleep(lookEvery)
+	}
+
+	writes.Lock()
+	defer writes.Unlock()
+	if now, err := readFile(path); err != nil || !now.modified.Equal(file.modified) {
+		return err
+	}
+	if err := removeFile(path, file); !errors.Is(err, ErrChanged) {
+		return err
+	}
+	return nil
+}

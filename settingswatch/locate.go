@@ -82,7 +82,8 @@ func locate(goos, home string, getenv func(string) string) Locations {
 	case "darwin":
 		support := filepath.Join(home, "Library", "Application Support")
 		installs = []zedInstall{{filepath.Join(home, ".config", "zed"), filepath.Join(support, "Zed")}}
-		configDir, l.DataDir = filepath.Join(support, "Chaperone"), filepath.Join(support, "Chaperone")
+		// Watching a folder here opens every file in it, and closing one would drop the database's locks.
+		configDir, l.DataDir = filepath.Join(support, "Chaperone"), filepath.Join(support, "Chaperone", "data")
 		l.Temp = []string{folder("TMPDIR"), "/tmp", "/var/tmp"}
 	default:
 		config, data := folder("XDG_CONFIG_HOME", ".config"), folder("XDG_DATA_HOME", ".local", "share")

@@ -23,7 +23,7 @@ func TestLocateOn(t *testing.T) {
 		{"both", "linux", "", flatpak + "/settings.json .config/zed/settings.json", ".config/zed|"},
 		{"inside Flatpak", "linux", "FLATPAK_XDG_CONFIG_HOME=~/f", "f/zed/settings.json .config/zed/settings.json", "f/zed|"},
 		{"chosen", "linux", ZedDirEnv + "=~/z/config", ".config/zed/settings.json", "z/config|"},
-		{"macOS", "darwin", "XDG_CONFIG_HOME=~/c", "", ".config/zed|Library/Application Support/Chaperone/policy.json|Library/Application Support/Chaperone|"},
+		{"macOS", "darwin", "XDG_CONFIG_HOME=~/c", "", ".config/zed|Library/Application Support/Chaperone/policy.json|Library/Application Support/Chaperone/data|"},
 		{"Windows", "windows", "APPDATA=~/R LOCALAPPDATA=~/L", "", "R/Zed|R/Chaperone/policy.json|L/Chaperone|L/Chaperone"},
 		{"bare Windows", "windows", "", "", "AppData/Roaming/Zed|"},
 	} {

@@ -100,10 +100,13 @@ func readProviders(models *jsonc.Node) (providers []Provider) {
 func mergeProviders(providers []Provider, layer zedLayer) []Provider {
 	for _, add := range layer.Providers {
 		i := slices.IndexFunc(providers, func(p Provider) bool { return slices.Equal(p.Path, add.Path) })
-		if i < 0 && add.URL == "" {
+		taken := slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == add.ID })
+		if i < 0 && (add.URL == "" || taken && !add.Custom()) {
 			continue
 		}
 		if i < 0 {
+			// Zed has one provider for each ID, and the user's own takes the place of a built-in one.
+			providers = slices.DeleteFunc(providers, func(p Provider) bool { return p.ID == add.ID })
 			i, providers = len(providers), append(providers, add)
 		}
 		p := &providers[i]

@@ -1,9 +1,10 @@
 package settingswatch
 
 import (
-	"bytes"
 	"slices"
 	"time"
+
+	"chaperone/settingswatch/jsonc"
 )
 
 // emptyWait is how long a file must stay empty or missing before that is
@@ -39,18 +40,22 @@ func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Durati
 		return 0
 	}
 	own, _ := splitGrants(s.path, file)
+	if s.read && own.equal(s.last) {
+		s.emptySince = time.Time{}
+		return 0
+	}
 	if isEmpty(file) && !isEmpty(s.last) && (file.exists || !trustMissing) {
 		if s.emptySince.IsZero() {
 			s.emptySince = now
+		}
+		if file.exists && file.modified.Before(s.emptySince) {
+			s.emptySince = file.modified
 		}
 		if again = s.emptySince.Add(emptyWait).Sub(now); again > 0 {
 			return again
 		}
 	}
 	s.emptySince = time.Time{}
-	if s.read && own.equal(s.last) {
-		return 0
-	}
 	s.read, s.last, s.found = true, own, report{file: s.path}
 	if value := s.parse(&s.found, own.text); !s.found.broken {
 		// Having no file is no version to fall back on: the first one written may be strict.
@@ -59,7 +64,7 @@ func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Durati
 	return 0
 }
 
-func isEmpty(file content) bool { return len(bytes.TrimSpace(file.text)) == 0 }
+func isEmpty(file content) bool { return jsonc.Empty(file.text) }
 
 // unread names the file if it is broken and there is no good version.
 func (s *source[T]) unread() string {

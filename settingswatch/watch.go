@@ -44,6 +44,7 @@ func Watch(l Locations) (*Watcher, error) {
 		return nil, errors.New("the locations of the settings are unknown")
 	}
 	w := &Watcher{loader: newLoader(l), subscribers: map[chan struct{}]bool{}}
+	sweepTemps(w.loader.lastGoodPath())
 	if notifier, err := fsnotify.NewWatcher(); err == nil {
 		w.notifier = notifier
 		go w.listen()

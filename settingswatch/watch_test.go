@@ -69,13 +69,14 @@ func TestWatchPollsWithoutANotifier(t *testing.T) {
 
 func TestEmptiedFileIsBelievedOnlyAfterAWhile(t *testing.T) {
 	for name, empty := range map[string]func(string) error{
-		"truncated":  func(path string) error { return os.Truncate(path, 0) },
-		"moved away": func(path string) error { return os.Rename(path, path+"~") },
+		"truncated":       func(path string) error { return os.Truncate(path, 0) },
+		"only its header": func(path string) error { return os.WriteFile(path, []byte("// Zed settings\n"), 0o644) },
+		"moved away":      func(path string) error { return os.Rename(path, path+"~") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := home(t)
 			save(t, l.ZedSettings, denying("sudo"))
-			s, start := newSource(l.ZedSettings, readZedSettings), time.Now()
+			s, start := newSource(l.ZedSettings, readZedSettings), time.Now().Add(-time.Hour)
 			s.refresh(start, false)
 			check(t, empty(l.ZedSettings))
 			for _, after := range []time.Duration{0, emptyWait - 1} {

@@ -306,3 +306,11 @@ func TestPortMovesOnlyWhileNothingIsConnected(t *testing.T) {
 		t.Errorf("the address moved to port %d", again.Port())
 	}
 }
+
+func TestOwnProviderWithABuiltInNameIsTheOneConnected(t *testing.T) {
+	r := newRig(t, `{"language_models": {"openai_compatible": {"deepseek": {"api_url": "https://lab.example"}}, "deepseek": {"api_url": "https://b.example"}}}`)
+	r.connect("deepseek")
+	if upstream, _ := r.store.Upstream("deepseek"); upstream != "https://lab.example" || strings.Contains(r.read(r.ZedSettings), upstream) {
+		t.Errorf("the real URL is %q in %s", upstream, r.read(r.ZedSettings))
+	}
+}

@@ -78,9 +78,7 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 		return slices.ContainsFunc(list, func(c Connection) bool { return c.Kind == kind && c.Name == name })
 	}
 	for _, provider := range zed.Providers {
-		if !has(Provider, provider.ID) {
-			list = append(list, s.describeProvider(st, provider))
-		}
+		list = append(list, s.describeProvider(st, provider))
 	}
 	for _, agent := range zed.AgentServers {
 		list = append(list, s.describeAgent(st, agent))

@@ -69,7 +69,7 @@ test("Home leads to the preview, and Undo removes all that connecting made", asy
 
 test("a change in Zed shows live, and each fault names its mend", async ({ app, page }) => {
   await app.start({ screen: "Connections" });
-  await expect(page.getByText("Zed was not found")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Look again" })).toBeVisible();
 
   const hosted = { agent: { default_model: { provider: "zed.dev", model: "gpt-5" } } };
   app.write(app.zedFile, { ...hosted, agent_servers: { gemini: { type: "registry" } } });

@@ -70,19 +70,28 @@ func Parse(text []byte) (*Node, error) {
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return nil, &SyntaxError{1, fmt.Sprintf("the file has more than %d brackets", maxBrackets)}
 	}
-	// hujson takes neither a byte-order mark nor a last comment without a line break.
-	padded := append(slices.Clone(text), '\n')
-	if bytes.HasPrefix(padded, []byte(BOM)) {
-		copy(padded, "   ")
-	}
-	if hujson.Extra(padded).IsValid() {
+	if Empty(text) {
 		return nil, nil
 	}
-	value, err := hujson.Parse(padded)
+	value, err := hujson.Parse(padded(text))
 	if err != nil {
 		return nil, syntaxError(text, err)
 	}
 	return newNode(text, &value), nil
+}
+
+// Empty reports whether a text holds nothing but space and comments.
+func Empty(text []byte) bool {
+	return len(text) == 0 || text[0] != '{' && hujson.Extra(padded(text)).IsValid()
+}
+
+// padded keeps every offset. hujson takes neither a byte-order mark nor a last comment without a line break.
+func padded(text []byte) []byte {
+	text = slices.Concat(text, []byte("\n"))
+	if bytes.HasPrefix(text, []byte(BOM)) {
+		copy(text, "   ")
+	}
+	return text
 }
 
 func syntaxError(text []byte, err error) *SyntaxError {

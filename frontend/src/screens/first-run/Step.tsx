@@ -30,7 +30,6 @@ export function Step({ title, description, wide, back, buttons, children }: Step
           Back
         </Button>
       )}
-      <span className="grow" />
       {buttons}
     </>
   );
