@@ -30,7 +30,7 @@ func TestParallelCallsGetTheirOwnVerdicts(t *testing.T) {
 				t.Errorf("Zed got %s, the model wrote %s", reply.Calls[1].Input, calls[1].Input)
 			}
 			if !whole {
-				wantIn(t, reply.Text, "Looking.\n\n> **Chaperone denied** `shop/.env`.")
+				wantIn(t, reply.Text, "Looking.\n\n> **Chaperone denied** `shop/.env", "`shop/.env`. .env is a secret")
 			}
 			if got := w.granted(); got != "^ls é <b>$" {
 				t.Errorf("granted at the release: %q", got)
