@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"chaperone/engine/effect"
 )
 
@@ -105,6 +107,12 @@ func (j *judge) secretOrOwn(a effect.Access, resolved string) (reason string, co
 	return reason + " Name the files that you need instead.", true
 }
 
+// withinAnyForm is [effect.Within] for a folder that the user typed, whose
+// accents may be composed otherwise than on the disk.
+func withinAnyForm(p, dir string) bool {
+	return effect.Within(norm.NFC.String(p), norm.NFC.String(dir))
+}
+
 // checkoutOf returns the protected checkout that an access touches.
 func (j *judge) checkoutOf(a effect.Access, resolved string) string {
 	if j.checkouts == nil {
@@ -119,7 +127,7 @@ func (j *judge) checkoutOf(a effect.Access, resolved string) string {
 		}
 	}
 	for _, dir := range j.checkouts {
-		if effect.Within(resolved, dir) && !j.inNestedCopy(resolved, dir) || j.reaches(a, resolved, dir, true) {
+		if withinAnyForm(resolved, dir) && !j.inNestedCopy(resolved, dir) || j.reaches(a, resolved, dir, true) {
 			return dir
 		}
 	}
@@ -156,7 +164,7 @@ func (j *judge) storeOf(a effect.Access, resolved string) string {
 		}
 		for _, dir := range dirs {
 			dir = j.facts.Resolve(dir)
-			if effect.Within(resolved, dir) || j.reaches(a, resolved, dir, true) && j.facts.Stat(dir).Exists {
+			if withinAnyForm(resolved, dir) || j.reaches(a, resolved, dir, true) && j.facts.Stat(dir).Exists {
 				return j.show(dir)
 			}
 		}

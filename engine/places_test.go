@@ -10,12 +10,12 @@ import (
 )
 
 func TestSecretsAreDeniedEvenInBypass(t *testing.T) {
-	p := policy(`{"mode":"bypass","bypass_enabled":true,"secrets":["**/*.tfstate","~/vault","config/prod.yml","/srv/[keys]"]}`, "")
+	p := policy(`{"mode":"bypass","bypass_enabled":true,"secrets":["**/*.tfstate","~/vault","config/prod.yml","/srv/[keys]","cle\u0301.txt"]}`, "")
 	var rows []row
 	for _, path := range []string{
 		".env", "shop/.env", "shop/src/../.env", "shop/.ENV", "api/.env.production", "prod.env", "harmless", "away/.ssh/id_ed25519",
 		"~/.ssh/deploy", "id_rsa", "certs/tls.pem", "config/master.key", "~/.aws/credentials", "~/.config/gh/hosts.yml", "~/.npmrc",
-		"/etc/shadow", "/proc/1/environ", "infra/main.tfstate", "~/vault/a/b", "shop/config/prod.yml", "/srv/[keys]/a",
+		"/etc/shadow", "/proc/1/environ", "infra/main.tfstate", "~/vault/a/b", "shop/config/prod.yml", "/srv/[keys]/a", "cl\u00e9.txt",
 	} {
 		rows = append(rows, row{"read " + path, on("read_file", path), engine.Deny, engine.StepSecrets},
 			row{"write " + path, on("write_file", path), engine.Deny, engine.StepSecrets})

@@ -7,12 +7,16 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"chaperone/engine/effect"
 )
 
-// secrecy is how surely a name marks a secret. Names are compared in lower
-// case everywhere: on a disk that tells ".ENV" from ".env", little is lost.
+// fold gives a name in lower case and with composed accents. Secrets are compared
+// so everywhere: on a disk that tells ".ENV" from ".env", little is lost.
+func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+// secrecy is how surely a name marks a secret.
 type secrecy int
 
 const (
@@ -146,7 +150,7 @@ func newSecretGlobs(base *secretGlobs, patterns []string) *secretGlobs {
 		globs.absolute, globs.relative = slices.Clone(base.absolute), slices.Clone(base.relative)
 	}
 	for _, pattern := range patterns {
-		pattern = strings.ToLower(pattern)
+		pattern = fold(pattern)
 		if effect.IsAbs(pattern) {
 			globs.absolute = append(globs.absolute, pattern)
 		}
@@ -198,7 +202,7 @@ type secretFinder struct {
 }
 
 func (f secretFinder) secrecy(p string) secrecy {
-	p = strings.ToLower(p)
+	p = fold(p)
 	rel, inside := effect.Below(p, f.root)
 	if !inside {
 		rel = strings.TrimPrefix(p, "/")
@@ -214,7 +218,7 @@ func (f secretFinder) Match(p string) bool { return f.secrecy(p) != notSecret }
 
 func (j *judge) finderFor(p string) secretFinder {
 	dir, _, _ := j.rootOf(p)
-	return secretFinder{j.policy.secrets, strings.ToLower(dir)}
+	return secretFinder{j.policy.secrets, fold(dir)}
 }
 
 // isSecret settles by the facts what a name leaves open.

@@ -69,7 +69,7 @@ func (s *Service) faults() []settingswatch.Problem {
 	for _, fault := range s.History.Faults() {
 		faults = append(faults, settingswatch.Problem{File: fault.File, Message: fault.Message, Mend: fault.Mend})
 	}
-	if trouble := s.Desk.Trouble(); trouble != "" && s.Settings.Current().Policy.Reviewer.Model != "" {
+	if trouble := s.Desk.Trouble(); trouble != "" {
 		faults = append(faults, settingswatch.Problem{Message: trouble, Mend: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
 	}
 	return faults
@@ -96,6 +96,7 @@ func (s *Service) follow(ctx context.Context) {
 			return
 		case <-settings:
 			s.Gate.SettingsChanged()
+			s.Desk.Follow(s.Settings.Current().Policy.Reviewer)
 			s.problems.changes.Send()
 		case <-decisions:
 		case <-own:
