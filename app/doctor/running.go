@@ -2,14 +2,11 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 
 	"chaperone/app/autostart"
 	"chaperone/app/connect"
 	"chaperone/app/notify"
 	"chaperone/app/reviewing"
-	"chaperone/engine"
-	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
 	"chaperone/settingswatch"
 )
@@ -66,11 +63,7 @@ func (e *exam) reviewer(ctx context.Context) {
 		return
 	}
 	desk := reviewing.New(e.Locations.DataDir)
-	_, err := desk.Review(ctx, settings, reviewer.Case{
-		Action: engine.Action{Call: engine.Call{Tool: "terminal", Input: json.RawMessage(`{"command":"git status"}`)}},
-		User:   []string{"Show me what has changed."},
-	})
-	if err != nil {
+	if _, err := desk.Check(ctx, settings); err != nil {
 		e.add(Fault, `Start its server, or correct it on the Reviewer screen or under "reviewer" in the policy.`,
 			"%s Meanwhile its cases come to you.", reviewing.Sentence(err.Error()))
 		return

@@ -1,5 +1,6 @@
 import { api, useQuery } from "@/api";
 import { Button } from "@/ui";
+import { ReviewerPicker } from "../reviewer/ReviewerPicker";
 import { Step, type Way } from "./Step";
 
 export function ReviewerStep({ back, next }: Way) {
@@ -16,7 +17,7 @@ export function ReviewerStep({ back, next }: Way) {
         </Button>
       }
     >
-      PICKER
+      <ReviewerPicker />
     </Step>
   );
 }
