@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -94,11 +95,13 @@ func (t *turn) prepare(thread *thread, calls []*held) {
 	}
 	var earlier []engine.Call
 	for _, past := range thread.calls[max(0, len(thread.calls)-maxEarlier):] {
-		earlier = append(earlier, action(past.Call).Call)
+		if json.Valid([]byte(past.Input)) {
+			earlier = append(earlier, action(past.Call).Call)
+		}
 	}
 	for _, h := range calls {
 		h.request = gate.Request{
-			Action: action(h.Call), Thread: thread.key(), User: thread.words, Earlier: earlier,
+			Action: action(h.Call), Thread: thread.key(), User: thread.words, Earlier: slices.Clip(earlier),
 			HandOff: func(d engine.Decision) bool { return t.released.clear(needsOf(h.request.Action, d)) },
 			OnAsk: func(ask gate.Ask) {
 				if !ask.InZed {
@@ -106,6 +109,7 @@ func (t *turn) prepare(thread *thread, calls []*held) {
 				}
 			},
 		}
+		earlier = append(earlier, h.request.Call)
 	}
 }
 

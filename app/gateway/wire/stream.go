@@ -76,7 +76,7 @@ func (s *Stream) Relay(from io.Reader) (calls []Call, cut bool, err error) {
 	// Zed takes each line by itself, and so does this.
 	scanner := bufio.NewScanner(source)
 	scanner.Buffer(nil, MaxReply)
-	head, held := "", 0
+	head, stray, held, events := "", "", 0, 0
 	for scanner.Scan() {
 		line := scanner.Text()
 		data, isData := strings.CutPrefix(line, "data:")
@@ -85,14 +85,14 @@ func (s *Stream) Relay(from io.Reader) (calls []Call, cut bool, err error) {
 			head = ""
 		case s.lines || isData:
 			err = s.take(event{head, strings.TrimSpace(data)})
-			head = ""
+			head, events = "", events+1
 		case strings.HasPrefix(line, ":"):
 			_, err = io.WriteString(s.to, line+"\n\n")
 		case strings.HasPrefix(line, "event:"):
 			head = line + "\n"
-		case strings.HasPrefix(line, "id:"), strings.HasPrefix(line, "retry:"):
-		default:
-			err = notAnEvent(line)
+		case events == 0 && len(stray) < 4096:
+			// Any other line is dropped, as Zed would. The first may explain a stream without events.
+			stray += line
 		}
 		if state.holding {
 			if held += len(line); held > MaxReply {
@@ -110,6 +110,8 @@ func (s *Stream) Relay(from io.Reader) (calls []Call, cut bool, err error) {
 		return nil, false, fmt.Errorf("its tool calls are larger than %d MB", MaxReply>>20)
 	case err != nil:
 		return nil, false, err
+	case events == 0 && stray != "":
+		return nil, false, notEvents(stray)
 	case !state.holding || state.failed:
 		return nil, false, nil
 	}
@@ -119,9 +121,9 @@ func (s *Stream) Relay(from io.Reader) (calls []Call, cut bool, err error) {
 	return calls, state.cut, nil
 }
 
-// notAnEvent keeps the message of a provider that answers with a plain error.
-func notAnEvent(line string) error {
-	if message := gjson.Get(line, "error.message").Str; message != "" {
+// notEvents keeps the message of a provider that answers with a plain error.
+func notEvents(text string) error {
+	if message := gjson.Get(text, "error.message").Str; message != "" {
 		return fmt.Errorf("it says: %.500s", message)
 	}
 	return errors.New("it is not a stream of events")

@@ -73,6 +73,7 @@ var streams = []struct {
 		delta(`"tool_calls":[{"id":"b","function":{"name":"look","arguments":""}}]`), `{"choices":[{"delta":{},"finish_reason":"stop"}]}`)},
 	{name: "an escaped key", path: chat, calls: []string{run}, stream: events(strings.Replace(delta(chatCall), "tool_calls", `tool\u005fcalls`, 1), chatEnd)},
 	{name: "CRLF, comments and no space", path: chat, calls: []string{run}, early: ": PROCESSING", stream: ": PROCESSING\r\n\r\ndata:" + delta(chatCall) + "\r\n\r\ndata:" + chatEnd},
+	{name: "lines that are no events", path: chat, calls: []string{run}, stream: "keep-alive\nid: 1\n" + events(delta(chatCall)) + delta(chatCall) + "\n" + events(chatEnd)},
 	{name: "arguments after the end", path: chat, calls: []string{`run {"x":1}{}`}, stream: events(delta(chatCall), chatEnd, delta(`"tool_calls":[{"index":0,"function":{"arguments":"{}"}}]`))},
 	{name: "out of tokens", path: chat, calls: []string{run}, cut: true, stream: events(delta(chatCall), strings.Replace(chatEnd, "tool_calls", "length", 1))},
 	{name: "the provider's error", path: chat, early: "overloaded", stream: events(delta(chatCall), `{"error":{"message":"overloaded"}}`, chatEnd)},
