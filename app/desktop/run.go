@@ -64,7 +64,7 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 	defer stop()
 
 	h := newHost()
-	window := screens.New(h, service.Options{Version: version, OnOpen: h.showAsks})
+	window := screens.New(h, service.Options{Version: version, Notifier: newNotifier(h), OnOpen: h.showAsks})
 	if first != nil {
 		if stopAnswering, err := first.Answer(h.show); err != nil {
 			slog.Warn("a second start will not find this window", "error", err)

@@ -1,4 +1,196 @@
 package screens
 
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"chaperone/app/gate"
+	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/settingswatch"
+	"chaperone/settingswatch/jsonc"
+)
+
 // Places serves the Places screen.
 type Places struct{ env *Env }
+
+// PlaceList is the key of one of the policy's lists of places.
+type PlaceList string
+
+// The lists.
+const (
+	PlaceSecrets   PlaceList = "secrets"
+	PlaceCheckouts PlaceList = "checkouts"
+	PlaceStores    PlaceList = "artifact_stores"
+)
+
+func (l PlaceList) in(config engine.Config) []string {
+	return map[PlaceList][]string{PlaceSecrets: config.Secrets, PlaceCheckouts: config.Checkouts, PlaceStores: config.ArtifactStores}[l]
+}
+
+// Place is one entry of a list.
+type Place struct {
+	// Value is the entry as its file has it.
+	Value string `json:"value"`
+	Shown string `json:"shown"`
+	// Source names the file of an entry that is not the policy's own, and so cannot be removed here.
+	Source string `json:"source,omitempty"`
+	// Warning says why the entry may protect nothing.
+	Warning string `json:"warning,omitempty"`
+}
+
+// PlacesView is the screen's content.
+type PlacesView struct {
+	Secrets   []Place `json:"secrets"`
+	Checkouts []Place `json:"checkouts"`
+	Stores    []Place `json:"stores"`
+	// Projects are the folders in which agents worked lately, the latest first.
+	Projects []string `json:"projects"`
+}
+
+// View lists the places of the policy, of Zed's settings and of recent projects.
+func (p *Places) View(ctx context.Context) PlacesView {
+	sources := p.env.Settings.Current().Sources
+	view := PlacesView{
+		Secrets:   slices.Concat(p.places(sources.Config.Secrets, ""), p.places(sources.PrivateFiles, "private_files in Zed's settings")),
+		Checkouts: p.places(sources.Config.Checkouts, ""),
+		Stores:    p.places(sources.Config.ArtifactStores, ""),
+	}
+	for i, checkout := range view.Checkouts {
+		if !filepath.IsAbs(p.expand(checkout.Value)) {
+			view.Checkouts[i].Warning = "This is no full path, so it protects nothing. Remove it and choose the folder."
+		}
+	}
+	for _, root := range p.recentProjects(ctx) {
+		project, _ := p.env.Gate.Projects.Read(root)
+		source := "the project " + p.env.Tilde(root) + ", for that project only"
+		view.Secrets = append(view.Secrets, p.places(project.Secrets, source)...)
+		view.Stores = append(view.Stores, p.places(project.ArtifactStores, source)...)
+		view.Projects = append(view.Projects, p.env.Tilde(root))
+	}
+	return view
+}
+
+func (p *Places) places(values []string, source string) []Place {
+	var places []Place
+	for _, value := range values {
+		place := Place{Value: value, Shown: p.env.Tilde(value), Source: source}
+		if path := p.expand(value); source == "" && filepath.IsAbs(path) && !strings.ContainsAny(path, "*?[{") {
+			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+				place.Warning = "Nothing is there now. If it has moved, add the new place."
+			}
+		}
+		places = append(places, place)
+	}
+	return places
+}
+
+// recentProjects leaves out folders that are gone. A history that cannot be read gives none.
+func (p *Places) recentProjects(ctx context.Context) []string {
+	const most = 12
+	overview, _ := p.env.History.Overview(ctx)
+	var roots []string
+	for _, root := range overview.Projects {
+		if len(roots) < most && filepath.IsAbs(root) && isFolder(root) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// expand reads a path as people type or paste it: with a ~, blanks or quotes around it.
+func (p *Places) expand(typed string) string {
+	path := strings.TrimSpace(typed)
+	if len(path) > 1 && (path[0] == '"' || path[0] == '\'') && path[len(path)-1] == path[0] {
+		path = path[1 : len(path)-1]
+	}
+	if rest, home := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); home {
+		return filepath.Join(p.env.Locations.Home, rest)
+	}
+	return filepath.Clean(path)
+}
+
+// Pick shows the system's dialog for a folder or a file. It returns "" if that is cancelled.
+func (p *Places) Pick(file bool) (string, error) {
+	pick, title := p.env.Host.PickFolder, "Choose a folder"
+	if file {
+		pick, title = p.env.Host.PickFile, "Choose a file"
+	}
+	path, err := pick(title)
+	return p.env.Tilde(path), err
+}
+
+// Add proposes one more place. It refuses one that would protect nothing, or everything.
+func (p *Places) Add(list PlaceList, typed string) (Proposal, error) {
+	path := p.expand(typed)
+	value := filepath.ToSlash(p.env.Tilde(path))
+	info, err := os.Stat(path)
+	switch absolute := filepath.IsAbs(path); {
+	case strings.Trim(value, "*/.") == "" || absolute && effect.Within(filepath.ToSlash(p.env.Locations.Home), filepath.ToSlash(path)):
+		return Proposal{}, errors.New("that would cover all your files, and no agent could work: choose something narrower")
+	case slices.ContainsFunc(list.in(p.env.Settings.Current().Policy.Config), func(other string) bool { return p.expand(other) == path }):
+		return Proposal{}, fmt.Errorf("%s is in the list already", value)
+	case list == PlaceSecrets && !doublestar.ValidatePattern(value):
+		return Proposal{}, errors.New("this is no valid pattern: close each [ and { in it")
+	case list == PlaceSecrets:
+	case list == PlaceCheckouts && !absolute:
+		return Proposal{}, errors.New("a checkout needs its full path, such as ~/projects/shop")
+	case err != nil && strings.ContainsAny(value, "*?"):
+		return Proposal{}, errors.New("only secrets can be patterns: name one folder")
+	case absolute && (err != nil || !info.IsDir()):
+		return Proposal{}, fmt.Errorf("there is no folder %s", value)
+	}
+	return p.env.PlanPolicy(value+" is now "+list.noun()+".", settingswatch.Append([]string{string(list)}, value))
+}
+
+// Remove proposes to take a place out of its list.
+func (p *Places) Remove(list PlaceList, value string) (Proposal, error) {
+	edit := jsonc.RemoveWhere([]string{string(list)}, func(entry *jsonc.Node) bool { return entry.Text() == value })
+	return p.env.PlanPolicy(p.env.Tilde(value)+" is no longer "+list.noun()+".", edit)
+}
+
+func (l PlaceList) noun() string {
+	return map[PlaceList]string{PlaceSecrets: "a secret", PlaceCheckouts: "a protected checkout", PlaceStores: "an artifact store"}[l]
+}
+
+// PathVerdicts holds the engine's answers to an agent that reads or changes a path.
+type PathVerdicts struct {
+	Read   engine.Decision `json:"read"`
+	Change engine.Decision `json:"change"`
+}
+
+// Check judges a path in the recent project that holds it, or else from the
+// latest project. A relative path counts from that one.
+func (p *Places) Check(ctx context.Context, typed string) (PathVerdicts, error) {
+	path := p.expand(typed)
+	roots := p.recentProjects(ctx)
+	if i := slices.IndexFunc(roots, func(root string) bool { return effect.Within(filepath.ToSlash(path), filepath.ToSlash(root)) }); i > 0 {
+		roots = roots[i:]
+	}
+	switch {
+	case len(roots) == 0 && !filepath.IsAbs(path):
+		return PathVerdicts{}, errors.New("give the full path, such as ~/projects/shop/.env")
+	case len(roots) == 0:
+		roots = []string{filepath.Dir(path)}
+	case !filepath.IsAbs(path):
+		path = filepath.Join(roots[0], path)
+	}
+	// What matters about a folder is what happens to the files in it.
+	if isFolder(path) {
+		path = filepath.Join(path, "any-file")
+	}
+	input, err := json.Marshal(map[string]string{"path": path})
+	try := func(tool string) engine.Decision {
+		return p.env.Gate.Try(ctx, gate.Request{Action: engine.Action{Call: engine.Call{Tool: tool, Input: input}, Workspace: roots[:1]}}, false)
+	}
+	return PathVerdicts{Read: try("read_file"), Change: try("edit_file")}, err
+}

@@ -1,5 +1,24 @@
-import { Page } from "@/ui";
+import { api, useQuery } from "@/api";
+import { Loaded, Page } from "@/ui";
+import { Copies } from "./Copies";
+import { PathCheck } from "./PathCheck";
+import { PlaceSection } from "./PlaceSection";
 
 export default function Places() {
-  return <Page title="Places" />;
+  const view = useQuery(api.places.view, [], ["settings"]);
+  return (
+    <Page title="Places" description="Files and folders that agents must stay out of, or ask about first.">
+      <Loaded query={view}>
+        {({ secrets, checkouts, stores, projects }) => (
+          <>
+            <Copies projects={projects} />
+            <PlaceSection list="secrets" places={secrets} />
+            <PlaceSection list="checkouts" places={checkouts} />
+            <PlaceSection list="artifact_stores" places={stores} />
+            <PathCheck />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
 }

@@ -1,0 +1,144 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "./harness/index.js";
+
+const section = (page, name) => page.getByRole("region", { name, exact: true });
+const read = (path) => ({ tool: "read_file", input: { path } });
+
+/** Puts a script where Zed's installer puts its launcher. */
+function installZed(app, script) {
+  const launcher = join(app.home, ".local/bin/zed");
+  app.write(launcher, `#!/bin/sh\n${script}\n`);
+  chmodSync(launcher, 0o755);
+}
+
+test("places that are added hold at once, and can be taken back", async ({ app, page }) => {
+  const policy = '{\n  // mine\n  "mode": "auto",\n  "checkouts": ["~/moved away"]\n}\n';
+  const real = app.repository("réal shop");
+  mkdirSync(join(app.project, "releases"));
+  app.write(join(app.project, "infra/main.tfstate"), "{}");
+  app.write(join(app.project, ".chaperone.json"), { secrets: ["customers.db"] });
+  await app.start({ policy, zed: { private_files: ["**/*.license"] } });
+  expect((await app.decide(read("shop/infra/main.tfstate"))).decision).toBe("allow");
+  await app.open("Places");
+  await expect(section(page, "Secrets")).toContainText("From private_files in Zed's settings");
+  await expect(section(page, "Secrets")).toContainText("customers.db");
+  await expect(section(page, "Protected checkouts")).toContainText("Nothing is there now");
+
+  await app.tabTo(page.getByRole("button", { name: "Add a secret" }));
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("*.{tfstate");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("close each [ and {");
+  await app.look("places-add");
+  await page.keyboard.type(",tfvars}");
+  await page.keyboard.press("Enter");
+  await expect(section(page, "Secrets")).toContainText("*.{tfstate,tfvars}");
+  expect((await app.decide(read("shop/infra/main.tfstate"))).step).toBe("secrets");
+  await app.messages.getByRole("button", { name: "Undo" }).click();
+  await expect.poll(() => app.read(app.policyFile)).toBe(policy);
+
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("button", { name: "Add a checkout" }).click();
+  for (const [typed, complaint] of [
+    ["~", "would cover all your files"],
+    ["shop", "needs its full path"],
+    ["~/shopp", "no folder ~/shopp"],
+    [`"${app.home}/moved away/"`, "in the list already"],
+  ]) {
+    await dialog.getByRole("textbox").fill(typed);
+    await page.keyboard.press("Enter");
+    await expect(page.getByRole("alert")).toContainText(complaint);
+  }
+  await app.willPick(real);
+  await dialog.getByRole("button", { name: "Choose a folder" }).click();
+  await expect(dialog.getByRole("textbox")).toHaveValue("~/réal shop");
+  await dialog.getByRole("button", { name: "Add", exact: true }).click();
+  await page.getByRole("button", { name: "Remove ~/moved away" }).click();
+  await app.expectPolicy().toEqual({ mode: "auto", checkouts: ["~/réal shop"] });
+  expect((await app.decide(`cat '${real}/README.md'`)).step).toBe("checkout");
+
+  await page.getByRole("button", { name: "Add a store" }).click();
+  await dialog.getByRole("textbox").fill("releases");
+  await page.keyboard.press("Enter");
+  await app.expectPolicy().toMatchObject({ artifact_stores: ["releases"] });
+  expect(app.read(app.policyFile)).toContain("// mine");
+
+  const check = section(page, "Check a path");
+  for (const [path, answers] of [
+    ["README.md", /Reading\s*Allow.*Changing\s*Allow/],
+    ["~/shop/.env", /Reading\s*Deny.*secret.*Changing\s*Deny/],
+    ["~/shop/releases", /Reading\s*Ask.*Changing\s*Ask/],
+  ]) {
+    await check.getByRole("textbox").fill(path);
+    await expect(check).toContainText(answers);
+  }
+  await app.look("places-check");
+  await page.getByRole("heading", { level: 1 }).scrollIntoViewIfNeeded();
+  await app.look("places");
+});
+
+test("an agent works in a real copy, and its work comes back", async ({ app, page }) => {
+  const project = app.repository("my site", { "index.html": "old\n", ".gitignore": ".env\nnode_modules\n" });
+  for (const file of ["index.html", "notes.txt", ".env", "node_modules/a/b.js"])
+    app.write(join(project, file), "mine\n");
+  installZed(app, 'printf "%s\\n" "$@" > "$HOME/zed-arguments"');
+  await app.start({ screen: "Places" });
+  await expect(section(page, "Copies")).toContainText("No copies yet");
+  await app.look("places-empty");
+
+  await page.getByRole("button", { name: "Work in a copy" }).click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Project", { exact: true }).fill("~/nowhere");
+  await expect(dialog).toContainText("no folder ~/nowhere");
+  await app.willPick(project);
+  await dialog.getByRole("button", { name: "Choose a folder" }).click();
+  await dialog.getByLabel("New branch").fill("main");
+  await expect(dialog).toContainText("The branch main exists already.");
+  await dialog.getByLabel("New branch").fill("redesign");
+  await expect(dialog).toContainText("~/my site-redesign");
+  await expect(dialog.getByRole("group", { name: "These will not be copied" }).locator("code")).toHaveText([
+    "index.html",
+    "notes.txt",
+    ".env",
+    "node_modules/",
+  ]);
+  await app.look("places-copy");
+  await dialog.getByRole("button", { name: "Make the copy and open it" }).click();
+  await expect(dialog).toContainText("Zed is opening");
+  await expect(dialog.getByRole("group", { name: "Not copied" })).toContainText("notes.txt");
+  await app.look("places-copy-made");
+  await dialog.getByRole("button", { name: "Done" }).click();
+
+  const copy = `${project}-redesign`;
+  await expect.poll(() => app.read(join(app.home, "zed-arguments"))).toBe(`--new\n${copy}\n`);
+  expect(app.read(join(copy, "index.html"))).toBe("old\n");
+  expect(app.read(join(copy, ".env"))).toBeUndefined();
+  const workspace = [copy];
+  expect((await app.decide("echo new > page.html", { workspace })).decision).toBe("allow");
+  expect((await app.decide(`echo new > '${project}/page.html'`, { workspace })).step).toBe("checkout");
+
+  app.write(join(copy, "page.html"), "new\n");
+  await page.evaluate(() => window.dispatchEvent(new Event("focus")));
+  await expect(section(page, "Copies")).toContainText("on the branch redesign: 1 uncommitted change.");
+  await app.look("places-copies");
+
+  installZed(app, "exit 3");
+  await page.getByRole("button", { name: "Open in Zed" }).click();
+  await expect(app.messages).toContainText("open the folder with File > Open in Zed");
+
+  await page.getByRole("button", { name: "Bring back…" }).click();
+  await expect(dialog.locator("pre")).toHaveCount(3);
+  app.write(
+    join(app.home, ".gitconfig"),
+    "[user]\nname = Test\nemail = test@example.com\n[core]\neditor = echo Work >\n",
+  );
+  for (const step of await dialog.locator("pre").allTextContents())
+    execFileSync("bash", ["-ec", step], { env: app.env });
+  expect(app.read(join(project, "page.html"))).toBe("new\n");
+  expect(app.read(join(project, "index.html"))).toBe("mine\n");
+  await page.keyboard.press("Escape");
+  await page.evaluate(() => window.dispatchEvent(new Event("focus")));
+  await expect(section(page, "Copies")).toContainText("No copies yet");
+});

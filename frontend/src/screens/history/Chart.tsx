@@ -1,0 +1,34 @@
+import type { history } from "@/api";
+import { Card, ColumnChart, type Series } from "@/ui";
+import styles from "./History.module.css";
+
+const groups: (Series & { of: history.Outcome[] })[] = [
+  { label: "Ran unasked", tone: "allow", of: ["allowed"] },
+  { label: "Asked you", tone: "ask", of: ["waiting", "in-zed", "approved", "refused", "unanswered", "cancelled"] },
+  { label: "Denied", tone: "deny", of: ["denied"] },
+];
+
+const hour = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const dayOfYear = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const hours = 3_600_000;
+
+function title(span: history.Span): string {
+  const [start, end] = [new Date(span.start), new Date(span.end)];
+  if (+end - +start <= hours) return hour.format(start);
+  const format = start.getFullYear() === new Date().getFullYear() ? day : dayOfYear;
+  return +end - +start <= 25 * hours ? format.format(start) : format.formatRange(start, new Date(+end - 1));
+}
+
+/** All decisions of the period, whatever else the list is filtered by. */
+export function Chart({ spans }: { spans: history.Span[] }) {
+  const columns = spans.map((span) => ({
+    label: title(span),
+    values: groups.map(({ of }) => of.reduce((sum, outcome) => sum + (span.counts[outcome] ?? 0), 0)),
+  }));
+  return (
+    <Card className={styles.chart}>
+      <ColumnChart label="All decisions over time" series={groups} columns={columns} height={56} />
+    </Card>
+  );
+}

@@ -1,0 +1,126 @@
+import { ChevronDown, ChevronUp, Hand, MessagesSquare } from "lucide-react";
+import { api, useQuery, type screens } from "@/api";
+import {
+  agentTitle,
+  Button,
+  Code,
+  CodeBlock,
+  Dialog,
+  Disclosure,
+  Explanation,
+  Facts,
+  IconButton,
+  Link,
+  Loaded,
+  Notice,
+  OutcomeBadge,
+  preview,
+  Row,
+  Stack,
+  Visible,
+} from "@/ui";
+import { RuleWords } from "./SuggestionsDialog";
+
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+interface Props {
+  id: number;
+  /** Step to the neighbours in the list, where there are any. */
+  newer: (() => void) | undefined;
+  older: (() => void) | undefined;
+  onThread: (thread: string) => void;
+  onClose: () => void;
+}
+
+/** The full explanation of one decision. */
+export function DecisionDialog({ id, newer, older, onThread, onClose }: Props) {
+  const detail = useQuery(api.history.detail, [id], ["gate", "settings"]);
+  const record = detail.data?.record;
+  // At either end the button stays enabled, or the keyboard would lose its place.
+  const actions = (
+    <>
+      <IconButton icon={ChevronUp} label="Newer decision" aria-disabled={!newer} onClick={newer} />
+      <IconButton icon={ChevronDown} label="Older decision" aria-disabled={!older} onClick={older} />
+      {record?.thread && (
+        <Button variant="ghost" icon={MessagesSquare} onClick={() => onThread(record.thread)}>
+          Show its thread
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Dialog
+      wide
+      title="Decision"
+      description={record && moment.format(new Date(record.time))}
+      actions={actions}
+      onClose={onClose}
+    >
+      <Loaded query={detail}>{(data) => <Detail {...data} />}</Loaded>
+    </Dialog>
+  );
+}
+
+function Detail({ record, input, workspace, ask_next_time: askNextTime, asks_now: asksNow }: screens.DecisionDetail) {
+  const { action, decision } = record;
+  const ask = () =>
+    preview(api.history.askNextTime(record.id), {
+      title: "Ask me next time",
+      description: "Calls like this one will come to you, and no longer to the reviewer.",
+      confirm: "Save the rule",
+      children: <RuleWords label="Always ask" rules={askNextTime} />,
+    });
+  return (
+    <Stack gap={4}>
+      <Stack gap={2}>
+        <Row>
+          <OutcomeBadge outcome={record.outcome} />
+          <span className="grow">
+            <Visible text={decision.summary ?? ""} />
+          </span>
+          {record.outcome === "waiting" && (
+            <Link button to="home">
+              Answer on Home
+            </Link>
+          )}
+        </Row>
+        <CodeBlock copy label="The call" maxHeight={200}>
+          {record.subject}
+        </CodeBlock>
+      </Stack>
+      <Explanation decision={decision} />
+      {askNextTime.length > 0 && (
+        <Notice
+          tone="accent"
+          actions={
+            <Button small icon={Hand} onClick={ask}>
+              Ask me next time
+            </Button>
+          }
+        >
+          Was the reviewer wrong? You can decide calls like this one yourself.
+        </Notice>
+      )}
+      {asksNow && <Notice tone="allow">A rule now brings calls like this one to you.</Notice>}
+      <Facts
+        rows={[
+          ["Your request", record.request && <Visible text={record.request} />],
+          ["Note", record.note && <Visible text={record.note} />],
+          ["Reviewer", record.reviewer],
+          ["Checked facts", decision.facts?.length ? <Visible text={decision.facts.join(" ")} /> : undefined],
+          ["Agent", agentTitle(action.agent)],
+          ["Tool", <Code plain>{action.tool}</Code>],
+          ["Project", workspace && <Code plain>{workspace}</Code>],
+        ]}
+      />
+      <Disclosure title="The tool's input">
+        <Stack gap={2}>
+          <CodeBlock copy label="Input" maxHeight={240}>
+            {input}
+          </CodeBlock>
+          <p className="muted small">Tokens and passwords are masked, and the content of an edit is not kept.</p>
+        </Stack>
+      </Disclosure>
+    </Stack>
+  );
+}
