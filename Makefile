@@ -73,6 +73,7 @@ cross: ## Compile for Windows and vet for macOS
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 
 bench: build ## Run the benchmarks that need no large program
+	@build/bench/peers.sh || echo "The comparison leaves out the peers that could not be installed."
 	go test -run '^$$' -bench . -p 1 -timeout 1h ./...
 	@build/setup.sh test
 	build/with-chromium.sh $(NPM) run --silent bench

@@ -112,7 +112,7 @@ func (g *generator) literal(t reflect.Type) string {
 	case kind == reflect.Slice || kind == reflect.Array:
 		return "Array<" + g.typeOf(t.Elem()) + ">"
 	case kind == reflect.Map:
-		record := fmt.Sprintf("Record<%s, %s>", g.typeOf(t.Key()), g.typeOf(t.Elem()))
+		record := fmt.Sprintf("globalThis.Record<%s, %s>", g.typeOf(t.Key()), g.typeOf(t.Elem()))
 		if len(g.source.constants(t.Key())) > 0 {
 			return "Partial<" + record + ">"
 		}

@@ -22,7 +22,7 @@ func TestEveryScreenHasTypes(t *testing.T) {
 		`askForNetwork: ($id: number)`, // without its context
 		`detail: ($id: string): Pending<screens.AskDetail | null>`,
 		`type Verdict = "allow" | "review" | "ask" | "deny";`,
-		`"cells": Partial<Record<effect.Kind, engine.Verdict>>;`,
+		`"cells": Partial<globalThis.Record<effect.Kind, engine.Verdict>>;`,
 		`"parts"?: Array<engine.PartDecision>;`,
 		`"since": string;`,
 	} {

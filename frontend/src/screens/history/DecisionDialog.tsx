@@ -68,6 +68,7 @@ function Detail({ record, input, workspace, ask_next_time: askNextTime, asks_now
       title: "Ask me next time",
       description: "Calls like this one will come to you, and no longer to the reviewer.",
       confirm: "Save the rule",
+      tucked: true,
       children: <RuleWords label="Always ask" rules={askNextTime} />,
     });
   return (

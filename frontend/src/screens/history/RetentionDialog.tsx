@@ -4,7 +4,7 @@ import { api, useQuery, type screens } from "@/api";
 import { Button, Dialog, Failure, formatTime, Notice, plural, Select, toast } from "@/ui";
 
 const usual = [7, 30, 90, 365];
-const megabytes = new Intl.NumberFormat("en", { style: "unit", unit: "megabyte", maximumSignificantDigits: 2 });
+const megabytes = new Intl.NumberFormat("en", { style: "unit", unit: "megabyte", maximumFractionDigits: 1 });
 
 interface Props {
   summary: screens.HistorySummary;

@@ -21,6 +21,7 @@ export function SuggestionsDialog(props: { suggestions: rulekit.Suggestion[]; on
       title: "Allow this from now on",
       description: "The rule holds in every project. Secrets, protected places and deny rules still come first.",
       confirm: "Save the rule",
+      tucked: true,
       children: <RuleWords label="Always allow" rules={[{ pattern, words }]} />,
     });
   return (
@@ -38,7 +39,7 @@ export function SuggestionsDialog(props: { suggestions: rulekit.Suggestion[]; on
             <ListItem
               key={`${suggestion.tool} ${suggestion.rule.pattern}`}
               title={<Visible text={suggestion.words} />}
-              description={`Allowed ${plural(suggestion.approved, "time")} with the tool ${suggestion.tool}`}
+              description={`Allowed ${plural(suggestion.approved, "time")}${suggestion.tool === "terminal" ? "" : `, for ${suggestion.tool}`}`}
               actions={
                 <Button small icon={Plus} onClick={() => add(suggestion)}>
                   Add rule…
