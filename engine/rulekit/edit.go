@@ -1,6 +1,7 @@
 package rulekit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -122,7 +123,7 @@ func (e Edit) applyTo(rules []zedrules.Rule) []zedrules.Rule {
 // Net returns the fewest edits that do what the given ones do: none for a rule
 // that was added and removed again.
 func (l Layers) Net(edits ...Edit) []Edit {
-	net := []Edit{}
+	net, origin := []Edit{}, origins(edits)
 	for i, after := range l.Apply(edits...) {
 		before := l[i].Permissions
 		if before.Default != after.Permissions.Default {
@@ -134,37 +135,60 @@ func (l Layers) Net(edits ...Edit) []Edit {
 				net = append(net, Edit{Layer: after.Name, Tool: name, Default: is.Default})
 			}
 			for _, list := range zedrules.Lists {
-				net = appendDifference(net, Edit{Layer: after.Name, Tool: name, List: list}, was.Rules(list), is.Rules(list))
+				net = appendDifference(net, Edit{Layer: after.Name, Tool: name, List: list}, was.Rules(list), is.Rules(list), origin)
 			}
 		}
 	}
 	return net
 }
 
-// appendDifference walks both lists together, so that a rule that took another's place replaces it.
-func appendDifference(net []Edit, base Edit, was, is []zedrules.Rule) []Edit {
-	surplus := map[zedrules.Rule]int{}
-	bare := func(r zedrules.Rule) zedrules.Rule { r.Layer = ""; return r }
-	for _, r := range is {
-		surplus[bare(r)]++
-	}
-	for _, r := range was {
-		surplus[bare(r)]--
-	}
-	for len(was)+len(is) > 0 {
-		e := base
-		if len(was) > 0 && surplus[bare(was[0])] < 0 {
-			e.Old, was = new(bare(was[0])), was[1:]
-			surplus[*e.Old]++
+// placed is a rule in its list, whatever layer it was labelled with.
+type placed struct {
+	layer, tool string
+	list        zedrules.List
+	rule        zedrules.Rule
+}
+
+func (e Edit) place(rule zedrules.Rule) placed {
+	rule.Layer = ""
+	return placed{e.Layer, e.Tool, e.List, rule}
+}
+
+// origins maps each rule that took another's place to the first one that stood there.
+func origins(edits []Edit) map[placed]placed {
+	origin := map[placed]placed{}
+	for _, e := range edits {
+		if e.Old != nil && e.New != nil {
+			origin[e.place(*e.New)] = cmp.Or(origin[e.place(*e.Old)], e.place(*e.Old))
 		}
-		if len(is) > 0 && surplus[bare(is[0])] > 0 {
-			e.New, is = new(bare(is[0])), is[1:]
-			surplus[*e.New]--
-		}
-		if e.Old != nil || e.New != nil {
+	}
+	return origin
+}
+
+// appendDifference adds the edits that turn one state of base's list into another.
+func appendDifference(net []Edit, base Edit, was, is []zedrules.Rule, origin map[placed]placed) []Edit {
+	surplus := map[placed]int{}
+	for _, rule := range is {
+		surplus[base.place(rule)]++
+	}
+	for _, rule := range was {
+		surplus[base.place(rule)]--
+	}
+	for _, rule := range is {
+		if added, e := base.place(rule), base; surplus[added] > 0 {
+			e.New = &added.rule
+			if old := origin[added]; surplus[old] < 0 {
+				e.Old = &old.rule
+				surplus[old]++
+			}
 			net = append(net, e)
-		} else {
-			was, is = was[min(1, len(was)):], is[min(1, len(is)):]
+		}
+	}
+	for _, rule := range was {
+		if removed, e := base.place(rule), base; surplus[removed] < 0 {
+			e.Old = &removed.rule
+			surplus[removed]++
+			net = append(net, e)
 		}
 	}
 	return net

@@ -217,6 +217,9 @@ func TestNet(t *testing.T) {
 	if net := layers.Net(edit("", "d"), edit("d", ""), edit("", "a"), edit("gone", ""), Edit{Layer: "user", Tool: "terminal", Default: zedrules.Allow}); len(net) > 0 {
 		t.Errorf("edits that change nothing give %+v", net)
 	}
+	if net := layers.Net(edit("c", ""), edit("", "d")); len(net) != 2 {
+		t.Errorf("a removal and an addition are taken for one change: %+v", net)
+	}
 	net := layers.Net(edit("b", "x"), edit("x", "y"), edit("gone", "z"))
 	var got []string
 	for _, rule := range layers.Apply(net...)[0].Permissions.Tools["terminal"].AlwaysDeny {

@@ -27,6 +27,9 @@ var Tools = []Tool{
 	{"skill", "Use a skill"},
 }
 
+// Changers lists the tools that change files. A rule that is to protect a file needs to be in all of them.
+var Changers = []string{"edit_file", "write_file", "delete_path", "move_path", "copy_path", "create_directory"}
+
 // ToolTitle names any tool for people.
 func ToolTitle(name string) string {
 	for _, tool := range Tools {

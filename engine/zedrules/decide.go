@@ -172,8 +172,8 @@ func quote(text string) string {
 	count := 0
 	for i := range text {
 		if count++; count > 120 {
-			return "`" + text[:i] + "…`"
+			return "“" + text[:i] + "…”"
 		}
 	}
-	return "`" + text + "`"
+	return "“" + text + "”"
 }

@@ -1,5 +1,129 @@
-import { Page } from "@/ui";
+import { Plus, Sparkles, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { api, useQuery, type rulekit, type screens } from "@/api";
+import { Button, Loaded, Page, plural, preview, toast, useArrival, useUnsaved } from "@/ui";
+import { Editor } from "./Editor";
+import { Impact } from "./Impact";
+import { Presets } from "./Presets";
+import { RuleDialog, type Editing } from "./RuleDialog";
+import { Tester } from "./Tester";
+import styles from "./Rules.module.css";
+
+const blankTrial: screens.Trial = { tool: "terminal", text: "", destination: "", request: "", external: false };
 
 export default function Rules() {
-  return <Page title="Rules" />;
+  // Each step is what one click did, so that it can be taken back whole.
+  const [steps, setSteps] = useState<rulekit.Edit[][]>([]);
+  const [picked, setPicked] = useState<string>();
+  const [addedTools, setAddedTools] = useState<string[]>([]);
+  const [open, setOpen] = useState<string | null>("terminal");
+  const [trial, setTrial] = useState(blankTrial);
+  const [editing, setEditing] = useState<Editing>();
+  const [presets, setPresets] = useState(false);
+
+  const seen = useQuery(api.rules.seen, [], ["settings"]).data;
+  const draft: screens.Draft = { edits: steps.flat(), project: picked ?? seen?.projects[0] ?? "" };
+  const query = useQuery(api.rules.view, [draft, [...(seen?.mcp_tools ?? []), ...addedTools]], ["settings"]);
+  const view = query.data;
+  const changes = steps.length > 0 ? (view?.changes ?? 0) : 0;
+  useUnsaved("rules", changes > 0);
+  // Edits that cancel out must not come back to life when a file changes.
+  if (steps.length > 0 && !query.loading && !query.error && changes === 0) setSteps([]);
+
+  const edit = (edits: rulekit.Edit[]) => setSteps((before) => [...before, edits]);
+
+  function show(tool: string | null) {
+    setOpen(tool);
+    if (tool && !trial.text) setTrial({ ...trial, tool });
+  }
+
+  useArrival("rules", ({ tool = "terminal", text = "", project }) => {
+    setOpen(tool);
+    setAddedTools((tools) => [...tools, tool]);
+    setTrial({ ...blankTrial, tool, text });
+    if (project) setPicked(project);
+  });
+
+  function discard() {
+    setSteps([]);
+    toast("Discarded the unsaved changes.", () => Promise.resolve(setSteps((since) => [...steps, ...since])));
+  }
+
+  async function save() {
+    const saving = await api.rules.save(draft);
+    const options = { title: `Save ${plural(changes, "change")}?`, children: <Impact saving={saving} /> };
+    void preview(saving.proposal, options).then((saved) => saved && setSteps([]));
+  }
+
+  return (
+    <Page
+      wide
+      fill
+      title="Rules"
+      description="Exceptions to your mode. Zed obeys them too, even without Chaperone."
+      actions={
+        <>
+          <Button icon={Sparkles} onClick={() => setPresets(true)}>
+            Presets
+          </Button>
+          <Button icon={Plus} onClick={() => setEditing({ tool: open || "terminal", list: "always_allow" })}>
+            Add a rule
+          </Button>
+        </>
+      }
+      footer={
+        changes > 0 && (
+          <>
+            <span className="grow" role="status">
+              {plural(changes, "unsaved change")}
+            </span>
+            <Button variant="ghost" icon={Undo2} onClick={() => setSteps(steps.slice(0, -1))}>
+              Undo last
+            </Button>
+            <Button onClick={discard}>Discard</Button>
+            <Button variant="primary" onClick={save}>
+              Review and save
+            </Button>
+          </>
+        )
+      }
+    >
+      <Loaded query={query}>
+        {(view) => (
+          <div className={styles.columns}>
+            <Editor
+              {...{ view, draft, open, edit }}
+              servers={seen?.servers ?? []}
+              onOpen={show}
+              onPresets={() => setPresets(true)}
+              onEdit={setEditing}
+              onAddTool={(tool) => {
+                setAddedTools([...addedTools, tool]);
+                show(tool);
+              }}
+            />
+            <Tester
+              {...{ draft, trial, edit }}
+              tools={view.tools}
+              projects={seen?.projects ?? []}
+              onTrial={setTrial}
+              onProject={setPicked}
+            />
+            {editing && (
+              <RuleDialog
+                {...{ view, draft, editing }}
+                onClose={() => setEditing(undefined)}
+                onDone={(tool, edits) => {
+                  edit(edits);
+                  show(tool);
+                  setEditing(undefined);
+                }}
+              />
+            )}
+          </div>
+        )}
+      </Loaded>
+      {presets && <Presets {...{ draft, edit }} onClose={() => setPresets(false)} />}
+    </Page>
+  );
 }

@@ -1,0 +1,131 @@
+package screens
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"chaperone/app/rulebook"
+	"chaperone/engine/effect"
+	"chaperone/engine/rulekit"
+	"chaperone/engine/zedrules"
+)
+
+// RuleForm is what the builder's fields hold.
+type RuleForm struct {
+	Layer         string         `json:"layer"`
+	Tool          string         `json:"tool"`
+	List          zedrules.List  `json:"list"`
+	Recipe        rulekit.Recipe `json:"recipe"`
+	CaseSensitive bool           `json:"case_sensitive"`
+}
+
+// BuiltRule is the rule that a form makes.
+type BuiltRule struct {
+	// Rule is nil, and Advice says why, if the form makes none.
+	Rule   *zedrules.Rule `json:"rule"`
+	Advice string         `json:"advice"`
+	Words  rulekit.Words  `json:"words"`
+	// Findings holds what the lint would say of it. One that is invalid cannot be saved.
+	Findings []rulekit.Finding `json:"findings"`
+}
+
+// Build writes the pattern for a form, reads it back in words and lints it among the draft's rules.
+func (r *Rules) Build(ctx context.Context, draft Draft, form RuleForm) BuiltRule {
+	if rest, inHome := strings.CutPrefix(form.Recipe.Text, "~/"); inHome && form.Recipe.Form == rulekit.InFolder {
+		form.Recipe.Text = r.env.Locations.Home + "/" + rest
+	}
+	pattern, err := rulekit.Build(form.Tool, form.List, form.Recipe)
+	if err != nil {
+		return BuiltRule{Advice: err.Error()}
+	}
+	rule := zedrules.Rule{Pattern: pattern, CaseSensitive: form.CaseSensitive}
+	return BuiltRule{
+		Rule: &rule, Words: rulekit.InWords(form.Tool, rule),
+		Findings: rulekit.LintEdit(r.setting(ctx, draft), rulekit.Add(form.Layer, form.Tool, form.List, rule)),
+	}
+}
+
+// Read gives the builder's fields for a pattern.
+func (r *Rules) Read(tool string, list zedrules.List, pattern string) rulekit.Recipe {
+	return rulekit.Read(tool, list, pattern)
+}
+
+// PresetView is a preset, with the edits that switch it on or off.
+type PresetView struct {
+	Title       string         `json:"title"`
+	Description string         `json:"description"`
+	List        zedrules.List  `json:"list"`
+	On          bool           `json:"on"`
+	Switch      []rulekit.Edit `json:"switch"`
+}
+
+// Presets lists the presets. One is on if Zed's settings, with the draft, hold all of its rules.
+func (r *Rules) Presets(draft Draft) []PresetView {
+	layers := rulebook.Layers(r.env.Settings.Current()).Apply(draft.Edits...)
+	var views []PresetView
+	for _, preset := range rulekit.Presets() {
+		view := PresetView{Title: preset.Title, Description: preset.Description, List: preset.List}
+		view.Switch = layers.Net(preset.Edits(rulebook.UserLayer)...)
+		if view.On = len(view.Switch) == 0; view.On {
+			for _, e := range preset.Edits(rulebook.UserLayer) {
+				e.Old, e.New = e.New, nil
+				view.Switch = append(view.Switch, e)
+			}
+		}
+		views = append(views, view)
+	}
+	return views
+}
+
+// RulesProposal is a draft made ready for saving.
+type RulesProposal struct {
+	Proposal Proposal        `json:"proposal"`
+	Impact   rulebook.Impact `json:"impact"`
+	// Trouble is why there is no Impact, if the history cannot be read.
+	Trouble string `json:"trouble"`
+}
+
+// shownShifts bounds the changed actions that are listed.
+const shownShifts = 5
+
+// Save proposes the draft's changes, with what they would have made of the recent decisions.
+func (r *Rules) Save(ctx context.Context, draft Draft) (RulesProposal, error) {
+	r.env.Settings.Reload()
+	snapshot := r.env.Settings.Current()
+	count := len(rulebook.Layers(snapshot).Net(draft.Edits...))
+	if count == 0 {
+		return RulesProposal{}, errors.New("the files already say all of this")
+	}
+	var p RulesProposal
+	var err error
+	if p.Impact, err = rulebook.Replay(ctx, r.env.History, snapshot, draft.Edits); err != nil {
+		p.Trouble = err.Error()
+	}
+	p.Impact.Shifts = p.Impact.Shifts[:min(len(p.Impact.Shifts), shownShifts)]
+	changes, err := rulebook.Plan(r.env.Locations, snapshot, draft.Edits)
+	if err != nil {
+		return RulesProposal{}, err
+	}
+	summary := fmt.Sprintf("Saved %d changes to the rules.", count)
+	if count == 1 {
+		summary = "Saved 1 change to the rules."
+	}
+	p.Proposal = r.env.Propose(summary, changes...)
+	return p, nil
+}
+
+// AskAbout proposes the mend that makes the mode ask about some kinds instead of refusing them.
+func (r *Rules) AskAbout(draft Draft, kinds []effect.Kind) (Proposal, error) {
+	if slices.ContainsFunc(kinds, func(kind effect.Kind) bool { return !slices.Contains(effect.Kinds, kind) }) {
+		return Proposal{}, fmt.Errorf("%q holds an unknown kind", kinds)
+	}
+	mode := r.mode(draft)
+	changes, err := rulebook.PlanMend(r.env.Locations, r.env.Settings.Current(), mode.Name, rulekit.Mend{Ask: kinds})
+	if err != nil {
+		return Proposal{}, err
+	}
+	return r.env.Propose(mode.Title+" mode now asks instead of refusing.", changes...), nil
+}

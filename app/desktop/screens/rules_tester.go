@@ -1,0 +1,225 @@
+package screens
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"hash/fnv"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"chaperone/app/gate"
+	"chaperone/app/reviewing"
+	"chaperone/app/rulebook"
+	"chaperone/engine"
+	"chaperone/engine/rulekit"
+	"chaperone/engine/zedrules"
+	"chaperone/reviewer"
+	"chaperone/settingswatch"
+)
+
+// Trial is a call as it is typed into the tester. It is only ever judged, never run.
+type Trial struct {
+	Tool string `json:"tool"`
+	// Text is the command, path, address or query, or an MCP tool's arguments.
+	Text        string `json:"text"`
+	Destination string `json:"destination"`
+	// Request is what the user would have asked the agent for.
+	Request string `json:"request"`
+	// External judges the call as one from an external agent.
+	External bool `json:"external"`
+}
+
+// TrialResult is the answer to a trial, with the draft's rules.
+type TrialResult struct {
+	Decision engine.Decision `json:"decision"`
+	// Saved is the verdict without the draft.
+	Saved engine.Verdict `json:"saved"`
+	Modes []ModeVerdict  `json:"modes"`
+	Zed   ZedAlone       `json:"zed"`
+	// Allow holds the edits that would allow exactly this call, if any would.
+	Allow []rulekit.Edit `json:"allow"`
+}
+
+// ModeVerdict is a trial's answer in one mode.
+type ModeVerdict struct {
+	Mode    string         `json:"mode"`
+	Verdict engine.Verdict `json:"verdict"`
+	Reason  string         `json:"reason"`
+}
+
+// ZedAlone is how Zed's own rule engine sees a call.
+type ZedAlone struct {
+	Reason string    `json:"reason"`
+	Texts  []ZedText `json:"texts"`
+	// Always holds the patterns that the "Always" button of its prompt would save.
+	Always []string `json:"always"`
+}
+
+// ZedText is a text that Zed matches, with the first rule that does.
+type ZedText struct {
+	Text string            `json:"text"`
+	Rule *engine.RuleMatch `json:"rule"`
+}
+
+// tester is a gate whose settings can be swapped. Keeping it keeps what it has
+// learned about the disk from one keystroke to the next.
+type tester struct {
+	mu       sync.Mutex
+	gate     *gate.Gate
+	snapshot *settingswatch.Snapshot
+}
+
+// withDraft returns the settings as they would be once the draft is saved.
+func withDraft(saved *settingswatch.Snapshot, draft Draft) *settingswatch.Snapshot {
+	edited := *saved
+	edited.Sources = rulebook.Sources(saved, draft.Edits...)
+	if len(draft.Edits) > 0 {
+		// The reviewer's verdicts are cached by revision.
+		hash := fnv.New64a()
+		_ = json.NewEncoder(hash).Encode(draft.Edits) // plain data, written to memory
+		edited.Revision ^= hash.Sum64()
+	}
+	return &edited
+}
+
+func (r *Rules) request(draft Draft, trial Trial) (gate.Request, error) {
+	call, ok := rulekit.CallOf(trial.Tool, trial.Text, trial.Destination)
+	if !ok {
+		return gate.Request{}, errors.New(`the arguments are not JSON yet, such as {"title": "Hello"}`)
+	}
+	root := cmp.Or(draft.Project, filepath.Join(r.env.Locations.Home, "my-project"))
+	req := gate.Request{Action: engine.Action{Call: call, Workspace: []string{root}}}
+	if trial.External {
+		req.Agent = "external"
+	} else {
+		req.Shell = r.env.Settings.Current().Zed.Shell
+	}
+	if strings.TrimSpace(trial.Request) != "" {
+		req.User = []string{trial.Request}
+	}
+	return req, nil
+}
+
+// Test judges a trial by the rules alone.
+func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult, error) {
+	req, err := r.request(draft, trial)
+	if err != nil {
+		return TrialResult{}, err
+	}
+	t := &r.tester
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.gate == nil {
+		t.gate = gate.New(gate.Options{Desk: r.env.Desk, Settings: func() *settingswatch.Snapshot { return t.snapshot }})
+	}
+	saved := r.env.Settings.Current()
+	t.snapshot = saved
+	result := TrialResult{Saved: t.gate.Try(ctx, req, false).Verdict}
+
+	t.snapshot = withDraft(saved, draft)
+	result.Decision = t.gate.Try(ctx, req, false)
+	result.Zed = zedAlone(zedrules.Compile(t.snapshot.Sources.Zed), trial, result.Decision)
+	if tool, rules, ok := rulekit.Narrow(req.Action, result.Decision); ok {
+		for _, rule := range rules {
+			result.Allow = append(result.Allow, rulekit.Add(homeOf(tool), tool, zedrules.AlwaysAllow, rule))
+		}
+	}
+
+	unlocked := *t.snapshot
+	unlocked.Sources.Config.BypassEnabled = true
+	t.snapshot = &unlocked
+	for _, mode := range t.gate.Policy().Modes() {
+		req.Mode = mode.Name
+		d := t.gate.Try(ctx, req, false)
+		result.Modes = append(result.Modes, ModeVerdict{mode.Name, d.Verdict, d.Reason})
+	}
+	return result, ctx.Err()
+}
+
+// shownTexts bounds the sub-commands that are listed for Zed alone.
+const shownTexts = 50
+
+func zedAlone(set *zedrules.Set, trial Trial, d engine.Decision) ZedAlone {
+	tool, inputs, decide := trial.Tool, []string{trial.Text}, set.Decide
+	switch {
+	case len(d.Parts) == 0:
+		return ZedAlone{}
+	case engine.Known(tool) && !zedrules.Gated(tool):
+		return ZedAlone{Reason: "Zed applies no rules to this tool."}
+	case !engine.Known(tool):
+		return ZedAlone{Reason: decide(tool, []string{""}).Reason}
+	case zedrules.TakesPaths(tool) && len(d.Parts[0].Files) > 0:
+		inputs, decide = nil, set.DecidePaths
+		for _, file := range d.Parts[0].Files {
+			inputs = append(inputs, file.Written)
+		}
+		inputs = slices.Compact(inputs)
+	}
+	verdict := decide(tool, inputs)
+	alone := ZedAlone{Reason: verdict.Reason}
+	switch {
+	case verdict.Mode != zedrules.Confirm:
+	case tool == "edit_file" || tool == "write_file":
+		alone.Reason += " But Zed makes an ordinary edit inside the project without asking."
+	default:
+		for _, always := range zedrules.AlwaysFor(tool, inputs) {
+			alone.Always = append(alone.Always, always.Pattern)
+		}
+	}
+	if line := zedrules.Split(trial.Text); tool == zedrules.Terminal && line.OK {
+		inputs = line.Commands
+	}
+	for _, text := range inputs[:min(len(inputs), shownTexts)] {
+		shown := ZedText{Text: text}
+		for _, list := range zedrules.Lists {
+			if rule, hit := set.Match(tool, list, text); hit != zedrules.Miss && shown.Rule == nil {
+				shown.Rule = &engine.RuleMatch{Tool: tool, List: list, Pattern: rule.Pattern, Layer: rule.Layer}
+			}
+		}
+		alone.Texts = append(alone.Texts, shown)
+	}
+	return alone
+}
+
+// TrialReview is the real reviewer's answer to a trial.
+type TrialReview struct {
+	// Model is empty if no reviewer is set up. Sent is then what one would be sent.
+	Model string          `json:"model"`
+	Sent  reviewer.Prompt `json:"sent"`
+	// Answer is nil, and Failure says why, if the reviewer gave none.
+	Answer       *reviewer.Verdict `json:"answer"`
+	Failure      string            `json:"failure"`
+	Milliseconds int64             `json:"milliseconds"`
+}
+
+// Review asks the reviewer about a trial that the rules leave to it in the given mode.
+func (r *Rules) Review(ctx context.Context, draft Draft, trial Trial, mode string) (TrialReview, error) {
+	req, err := r.request(draft, trial)
+	if err != nil {
+		return TrialReview{}, err
+	}
+	req.Mode = mode
+	snapshot := withDraft(r.env.Settings.Current(), draft)
+	asked := gate.New(gate.Options{Desk: r.env.Desk, Settings: func() *settingswatch.Snapshot { return snapshot }}).Case(ctx, req)
+	if asked.Decision.Verdict != engine.Review {
+		return TrialReview{}, errors.New("the rules settle this call, so no reviewer would be asked")
+	}
+	settings := snapshot.Policy.Reviewer
+	review := TrialReview{Model: settings.Model}
+	if review.Sent, err = reviewing.Prompt(settings, asked); err != nil {
+		return TrialReview{}, err
+	}
+	start := time.Now()
+	if answer, err := r.env.Desk.Review(ctx, settings, asked); err != nil {
+		review.Failure = reviewing.Sentence(err.Error())
+	} else {
+		review.Answer = &answer
+	}
+	review.Milliseconds = time.Since(start).Milliseconds()
+	return review, nil
+}

@@ -1,0 +1,32 @@
+import { api, useQuery, type rulekit, type screens } from "@/api";
+import { Button, Dialog, List, ListItem, Loaded, Switch, verdicts } from "@/ui";
+import { listVerdicts } from "./words";
+
+export function Presets(props: { draft: screens.Draft; edit: (edits: rulekit.Edit[]) => void; onClose: () => void }) {
+  const query = useQuery(api.rules.presets, [props.draft], ["settings"]);
+  return (
+    <Dialog
+      wide
+      title="Presets"
+      description="Each adds a few ordinary rules, which you can read, test and change before you save."
+      onClose={props.onClose}
+      actions={<Button onClick={props.onClose}>Done</Button>}
+    >
+      <Loaded query={query}>
+        {(presets) => (
+          <List label="Presets">
+            {presets.map(({ title, description, list, on, switch: edits }) => (
+              <ListItem
+                key={title}
+                {...{ title, description }}
+                icon={verdicts[listVerdicts[list]].icon}
+                tone={listVerdicts[list]}
+                actions={<Switch hideLabel label={title} checked={on} onChange={() => props.edit(edits)} />}
+              />
+            ))}
+          </List>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}

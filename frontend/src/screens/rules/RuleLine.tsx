@@ -1,0 +1,80 @@
+import { Pencil, Trash2 } from "lucide-react";
+import { Fragment } from "react";
+import { api, type rulekit, type screens } from "@/api";
+import { Badge, Button, Code, IconButton, Row } from "@/ui";
+import { Finding } from "./Finding";
+import type { Editing } from "./RuleDialog";
+import { layerTitle } from "./words";
+import styles from "./Rules.module.css";
+
+/** A pattern read back: Commands starting with `git log` or `git diff`. */
+export function Words({ words: { lead, texts } }: { words: rulekit.Words }) {
+  return (
+    <span>
+      {lead}
+      {texts.map((text, i) => (
+        <Fragment key={i}>
+          {i === 0 ? " " : i === texts.length - 1 ? " or " : ", "}
+          <Code>{text.length > 300 ? `${text.slice(0, 300)}…` : text}</Code>
+        </Fragment>
+      ))}
+    </span>
+  );
+}
+
+const states = { added: "New", changed: "Changed", removed: "Removed" };
+
+interface Props {
+  tool: string;
+  row: screens.RuleRow;
+  layer?: screens.RuleLayer;
+  finding?: rulekit.Finding;
+  draft: screens.Draft;
+  edit: (edits: rulekit.Edit[]) => void;
+  onEdit: (editing: Editing) => void;
+}
+
+export function RuleLine({ tool, row, layer, finding, draft, edit, onEdit }: Props) {
+  const { list, rule, words, state } = row;
+  const place = { layer: row.layer, tool, list };
+  const name = [words.lead, ...words.texts].join(" ").slice(0, 120);
+
+  async function change() {
+    onEdit({ ...place, old: rule, recipe: await api.rules.read(tool, list, rule.pattern) });
+  }
+
+  return (
+    <li className={styles.rule} data-state={state}>
+      <Row>
+        <div className="grow">
+          <div className={styles.ruleWords} title={rule.pattern.slice(0, 1000)}>
+            <Words words={words} />
+          </div>
+          <div className="muted small">
+            {layer ? layerTitle(layer) : row.layer}
+            {rule.case_sensitive && " · matches case"}
+          </div>
+        </div>
+        {state !== "saved" && <Badge tone={state === "removed" ? "neutral" : "accent"}>{states[state]}</Badge>}
+        {state === "removed" ? (
+          <Button small aria-label={`Restore ${name}`} onClick={() => edit([{ ...place, new: rule }])}>
+            Restore
+          </Button>
+        ) : (
+          layer?.reader !== "project" && (
+            <Row gap={0} className={styles.ruleActions}>
+              <IconButton small icon={Pencil} label={`Edit ${name}`} onClick={change} />
+              <IconButton
+                small
+                icon={Trash2}
+                label={`Remove ${name}`}
+                onClick={() => edit([{ ...place, old: rule }])}
+              />
+            </Row>
+          )
+        )}
+      </Row>
+      {finding && <Finding {...{ finding, draft, edit }} />}
+    </li>
+  );
+}
