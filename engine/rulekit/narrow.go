@@ -34,7 +34,8 @@ func Narrow(action engine.Action, d engine.Decision) (tool string, rules []zedru
 		}
 		asking = append(asking, part)
 	}
-	if len(asking) == 0 {
+	byPart := slices.ContainsFunc(asking, func(part engine.PartDecision) bool { return part.Step == d.Step })
+	if len(asking) == 0 || d.Step == engine.StepConfirm && !byPart || asksAnyway(d) {
 		return tool, nil, false
 	}
 
@@ -74,6 +75,12 @@ func liftable(step engine.Step, rule *engine.RuleMatch) bool {
 	return step == engine.StepTable || step == engine.StepReviewer || step == engine.StepConfirm && rule == nil
 }
 
+// asksAnyway reports whether the last step, an artifact store, would still ask once the call was allowed.
+func asksAnyway(d engine.Decision) bool {
+	d.Verdict = engine.Review
+	return d.Reviewed(engine.Allow, "").Verdict != engine.Allow
+}
+
 // commandTexts returns the parts' texts, or nil if those leave out what matters.
 func commandTexts(command string, parts []engine.PartDecision) []string {
 	line := zedrules.Split(command)
@@ -90,7 +97,8 @@ func commandTexts(command string, parts []engine.PartDecision) []string {
 			relative := !effect.IsAbs(a.Written) && !strings.HasPrefix(a.Written, "~")
 			return a.Op.Writes() && relative && (changesFolder || strings.Contains(part.Text, "*"))
 		})
-		if dependsOnFolder || obeysInput(part.Text) || !slices.Contains(line.Commands, part.Text) {
+		// Rules see no quotes, so the rule for '$X' would also be one for $X.
+		if dependsOnFolder || strings.ContainsAny(part.Text, "$`") || obeysInput(part.Text) || !slices.Contains(line.Commands, part.Text) {
 			return nil
 		}
 		texts = append(texts, part.Text)

@@ -17,12 +17,15 @@ func mode(name string) engine.Mode {
 func decide(tool, text string, rules zedrules.Permissions) (engine.Action, engine.Decision) {
 	call, _ := CallOf(tool, text, "project/b")
 	action := engine.Action{Call: call, Workspace: []string{"/project"}}
-	config := engine.Config{Modes: map[string]map[string]engine.Verdict{"default": {"network": engine.Ask}}}
+	config := engine.Config{ArtifactStores: []string{"/project/releases"}, Modes: map[string]map[string]engine.Verdict{"default": {"network": engine.Ask}}}
 	return action, engine.Decide(action, engine.NewPolicy(engine.Sources{Config: config, Zed: rules, Machine: engine.Machine{Home: "/home/user"}}), sampleProject)
 }
 
 func TestNarrowAllowsTheCallAndNotItsNeighbour(t *testing.T) {
 	for _, c := range [][3]string{
+		{"terminal", "git -C dir commit -m 'a (b)'", "git -C dir push"},
+		{"terminal", "mytool --dry-run > /opt/out", "mytool > /opt/out"},
+		{"terminal", "cat file | mytool", "MYTOOL"},
 		{"terminal", "python3 tool.py", "python3 tool.py x"},
 		{"edit_file", "project/./file", "project/file2"},
 		{"move_path", "project/file", "project/c"},
@@ -51,7 +54,10 @@ func TestNarrowDeclines(t *testing.T) {
 		{"terminal", "cat file | sudo /bin/bash -s arg"},
 		{"terminal", "cat file | xargs mytool"},
 		{"terminal", "mytool $X"},
+		{"terminal", "mytool '$X'"},
+		{"terminal", "cd /opt/scratch && rm -rf *"},
 		{"terminal", "rm -rf /"},
+		{"write_file", "project/releases/a"},
 		{"edit_file", "project/.zed/settings.json"},
 		{"read_file", "project/file"},
 		{"unknown_tool", "{}"},

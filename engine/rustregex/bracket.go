@@ -2,6 +2,8 @@ package rustregex
 
 import (
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 )
@@ -24,6 +26,35 @@ func (u *union) result() (runeSet, int) {
 		return u.set.tidy(), int(u.height) + 1
 	}
 	return u.set, int(u.height)
+}
+
+// A class such as [\w.-] has hundreds of spans, and tends to recur from rule to
+// rule. The first few of that kind are kept.
+const keptClasses = 128
+
+var (
+	largeClasses sync.Map // classKey -> node
+	largeCount   atomic.Int32
+)
+
+type classKey struct {
+	source string
+	flags
+}
+
+func (p *parser) bracketNode() node {
+	start := p.pos
+	source, _, _ := strings.Cut(p.src[start:min(start+64, len(p.src))], "]")
+	if kept, ok := largeClasses.Load(classKey{source, p.flags}); ok && p.accept(source+"]") {
+		return kept.(node)
+	}
+	set, height := p.bracket()
+	n := node{op: opChar, class: newClass(set), height: height}
+	if p.err == nil && p.src[start:p.pos] == source+"]" && len(set) > 32 && largeCount.Load() < keptClasses {
+		largeCount.Add(1)
+		largeClasses.Store(classKey{strings.Clone(source), p.flags}, n)
+	}
+	return n
 }
 
 // bracket reads what follows a "[", and returns the class with its height.

@@ -244,8 +244,7 @@ func (p *parser) atom() node {
 	case '(':
 		return p.group()
 	case '[':
-		set, height := p.bracket()
-		return node{op: opChar, class: newClass(set), height: height}
+		return p.bracketNode()
 	case '.':
 		return node{op: opChar, class: p.dot()}
 	case '^':

@@ -149,3 +149,13 @@ func FuzzCompile(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkCompile(b *testing.B) {
+	for _, pattern := range []string{`^git\s+status(\s|$)`, `(^|/)src/[^/]+\.go$`, `^https?://([\w-]+\.)*docs\.rs(:\d+)?([/?#]|$)`} {
+		b.Run(pattern, func(b *testing.B) {
+			for b.Loop() {
+				MustCompile(pattern, true)
+			}
+		})
+	}
+}
