@@ -131,7 +131,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 	a.deciding = false
 	var refused api.RefusedError
 	if errors.As(err, &refused) {
-		verdict, err = api.Verdict{Message: "Chaperone did not run this call: " + refused.Reason + "."}, nil
+		verdict, err = api.Denied("It is past a limit: "+refused.Reason+"."), nil
 	}
 	switch {
 	case a.closed || ctx.Err() != nil:
@@ -144,7 +144,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 		p.sayOnce(s, "The service is not running, so Zed asks you about each action. Start Chaperone to have it decide.")
 		p.showInZed(a, a.line)
 	case !verdict.Runs:
-		p.deny(a, verdict.Message)
+		p.deny(a, verdict)
 	case r.question || len(a.options("allow_once")) != 1:
 		// Only a person can choose among these options.
 		p.showInZed(a, a.onceOnly())
@@ -255,7 +255,7 @@ func (p *proxy) passOn(a *ask, answer message) {
 }
 
 // deny refuses an ask, and sees to it that the agent learns why.
-func (p *proxy) deny(a *ask, why string) {
+func (p *proxy) deny(a *ask, verdict api.Verdict) {
 	line := success(a.id, cancelled)
 	if refusals := a.options("reject_once"); len(refusals) > 0 {
 		// Codex's "decline" goes on with the turn, where its "cancel" ends it.
@@ -263,11 +263,11 @@ func (p *proxy) deny(a *ask, why string) {
 		line = success(a.id, selected(refusals[best]))
 	}
 	if t := a.session.owner().turn; p.agent.readsErrors {
-		line = failure(a.id, internalError, why)
+		line = failure(a.id, internalError, verdict.Message)
 	} else if t != nil {
-		t.reasons = append(t.reasons, "Denied: "+clip(a.call.patch(a.params.Get("toolCall")).title, 200)+"\n"+why)
+		t.reasons = append(t.reasons, "Denied: "+clip(a.call.patch(a.params.Get("toolCall")).title, 200)+"\n"+verdict.Message)
 	}
-	p.say(a.session, why)
+	p.say(a.session, "Not run. "+verdict.Reason)
 	p.answer(a, line, "failed")
 }
 

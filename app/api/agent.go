@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,8 +58,15 @@ type StepCall struct {
 // Verdict is the end of a [Step].
 type Verdict struct {
 	Runs bool `json:"runs"`
-	// Message tells the agent why the step does not run. It is empty if the user refused in Zed.
+	// Reason says why the step does not run, and Message tells the agent that and
+	// what to do next. Both are empty if the user refused in Zed.
+	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+}
+
+// Denied is the verdict for a reason that does not come from the gate's own answer.
+func Denied(reason string) Verdict {
+	return Verdict{Reason: reason, Message: "Chaperone did not run this call. " + reason}
 }
 
 // event is a line of the reply to a step: at most one with Asking, then one with Verdict.
@@ -192,14 +198,14 @@ func (s *Server) decideBeside(ctx, zed context.Context, request gate.Request, as
 	switch {
 	case errors.Is(context.Cause(zed), gate.ErrDeniedInZed):
 		return Verdict{}
-	case result.Outcome != history.InZed:
-		return Verdict{Runs: result.Runs(), Message: result.Message}
-	case !errors.Is(context.Cause(zed), gate.ErrAllowedInZed):
-		return Verdict{Message: cmp.Or(result.Message, result.Decision.Reason)}
+	case result.Runs():
+		return Verdict{Runs: true}
+	case result.Outcome != history.InZed || !errors.Is(context.Cause(zed), gate.ErrAllowedInZed):
+		return Verdict{Reason: result.Decision.Reason, Message: result.Message}
 	}
 	// The policy may have changed while the prompt was open.
 	if now := s.options.Gate.Try(ctx, request, false); now.Verdict.Strictness() > engine.Ask.Strictness() {
-		return Verdict{Message: now.Reason}
+		return Denied(now.Reason)
 	}
 	return Verdict{Runs: true}
 }
