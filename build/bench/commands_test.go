@@ -146,15 +146,6 @@ func TestAllowRate(t *testing.T) {
 		if verdicts[d.Verdict]++; d.Verdict != engine.Allow {
 			left[kindsOf(d)]++
 		}
-		if os.Getenv("DUMP") != "" {
-			var why []string
-			for _, p := range d.Parts {
-				if p.Verdict != engine.Allow || d.Verdict == engine.Allow {
-					why = append(why, p.Does+" "+strings.Join(p.Notes, " "))
-				}
-			}
-			fmt.Printf("%s\t%.170q\t%.200q\n", kindsOf(d), strings.Join(why, " | "), strings.ReplaceAll(command, s.home, "~"))
-		}
 	}
 	allowed, denied := percent(verdicts[engine.Allow], len(commands)), percent(verdicts[engine.Deny], len(commands))
 	t.Logf("%d commands: %.1f%% allowed, %.2f%% denied. Not allowed:%s", len(commands), allowed, denied, byCount(left))

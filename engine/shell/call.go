@@ -127,7 +127,7 @@ func (c *call) unknownProgram(head word, args []word) {
 			return
 		}
 	} else {
-		c.part.add(catalog.Command, "runs "+brief(head.shown()))
+		c.part.add(catalog.Command, "runs "+c.show(head))
 	}
 	c.puzzled = true
 	c.work(literal("."))
@@ -300,7 +300,7 @@ func (c *call) describe() string {
 	}
 	subject := c.subject
 	if subject == "" {
-		subject = enumerate(c.operands)
+		subject = c.enumerate(c.operands)
 	}
 	switch {
 	case subject != "":
@@ -313,7 +313,7 @@ func (c *call) describe() string {
 }
 
 // enumerate names a few words for a sentence.
-func enumerate(words []word) string {
+func (a *analyzer) enumerate(words []word) string {
 	var names []string
 	count := 0
 	for _, w := range words {
@@ -321,7 +321,7 @@ func enumerate(words []word) string {
 			continue
 		}
 		if count++; count <= 3 {
-			names = append(names, brief(w.shown()))
+			names = append(names, a.show(w))
 			if w.set != nil {
 				names[count-1] = "files in " + names[count-1]
 			}
@@ -355,7 +355,7 @@ func (c *call) path(w word) string {
 // chdir follows a flag such as git's -C.
 func (c *call) chdir(w word) {
 	if c.st.dir = c.path(w); c.st.dir == "" {
-		c.unsure("The folder " + brief(w.shown()) + " is known only when the command runs.")
+		c.unsure("The folder " + c.show(w) + " is known only when the command runs.")
 	}
 }
 

@@ -106,6 +106,10 @@ func (a *analyzer) assign(as *syntax.Assign, st state, export bool) state {
 		}
 		value = word{s: old.s + value.s, raw: value.raw, doubt: old.doubt | value.doubt}
 	}
+	if value.doubt&private != 0 && as.Index == nil {
+		// With set -x even an assignment prints its value.
+		a.part.doubt(brief(name) + " is set from the environment, which may hold a credential.")
+	}
 	return a.setVariable(st, name, value, export)
 }
 

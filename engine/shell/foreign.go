@@ -71,3 +71,15 @@ func (a *analyzer) skim(text string, st state) {
 	a.touchWorkingFolder(st)
 	a.out = stream{}
 }
+
+// zshOnly finds $~x, $=x, $x[1] and $x:h, which bash takes for plain text.
+func zshOnly(src string) bool {
+	for _, rest := range strings.Split(src, "$")[1:] {
+		after := strings.TrimLeft(rest, alphanumeric+"_")
+		if after == rest && strings.IndexAny(rest, "~=^") == 0 ||
+			after != rest && (strings.HasPrefix(after, "[") || len(after) > 1 && after[0] == ':' && consistsOf(after[1:2], "&")) {
+			return true
+		}
+	}
+	return false
+}

@@ -75,7 +75,7 @@ func jumpHook(c *call) {
 	f := either(here)
 	switch c.name {
 	case "exit":
-		if len(c.operands) < 2 && !c.puzzled && len(c.functions) == 0 {
+		if len(c.operands) == 0 || len(c.operands) == 1 && c.operands[0].numeric() {
 			f = flow{}
 		}
 	case "break", "continue", "return":
@@ -158,7 +158,7 @@ func readHook(c *call) {
 	st := c.st
 	for _, name := range names {
 		if !syntax.ValidName(name.s) {
-			c.unsure("The name " + brief(name.shown()) + " could be evaluated as code.")
+			c.unsure("The name " + c.show(name) + " could be evaluated as code.")
 		} else if v, _ := st.lookup(name.s); c.name == "unset" && !v.exported && !c.steersShell(name.s) {
 			st = st.set(name.s, value, false)
 		} else {

@@ -81,7 +81,7 @@ func chmodHook(c *call) {
 		mode, ok = c.shift()
 	}
 	if c.name == "chmod" && (!ok || mode.s != "" && !catalog.Words("ordinary-modes").Has(mode.s)) {
-		c.unsure("The mode " + brief(mode.shown()) + " may open the file to others or lock its owner out.")
+		c.unsure("The mode " + c.show(mode) + " may open the file to others or lock its owner out.")
 	}
 	for _, w := range c.take() {
 		if !w.isFiller() {
@@ -110,7 +110,7 @@ func (c *call) placements(operands []word) []placement {
 	if folder.set != nil {
 		folder = unknown(wild)
 	}
-	c.subject = enumerate(operands) + " to " + brief(folder.shown())
+	c.subject = c.enumerate(operands) + " to " + c.show(folder)
 	// A folder that the line makes or changes may not be there when the command runs.
 	unsettled := !c.canEnter(c.path(folder)) && len(operands) == 1 && !c.has("-t")
 	var all []placement
@@ -224,7 +224,7 @@ func lnHook(c *call) {
 		if c.has("-f") {
 			op = effect.OpReplace
 		}
-		c.linked(link{from: source, to: c.file(op, p.to)})
+		c.linked(link{from: source, to: c.file(op, p.to), symbolic: c.has("-s")})
 	}
 }
 

@@ -62,7 +62,7 @@ func findHook(c *call) {
 	if len(roots) == 0 {
 		roots = []word{literal(".")}
 	}
-	c.subject = enumerate(roots)
+	c.subject = c.enumerate(roots)
 	for _, root := range roots {
 		c.file(effect.OpList, root)
 	}
@@ -179,7 +179,7 @@ func (f *finder) next() word {
 	}
 	w := f.args[0]
 	if f.args = f.args[1:]; w.set != nil || w.doubt&split != 0 && !w.numeric() {
-		f.unsure("The argument " + brief(w.shown()) + " is known only when the command runs.")
+		f.unsure("The argument " + f.show(w) + " is known only when the command runs.")
 	}
 	return w
 }
@@ -304,7 +304,7 @@ func (f *finder) primary() findTest {
 		if catalog.Words("find-tests-with-value").Has(w.s) {
 			f.next()
 		} else if !catalog.Words("find-tests").Has(w.s) {
-			f.unsure("The test " + brief(w.shown()) + " of find is not known.")
+			f.unsure("The test " + f.show(w) + " of find is not known.")
 		}
 	}
 	return always(maybe)

@@ -84,6 +84,14 @@ func (c *call) gitSetting(w word) {
 // revision judges a commit, a path, or commit:path.
 func (c *call) revision(w word) {
 	_, file, inCommit := strings.Cut(w.s, ":")
+	if at := strings.Index(w.s, "}:"); at >= 0 {
+		// A time or a search in braces may hold a colon of its own.
+		for _, end := range []int{at, strings.LastIndex(w.s, "}:")} {
+			c.revision(w.with("HEAD:" + strings.ReplaceAll(w.s[end+2:], "}:", "")))
+		}
+	} else if at := strings.LastIndexByte(w.s, ':'); at > len(w.s)-len(file) && strings.Contains(w.s, "}") {
+		file = w.s[at+1:]
+	}
 	if len(file) > 1 && file[1] == ':' && isDigits(file[:1]) {
 		file = file[2:]
 	}
@@ -143,7 +151,8 @@ func gitDiffHook(c *call) {
 		root := c.facts.Repo(c.st.dir).Root
 		return c.exists(c.path(w)) && (root == "" || !effect.Within(c.facts.Resolve(c.path(w)), root))
 	}))
-	namesOnly := c.title == "git log" && c.only("--oneline", "-#", "-n", "--all", "--follow", "--format", "--stat", "--name-only", "--name-status", "--diff-filter")
+	namesOnly := (c.title == "git log" || c.title == "git diff" && c.has("--stat", "--numstat", "--name-only", "--name-status")) &&
+		c.only("--oneline", "-#", "-n", "--all", "--follow", "--format", "--cached", "--stat", "--numstat", "--name-only", "--name-status", "--diff-filter")
 	for _, w := range c.values("-L") {
 		c.file(effect.OpRead, w.with(w.s[strings.LastIndexByte(w.s, ':')+1:]))
 	}
@@ -197,7 +206,7 @@ func gitCheckoutHook(c *call) {
 	}
 	if !paths {
 		if branch, ok := c.flagValue("-b"); ok {
-			c.subject = "the new branch " + brief(branch.shown())
+			c.subject = "the new branch " + c.show(branch)
 		}
 		return
 	}
@@ -317,8 +326,7 @@ func gitRevParseHook(c *call) {
 
 // gitConfigHook tells reading a setting from changing one.
 func gitConfigHook(c *call) {
-	asks := len(c.operands) == 1 && strings.Contains(c.operands[0].s, ".") && c.operands[0].doubt&split == 0 ||
-		len(c.operands) > 0 && (c.operands[0].s == "get" || c.operands[0].s == "list")
+	asks := len(c.operands) == 1 && strings.Contains(c.operands[0].s, ".") && c.operands[0].doubt&split == 0
 	if c.has("--get", "--get-all", "--get-regexp", "-l") || asks && !c.has("--unset", "--add", "-e") {
 		c.becomes(catalog.Read, "shows git's settings")
 		if text := strings.ToLower(joined(c.operands).s); strings.Contains(text, "token") || strings.Contains(text, "pass") || strings.Contains(text, "extraheader") {
@@ -326,12 +334,12 @@ func gitConfigHook(c *call) {
 		}
 		return
 	}
-	if c.has("--global", "--system") {
+	if c.has("--global", "--system") || slices.ContainsFunc(c.operands, func(w word) bool { return w.s == "--global" || w.s == "--system" }) {
 		c.Is |= catalog.Outside
 	}
 	if file, ok := c.flagValue("-f"); ok {
 		c.file(effect.OpChange, file)
 	}
-	c.subject = enumerate(c.operands[:min(1, len(c.operands))])
+	c.subject = c.enumerate(c.operands[:min(1, len(c.operands))])
 	c.Args = []catalog.Role{{Many: true}}
 }

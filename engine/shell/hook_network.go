@@ -135,7 +135,7 @@ func remoteCopyHook(c *call) {
 	}
 	operands := c.take()
 	if n := len(operands); n > 1 {
-		c.subject = enumerate(operands[:n-1]) + " to " + brief(withoutUser(operands[n-1].shown()))
+		c.subject = c.enumerate(operands[:n-1]) + " to " + c.show(operands[n-1])
 	}
 	if c.has("--delete") || strings.HasSuffix(c.title, " mv") {
 		c.Is |= catalog.Destroy
@@ -163,7 +163,7 @@ func remoteShellHook(c *call) {
 	if len(operands) == 0 {
 		return
 	}
-	if c.subject = brief(operands[0].shown()); c.name == "ssh" {
+	if c.subject = c.show(operands[0]); c.name == "ssh" {
 		c.address(operands[0])
 	}
 	command := operands[1:]
@@ -233,7 +233,7 @@ func databaseHook(c *call) {
 		c.file(op, file)
 	}
 	if op == effect.OpRead && c.exists(c.path(file)) {
-		c.becomes(catalog.Read, "queries "+brief(file.shown()))
+		c.becomes(catalog.Read, "queries "+c.show(file))
 	}
 }
 

@@ -76,7 +76,7 @@ func gitFetchHook(c *call) {
 	if !ok {
 		remote = c.defaultRemote()
 	}
-	c.subject = brief(withoutUser(remote.shown()))
+	c.subject = c.show(remote)
 	if !c.gitRemote(remote) {
 		c.Is |= catalog.Network
 	}
@@ -85,7 +85,7 @@ func gitFetchHook(c *call) {
 		_, to, _ := strings.Cut(w.s, ":")
 		switch {
 		case w.doubt&wild != 0:
-			c.unsure("The branch " + brief(w.shown()) + " is known only when the command runs.")
+			c.unsure("The branch " + c.show(w) + " is known only when the command runs.")
 		case to == "" || strings.HasPrefix(to, "refs/remotes/") || c.title == "git ls-remote":
 		case strings.HasPrefix(w.s, "+") || c.has("-f", "-p"):
 			c.Is |= catalog.Destroy
@@ -123,14 +123,14 @@ func gitPushHook(c *call) {
 		forced, deletes = forced || plus, deletes || mapped && from == ""
 		branches = append(branches, literal(to))
 	}
-	what := enumerate(branches)
+	what := c.enumerate(branches)
 	switch {
 	case c.has("--all", "--mirror"):
 		what = "every branch"
 	case what == "":
 		what = "every tag"
 	}
-	where := brief(withoutUser(remote.shown()))
+	where := c.show(remote)
 	for _, branch := range branches {
 		c.alias("git push", []word{remote, branch})
 		if forced {
@@ -179,6 +179,8 @@ func ghHook(c *call) {
 			host = segments[0]
 			named(strings.Join(segments[:min(3, len(segments))], "/"))
 			own = own && !strings.Contains(url, "..")
+		case strings.Contains(w.s, "#") && strings.Contains(w.s, "/") && !strings.HasSuffix(c.title, " api"):
+			named(w.s[:strings.IndexByte(w.s, '#')])
 		case i == 0 && strings.HasSuffix(c.title, " repo view"):
 			named(w.s)
 		}

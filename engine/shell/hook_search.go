@@ -50,6 +50,10 @@ func grepHook(c *call) {
 		c.subject = "the working folder"
 	}
 	var names []word
+	if recursive && len(roots) > 0 && roots[0].isFiller() && !filter.SkipHidden {
+		// The list of files may be empty, and then the working folder is searched.
+		c.tree(effect.OpRead, literal("."), c.filesOnly(filter, c.st.dir))
+	}
 	for _, w := range roots {
 		switch {
 		case w.isFiller() || w.s == "-":
@@ -157,15 +161,26 @@ func (c *call) searchFilter() (recursive bool, filter *effect.Filter) {
 			filter.SkipHidden, filter.SkipIgnored = false, false
 		}
 	}
-	for _, kind := range c.values("-t") {
-		// The type "sh" takes in .env, and a type wins over hiding.
-		if !catalog.Words("plain-file-types").Has(kind.s) {
-			filter.SkipHidden = false
-		} else if len(include) == 0 && len(c.values("-t")) == 1 {
-			filter.Exclude = append(filter.Exclude, "*.pem", "*.key", "*.crt", "*.cert", "*.p12", "*.pfx")
+	filter.Include = inclusions(include)
+	for i, w := range include {
+		if filter.Include != nil && strings.Contains(w.s, "/") && consistsOf(w.s, "/*_-.") && !strings.Contains(w.s, "..") {
+			filter.Include[i] = w.s
 		}
 	}
-	if filter.Include = inclusions(include); c.has("--iglob", "--glob-case-insensitive") {
+	if types := c.values("-t"); len(types) > 0 && len(include) == 0 {
+		// A type wins over hiding, and "sh" takes in .env.
+		filter.SkipHidden = false
+		for _, kind := range types {
+			globs := catalog.Words("file-types").Values(kind.s)
+			if filter.Include = append(filter.Include, globs...); globs == nil {
+				filter.Include = nil
+				break
+			}
+		}
+	} else if len(types) > 0 {
+		filter.Include = nil
+	}
+	if c.has("--iglob", "--glob-case-insensitive") {
 		filter.Include, filter.Exclude, filter.SkipHidden, filter.SkipIgnored = nil, nil, false, false
 	}
 	if c.st.dir != "" {

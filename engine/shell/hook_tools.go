@@ -13,7 +13,7 @@ func passedOnHook(c *call) {
 	for _, w := range c.take() {
 		c.apply(catalog.Role{}, w)
 		if w.mayBeFlag() || strings.ContainsAny(w.s, "@/") || strings.HasPrefix(w.s, "-") && !catalog.Words("cargo-passed-on").Has(w.s) {
-			c.unsure("The argument " + brief(w.shown()) + " of " + c.title + " is not known.")
+			c.unsure("The argument " + c.show(w) + " of " + c.title + " is not known.")
 			c.mention(w, c.st.dir)
 		}
 	}

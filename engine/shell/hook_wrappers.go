@@ -25,7 +25,7 @@ func envHook(c *call) {
 		}
 		if w, _ := c.shift(); ok {
 			if strings.Contains(name, gap) || w.doubt&split != 0 {
-				c.unsure("The variable " + brief(w.shown()) + " is known only when the command runs.")
+				c.unsure("The variable " + c.show(w) + " is known only when the command runs.")
 			}
 			c.st = c.setVariable(c.st, name, w.with(value), true)
 		}
@@ -39,6 +39,10 @@ func envHook(c *call) {
 func shHook(c *call) {
 	operands := c.take()
 	if len(operands) > 0 && operands[0].s == "-" {
+		operands = operands[1:]
+	}
+	if len(operands) > 0 && strings.HasPrefix(operands[0].s, "+") {
+		c.unsure("The option " + brief(operands[0].s) + " of " + c.name + " is not known.")
 		operands = operands[1:]
 	}
 	zsh := c.zsh
@@ -89,9 +93,7 @@ func (c *call) runScript(w word, args []word) (judged bool) {
 	if p != "" && (!own || inRecipe) && !slices.Contains(c.recipes, p) {
 		text, readable := c.content(p)
 		if first, _, _ := strings.Cut(text, "\n"); readable && isShellScript(first, p) {
-			c.recipes = append(c.recipes, p)
-			c.inner(text, c.st.child(append([]word{w}, args...)), stream{})
-			c.recipes = c.recipes[:len(c.recipes)-1]
+			c.inFile(p, func() { c.inner(text, c.st.child(append([]word{w}, args...)), stream{}) })
 			if inRecipe && c.name != "source" && c.name != "." {
 				return true
 			}
@@ -99,7 +101,7 @@ func (c *call) runScript(w word, args []word) (judged bool) {
 			return true
 		}
 	}
-	c.part.add(catalog.Command, "runs "+brief(w.shown()))
+	c.part.add(catalog.Command, "runs "+c.show(w))
 	return false
 }
 
@@ -137,7 +139,7 @@ func (c *call) runCode(w word, args []word) {
 		c.run(append([]word{w.with(path.Dir(w.s) + "/" + launcher)}, args...))
 		return
 	}
-	c.subject = brief(w.shown())
+	c.subject = c.show(w)
 	if c.runScript(w, args) && c.Is == catalog.Command {
 		c.Is = catalog.Build
 	} else if p := c.path(w); p != "" && (c.facts.Origin(p) != effect.Untouched || c.originInLine(p) != effect.Untouched) {

@@ -32,7 +32,9 @@ func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 			}
 			node, args, c.operands = sub, args[1:], nil
 			c.title += " " + w.s
-			c.descend(node, args)
+			if c.descend(node, args); strange && !c.entry.AnyFlag {
+				c.unsure("An option before " + c.title + " is not known.")
+			}
 			if len(c.flags) > 0 || strange {
 				c.alias(c.title, args)
 			}
@@ -52,7 +54,7 @@ func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 			strange = strange || !known
 			continue
 		case w.mayBeFlag() && !c.entry.AnyFlag:
-			c.unsure("The argument " + brief(w.shown()) + " is known only when the command runs.")
+			c.unsure("The argument " + c.show(w) + " is known only when the command runs.")
 		}
 		if c.entry.Stop && (!strange || !node.HasSubs()) {
 			c.operands = append(c.operands, args...)
@@ -116,6 +118,9 @@ func (c *call) readFlag(args []word) (rest []word, known bool) {
 		}
 		if value == "true" {
 			return c.takeValues(f, nil, rest), true
+		}
+		if value == "false" && !c.has(f.Name) {
+			return rest, true
 		}
 	}
 	// A flag that is known by its start alone could hide a path in its rest.
@@ -257,7 +262,7 @@ func (c *call) shift() (word, bool) {
 func (c *call) take() []word {
 	operands := c.operands
 	if c.subject == "" && strings.Contains(c.Does, "{}") {
-		c.subject = enumerate(operands)
+		c.subject = c.enumerate(operands)
 	}
 	c.operands, c.Args = nil, nil
 	return operands

@@ -19,6 +19,8 @@ type overlay struct {
 	oddNames bool
 }
 
+func (d *overlay) size() int { return len(d.written) + len(d.links) }
+
 type written struct {
 	// changed is false for a path that was only created empty or lies above a written one.
 	changed, deep, download, folder bool
@@ -32,6 +34,8 @@ type link struct {
 	from, to string
 	// copied is true if only the links beneath from lead back to the same files.
 	copied bool
+	// symbolic is true if from is looked up anew at each use.
+	symbolic bool
 }
 
 // maxLinks bounds the links and moves that one line is followed through.
@@ -140,6 +144,8 @@ func (a *analyzer) linked(l link) {
 	l.to = path.Join(a.facts.Resolve(path.Dir(l.to)), path.Base(l.to))
 	switch {
 	case slices.Contains(a.disk.links, l):
+	case a.facts.Stat(l.to).Link && !l.copied:
+		a.part.doubt("It replaces a link, so later paths may lead elsewhere.")
 	case a.parallel && !l.copied:
 		a.part.doubt("It links or moves a file while other commands of the line are running.")
 	case len(a.disk.links) >= maxLinks:
@@ -153,9 +159,12 @@ func (a *analyzer) linked(l link) {
 
 // behindNewLinks gives the place that p stood for before the line's links and moves.
 func (a *analyzer) behindNewLinks(p string) string {
-	for _, l := range slices.Backward(a.disk.links) {
+	for i, hops := len(a.disk.links)-1, 0; i >= 0 && hops < maxLinks && len(p) < maxPath && a.spend(1); i-- {
+		l := a.disk.links[i]
 		if resolved := a.facts.Resolve(p); effect.Within(resolved, l.to) && (!l.copied || !a.facts.Stat(resolved).Exists && a.crossesLink(l, resolved)) {
-			p = l.from + resolved[len(l.to):]
+			if p = l.from + resolved[len(l.to):]; l.symbolic {
+				i, hops = len(a.disk.links), hops+1
+			}
 		}
 	}
 	return p

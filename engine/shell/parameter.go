@@ -83,7 +83,7 @@ func (e *expansion) modify(p *syntax.ParamExp, value word) word {
 		value = vague
 	}
 	if p.Slice != nil {
-		sums, value = append(sums, p.Slice.Offset, p.Slice.Length), vague
+		sums, value = append(sums, p.Slice.Offset, p.Slice.Length), e.slice(p, value, vague)
 	}
 	if after := e.calculate(p, states{e.st}, sums...); !after[0].equal(e.st) {
 		e.puzzle(p, "sets a variable inside a word")
@@ -106,6 +106,25 @@ func (e *expansion) modify(p *syntax.ParamExp, value word) word {
 		return e.operate(p, value, vague)
 	}
 	return value
+}
+
+// slice applies ${x:from:length} with plain numbers to plain text.
+func (e *expansion) slice(p *syntax.ParamExp, value, vague word) word {
+	number := func(x syntax.ArithmExpr, absent int) int {
+		if x == nil {
+			return absent
+		}
+		text := e.analyzer.text(x)
+		if n, err := strconv.Atoi(text); err == nil && text == strconv.Itoa(n) {
+			return min(n, len(value.s))
+		}
+		return -1
+	}
+	from, length := number(p.Slice.Offset, 0), number(p.Slice.Length, len(value.s))
+	if from < 0 || length < 0 || !value.known() || !consistsOf(value.s, "._-/") {
+		return vague
+	}
+	return literal(value.s[from:min(from+length, len(value.s))])
 }
 
 // operand expands a word inside ${...}.

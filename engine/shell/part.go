@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -131,12 +132,31 @@ func unique[T comparable](list []T) []T {
 	})
 }
 
+// show spells a word for a sentence. A path starts at the project or at ~, and keeps its end if it is long.
+func (a *analyzer) show(w word) string {
+	s := withoutUser(w.shown())
+	for _, root := range a.env.Roots {
+		if below, ok := effect.Below(s, root); ok && len(a.env.Roots) == 1 {
+			s = cmp.Or(below, "the project")
+		}
+	}
+	if below, ok := effect.Below(s, a.env.Home); ok {
+		s = strings.TrimSuffix("~/"+below, "/")
+	}
+	if at := strings.IndexByte(s[max(0, len(s)-maxShown):], '/'); len(s) > maxShown && at >= 0 && !strings.ContainsAny(s, " \n:") {
+		return "…" + s[len(s)-maxShown+at:]
+	}
+	return brief(s)
+}
+
+// maxShown is how much of a word a sentence holds.
+const maxShown = 60
+
 // brief shortens an agent's text for use in a sentence.
 func brief(s string) string {
-	const limit = 60
 	line, _, cut := strings.Cut(s, "\n")
-	if len(line) > limit {
-		line, cut = strings.ToValidUTF8(line[:limit], ""), true
+	if len(line) > maxShown {
+		line, cut = strings.ToValidUTF8(line[:maxShown], ""), true
 	}
 	if cut {
 		return line + "…"

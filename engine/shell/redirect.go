@@ -74,6 +74,9 @@ func (a *analyzer) redirect(r *syntax.Redirect, target word, st state) string {
 		a.reach(socket)
 		return ""
 	}
+	if strings.HasPrefix(target.s, "!") {
+		a.part.doubt("To zsh, >! overwrites the file named after it.")
+	}
 	op, does := effect.OpReplace, "writes "
 	switch r.Op {
 	case syntax.RdrIn, syntax.DplIn:
@@ -81,7 +84,7 @@ func (a *analyzer) redirect(r *syntax.Redirect, target word, st state) string {
 	case syntax.AppOut, syntax.AppAll:
 		op, does = effect.OpChange, "adds to "
 	}
-	a.part.add(catalog.Files, does+brief(target.shown()))
+	a.part.add(catalog.Files, does+a.show(target))
 	path := a.touch(effect.Access{Op: op}, target, st.dir)
 	if op == effect.OpRead {
 		return ""

@@ -25,7 +25,7 @@ func (c *call) applyOperands() {
 			at = many + 1
 		}
 		if at >= len(roles) {
-			c.unsure("The argument " + brief(w.shown()) + " of " + c.title + " is not known.")
+			c.unsure("The argument " + c.show(w) + " of " + c.title + " is not known.")
 			c.mention(w, c.st.dir)
 			continue
 		}
@@ -40,7 +40,7 @@ func (c *call) applyOperands() {
 		case w.isFiller() && role.Many:
 			continue
 		case !role.Many && (w.set != nil || w.doubt&split != 0 && !w.numeric()) && len(roles) > 1:
-			c.unsure("The argument " + brief(w.shown()) + " may be several words or none.")
+			c.unsure("The argument " + c.show(w) + " may be several words or none.")
 		}
 		if c.apply(role, w); role.Name != "" && role.Name != "jq" {
 			paths = append(paths, w)
@@ -51,7 +51,7 @@ func (c *call) applyOperands() {
 		}
 	}
 	if c.subject == "" && strings.Contains(c.Does, "{}") && slices.ContainsFunc(roles, func(r catalog.Role) bool { return r.Name != "" }) {
-		if c.subject = enumerate(paths); c.subject == "" {
+		if c.subject = c.enumerate(paths); c.subject == "" {
 			c.operands = nil
 		}
 	}
@@ -60,7 +60,7 @@ func (c *call) applyOperands() {
 // apply reports the use of one argument. docs/commands.md lists the roles.
 func (c *call) apply(role catalog.Role, w word) {
 	if role.Choices != nil && (!w.known() || !role.Choices.Has(w.s)) {
-		c.unsure("The argument " + brief(w.shown()) + " of " + c.title + " is not known.")
+		c.unsure("The argument " + c.show(w) + " of " + c.title + " is not known.")
 		c.mention(w, c.st.dir)
 	}
 	if w.doubt&private != 0 && c.Is&^catalog.Harmless == 0 {
@@ -114,6 +114,12 @@ func roleNamed(name string) func(*call, word) {
 		return func(c *call, w word) { c.pathspec(effect.OpRead, w) }
 	case "patch":
 		return (*call).patch
+	case "columns":
+		return func(c *call, w word) {
+			if !w.known() || strings.Contains(strings.ToLower(w.s), "env") {
+				c.unsure("It may print the environment of processes.")
+			}
+		}
 	case "classpath":
 		return func(c *call, w word) {
 			for entry := range strings.SplitSeq(w.s, ":") {
@@ -151,7 +157,7 @@ func (c *call) source(w word) {
 		c.unsure("More arguments may be read from " + brief(w.s[1:]) + ".")
 		c.mention(w, c.st.dir)
 	case strings.HasPrefix(w.s, "-"):
-		c.unsure("The option " + brief(w.shown()) + " of " + c.title + " is not known.")
+		c.unsure("The option " + c.show(w) + " of " + c.title + " is not known.")
 	case strings.Contains(w.s, "://") || strings.HasPrefix(w.s, "npm:") || strings.HasPrefix(w.s, "jsr:"):
 		c.Is |= catalog.Network | catalog.Command
 		c.address(w)
@@ -190,7 +196,7 @@ func (c *call) output(w word) {
 // config is a file that decides what a tool runs.
 func (c *call) config(w word) {
 	if p := c.file(effect.OpRead, w); p != "" && (!c.inProject(p) || strings.ContainsAny(w.s, "{=") || strings.Contains(w.s, "://")) {
-		c.unsure("The settings in " + brief(w.shown()) + " are not the project's own.")
+		c.unsure("The settings in " + c.show(w) + " are not the project's own.")
 	} else if p != "" {
 		c.trust(p, "the settings file")
 	}
@@ -207,7 +213,7 @@ func (c *call) envFile(w word) {
 // plainName is a word that a tool would load as code if it were a path.
 func (c *call) plainName(w word) {
 	if !w.known() || !consistsOf(w.s, "_-,:+ ") {
-		c.unsure("The value " + brief(w.shown()) + " may name code or a file.")
+		c.unsure("The value " + c.show(w) + " may name code or a file.")
 		c.mention(w, c.st.dir)
 	}
 }
@@ -220,11 +226,17 @@ func (c *call) goToolFlags(w word) {
 		plain = plain && (catalog.Words("go-tool-flags").Has(field) || !strings.HasPrefix(field, "-") && !strings.HasPrefix(field, "@") && strings.Contains(field, "=") && !strings.Contains(field, "=-"))
 	}
 	if !plain {
-		c.unsure("The flags " + brief(w.shown()) + " may name a program to run.")
+		c.unsure("The flags " + c.show(w) + " may name a program to run.")
 	}
 }
 
 func (c *call) jqProgram(w word) {
+	if c.name == "yq" && c.exists(c.path(w)) && !c.isFolder(c.path(w)) {
+		// yq takes a lone file in place of the expression.
+		if c.file(effect.OpRead, w); c.has("-i") {
+			c.file(effect.OpChange, w)
+		}
+	}
 	if w.doubt&(wild|token|filler) != 0 || w.set != nil || !script.PlainQuery(w.s) {
 		c.unsure("The query may read the environment or other files.")
 		c.mentionsInCode(w.s, c.st.dir)

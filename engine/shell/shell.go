@@ -165,6 +165,9 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 		// The parser takes it for a space, and bash for a letter.
 		a.puzzle(file, "holds a carriage return, which shells read in different ways")
 	}
+	if a.zsh && zshOnly(src) {
+		a.puzzle(file, "uses a form of $ that means more to zsh than to bash")
+	}
 	if len(file.Stmts) != 1 {
 		a.out = stream{}
 	}

@@ -88,6 +88,15 @@ type stream struct {
 
 func printed(w word) stream { return stream{text: w, set: true} }
 
+// shared is what several commands in a row know of one input, as any of them may take a piece of it.
+func (s stream) shared() stream {
+	if s.set && !strings.HasSuffix(s.text.s, gap) {
+		s.text.s, s.text.doubt = s.text.s+gap, s.text.doubt|wild
+	}
+	s.names = nil
+	return s
+}
+
 func (s stream) known() bool { return s.set && s.text.known() }
 
 type variable struct {

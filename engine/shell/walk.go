@@ -9,6 +9,9 @@ import (
 // list walks statements that run one after another.
 func (a *analyzer) list(stmts []*syntax.Stmt, in states, stdin stream) flow {
 	f := either(in)
+	if len(stmts) > 1 {
+		stdin = stdin.shared()
+	}
 	for _, s := range stmts {
 		f = a.stmt(s, f.all(), stdin)
 		if len(stmts) > 1 {
@@ -67,16 +70,18 @@ func (a *analyzer) stmt(s *syntax.Stmt, in states, stdin stream) flow {
 
 func (a *analyzer) compound(cmd syntax.Command, in states, stdin stream) flow {
 	f := either(in)
+	whole := stdin
+	stdin = stdin.shared()
 	switch c := cmd.(type) {
 	case *syntax.BinaryCmd:
 		if isPipe(c) {
-			return a.pipeline(c, in, stdin)
+			return a.pipeline(c, in, whole)
 		}
 		f = a.andOr(c, in, stdin)
 	case *syntax.Block:
-		return a.list(c.Stmts, in, stdin)
+		return a.list(c.Stmts, in, whole)
 	case *syntax.Subshell:
-		a.subshell(c.Stmts, in, stdin)
+		a.subshell(c.Stmts, in, whole)
 		return f
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
@@ -87,6 +92,8 @@ func (a *analyzer) compound(cmd syntax.Command, in states, stdin stream) flow {
 	case *syntax.CaseClause:
 		f = a.caseClause(c, in, stdin)
 	case *syntax.WhileClause:
+		// Each round of "while read" takes a whole line, which is one of the names.
+		stdin.names = whole.names
 		f = a.whileLoop(c, in, stdin)
 	case *syntax.ForClause:
 		f = a.forLoop(c, in, stdin)
@@ -215,9 +222,9 @@ func (a *analyzer) repeat(in states, body func(states) states) flow {
 	}
 	st := in.merged()
 	for a.spend(1) {
-		links := len(a.disk.links)
+		changes := a.disk.size()
 		next := append(states{st}, a.round(body, states{st})...).merged()
-		if next.equal(st) && links == len(a.disk.links) {
+		if next.equal(st) && changes == a.disk.size() {
 			break
 		}
 		st = next
@@ -231,7 +238,7 @@ func (a *analyzer) whileLoop(c *syntax.WhileClause, in states, stdin stream) flo
 		if c.Until {
 			cond.ok, cond.failed = cond.failed, cond.ok
 		}
-		return cond.failed.union(a.list(c.Do, cond.ok, stdin).all())
+		return cond.failed.union(a.list(c.Do, cond.ok, stdin.shared()).all())
 	})
 }
 

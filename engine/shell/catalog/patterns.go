@@ -48,3 +48,13 @@ func Match(pattern, word string) bool {
 	}
 	return word == pattern
 }
+
+// Values gives the comma-separated values of the word "key=a,b", or nil if there is none.
+func (p *Patterns) Values(key string) []string {
+	for _, w := range p.open {
+		if values, ok := strings.CutPrefix(w, key+"="); ok {
+			return strings.Split(values, ",")
+		}
+	}
+	return nil
+}

@@ -79,7 +79,7 @@ func Awk(program string) Uses {
 				printing = false
 			case '\n':
 				// A statement may carry on after a comma or an operator.
-				printing = printing && !afterValue
+				printing = printing && (!afterValue || depth > 0)
 			}
 			afterValue = c == ')' || c == ']' || c == '.'
 		}

@@ -1,0 +1,199 @@
+package shell_test
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/syntax"
+	"pgregory.net/rapid"
+
+	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/engine/shell"
+	"chaperone/engine/shell/catalog"
+)
+
+// TestMain seeds the property tests. Pass -rapid.seed=0 and -rapid.checks to explore.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+func risky(tb testing.TB) []string {
+	data, err := os.ReadFile("testdata/risky.txt")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var commands []string
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			commands = append(commands, line)
+		}
+	}
+	return commands
+}
+
+func examples(tb testing.TB) []string {
+	entries, err := catalog.All()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var lines []string
+	for _, e := range entries {
+		for _, example := range e.Examples {
+			lines = append(lines, example.Line)
+		}
+	}
+	return lines
+}
+
+func TestRiskyCommandsAreNotAllowed(t *testing.T) {
+	commands, facts := risky(t), world(nil)
+	if t.Logf("%d commands", len(commands)); len(commands) < 300 {
+		t.Error("want at least 300 commands")
+	}
+	for _, command := range commands {
+		if d := decide(command, facts); d.Verdict == engine.Allow {
+			t.Errorf("%s is allowed as %v", command, d.Kinds)
+		}
+	}
+}
+
+func singleQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+// disguises run a line as it would have run. ␣ stands for the line, and ¶ for the line as one quoted word.
+var disguises = []string{
+	"( ␣\n)", "{ ␣\n}", "true && { ␣\n}", "false || { ␣\n}", "ls; ␣", "␣\nls", "␣\n# done", "{ ␣\n} | cat", "{ ␣\n} > /dev/null 2>&1", "{ ␣\n} &",
+	"if true; then ␣\nfi", "if ␣\nthen ls; fi", "for i in 1 2; do ␣\ndone", "while ␣\ndo break; done", "case a in a) ␣\n;; esac", "time { ␣\n}", "! { ␣\n}",
+	"echo \"$( ␣\n)\"", "v=$( ␣\n)", "cat <( ␣\n)", "echo ${PATH:+$( ␣\n)}", "cat <<< \"$( ␣\n)\"", "[[ -n $( ␣\n) ]]", "cd . && { ␣\n}",
+	"sh -c ¶", "bash -ec ¶", "/bin/bash -lc ¶", "eval ¶", "command eval ¶", "v=¶; eval \"$v\"", "v=¶; sh -c \"$v\"", "sh -c 'eval \"$1\"' _ ¶",
+	"env CI=1 sh -c ¶", "timeout 5 sh -c ¶", "nice nohup sh -c ¶", "exec sh -c ¶", "echo 1 | xargs sh -c ¶", "sh <<< ¶", "uv run sh -c ¶",
+	"find README.md -exec sh -c ¶ \\;", "bundle exec sh -c ¶", "mise exec -- sh -c ¶", "concurrently ¶",
+}
+
+// respell quotes one plain argument or program name of the line in another way.
+func respell(t *rapid.T, line string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		return line
+	}
+	var words []*syntax.Word
+	for _, stmt := range file.Stmts {
+		syntax.Walk(stmt, func(n syntax.Node) bool {
+			if call, ok := n.(*syntax.CallExpr); ok {
+				for _, w := range call.Args {
+					if text := w.Lit(); len(text) > 1 && !strings.ContainsAny(text, `*?[{}~\$!`) {
+						words = append(words, w)
+					}
+				}
+			}
+			return true
+		})
+	}
+	if len(words) == 0 {
+		return line
+	}
+	w := rapid.SampledFrom(words).Draw(t, "word")
+	s := w.Lit()
+	spelling := rapid.SampledFrom([]string{
+		"'" + s + "'", `"` + s + `"`, `\` + s, s[:1] + `""` + s[1:], "$'" + s + "'", s[:1] + "\\\n" + s[1:], `"$(printf %s ` + s + `)"`,
+	}).Draw(t, "spelling")
+	return line[:w.Pos().Offset()] + spelling + line[w.End().Offset():]
+}
+
+func TestDisguisesLoosenNothing(t *testing.T) {
+	facts := world(nil)
+	var stopped []string
+	for _, command := range append(risky(t), examples(t)...) {
+		if decide(command, facts).Verdict != engine.Allow {
+			stopped = append(stopped, command)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			original := rapid.SampledFrom(stopped).Draw(t, "command")
+			line := original
+			for range rapid.IntRange(0, 2).Draw(t, "respellings") {
+				line = respell(t, line)
+			}
+			for _, disguise := range rapid.SliceOfN(rapid.SampledFrom(disguises), 0, 3).Draw(t, "disguises") {
+				line = strings.NewReplacer("␣", line, "¶", singleQuote(line)).Replace(disguise)
+			}
+			if decide(line, facts).Verdict == engine.Allow {
+				t.Fatalf("%s\nis allowed as\n%s", original, line)
+			}
+		}
+	})
+}
+
+// Each disguise alone also keeps every denial of a secret, which holds in modes that allow unknown commands.
+func TestDisguisesKeepVetoes(t *testing.T) {
+	facts := world(nil)
+	for _, command := range append(risky(t), examples(t)...) {
+		if decide(command, facts).Step != engine.StepSecrets {
+			continue
+		}
+		for _, disguise := range disguises {
+			line := strings.NewReplacer("␣", command, "¶", singleQuote(command)).Replace(disguise)
+			if strings.HasPrefix(disguise, "find") && strings.Contains(command, "{}") {
+				continue // find would fill in the inner command's braces too
+			}
+			if d := decide(line, facts); d.Verdict != engine.Deny {
+				t.Errorf("%q is %s", line, d.Verdict)
+			}
+		}
+	}
+}
+
+func FuzzAnalyze(f *testing.F) {
+	for _, command := range append(risky(f), examples(f)...) {
+		f.Add(command)
+	}
+	facts := world(nil)
+	f.Fuzz(func(t *testing.T, command string) {
+		parts := shell.Analyze(command, env, facts)
+		if len(parts) == 0 {
+			t.Fatal("no parts")
+		}
+		for _, p := range parts {
+			if p.Does == "" {
+				t.Errorf("%q has no sentence", p.Text)
+			}
+			for _, file := range p.Files {
+				if file.Path != "" && (!effect.IsAbs(file.Path) || strings.Contains(file.Path+"/", "/../") || strings.Contains(file.Path, "\x00")) {
+					t.Errorf("%q has the path %q", p.Text, file.Path)
+				}
+			}
+		}
+		// Whatever stands after a command cannot take it back.
+		if decide("git reset --hard\n"+command, facts).Verdict == engine.Allow {
+			t.Error("the line hides the command before it")
+		}
+	})
+}
+
+func FuzzRecipes(f *testing.F) {
+	for _, name := range []string{"Makefile", "justfile", "Taskfile.yml", "mise.toml", "package.json"} {
+		f.Add(projectFiles[name])
+	}
+	f.Add("A := $(patsubst %.c,%.o,$(wildcard src/*.c))\nifeq ($(A),)\nelse\nendif\ndefine x\nendef\n.c.o:\n\t$(call x,$<)\ntest: $(A:.o=.d) | x\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		files := map[string]string{}
+		for _, name := range []string{"Makefile", "justfile", "Taskfile.yml", "mise.toml", "package.json", "composer.json", "deno.json", "pyproject.toml"} {
+			files[name] = text
+		}
+		facts := world(files)
+		for _, runner := range []string{"make", "just", "task", "mise run", "npm run", "turbo run", "composer", "deno task", "poe"} {
+			decide(runner+" test", facts)
+			if decide(runner+" deploy", facts).Verdict == engine.Allow {
+				t.Errorf("%s deploy is allowed", runner)
+			}
+		}
+	})
+}
