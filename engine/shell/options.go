@@ -3,6 +3,7 @@ package shell
 import (
 	"strings"
 
+	"chaperone/engine/effect"
 	"chaperone/engine/shell/catalog"
 )
 
@@ -176,6 +177,10 @@ func (c *call) takeValues(f flag, attached, rest []word) []word {
 		if len(rest) == 0 {
 			c.unsure("The option " + f.Name + " lacks its value.")
 			break
+		}
+		if len(c.operands) > 0 && c.entry.Family == "text" && len(c.entry.Args) == 1 && c.exists(c.path(rest[0])) {
+			// BSD's tools take every word after the first operand for a file.
+			c.file(effect.OpRead, rest[0])
 		}
 		f.values, rest = append(f.values, rest[0]), rest[1:]
 	}
