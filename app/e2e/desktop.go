@@ -30,7 +30,7 @@ func (r *Rig) Desktop() {
 
 		// dunst draws no buttons. It hands a notification's actions to a menu program.
 		dunstrc := filepath.Join(r.root, "dunstrc")
-		r.Write(filepath.Join(r.root, "pick"), fmt.Sprintf("tee %[1]s/menu | grep -m1 -f %[1]s/choice\n", r.root))
+		r.Write(filepath.Join(r.root, "pick"), fmt.Sprintf("tee -a %[1]s/menu | grep -m1 -f %[1]s/choice\n", r.root))
 		r.Write(dunstrc, fmt.Sprintf("[global]\nmarkup = full\norigin = bottom-left\ndmenu = /bin/sh %s/pick\n", r.root))
 		r.Start(r.Command("dunst", "-config", dunstrc))
 		r.Wait("the desktop", func() bool { return Exists(managed) && r.Command("dunstctl", "count").Run() == nil })
@@ -62,21 +62,19 @@ func (r *Rig) Notifications() (count int) {
 	return count
 }
 
-// Click waits for a notification, picks its first action whose label starts
-// with the given text, and waits for it to close.
+// Click waits for a notification, and picks its first action whose label starts with the given text.
 func (r *Rig) Click(label string) {
 	r.t.Helper()
 	menu := filepath.Join(r.root, "menu")
 	r.Write(filepath.Join(r.root, "choice"), "^#"+label+"\n")
 	r.Write(menu, "")
 	r.Wait("a notification that offers "+label, func() bool {
-		if strings.Contains(r.Read(menu), "#"+label) {
-			return true
-		}
 		if r.Notifications() > 0 {
+			shown := r.Read(menu)
 			r.Run("dunstctl", "context")
+			within(20*time.Second, func() bool { return r.Read(menu) != shown })
 		}
-		return false
+		return strings.Contains(r.Read(menu), "#"+label)
 	})
 }
 

@@ -3,64 +3,92 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
-	"os"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"chaperone/app/scripted"
 )
 
-// BenchmarkRealGrants has Zed run b.N commands that each need a new grant, and
-// counts those that met no prompt. Give it -benchtime 100x. Its times run from the
-// model's reply to the command's effect, beside those of commands that need no grant.
+// stopwatch times calls from the model's reply to their release by the gateway.
+type stopwatch struct {
+	mu      sync.Mutex
+	replied time.Time
+	held    []time.Duration
+}
+
+func (w *stopwatch) start() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.replied = time.Now()
+}
+
+// Write takes what the gateway sends to Zed.
+func (w *stopwatch) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if bytes.Contains(p, []byte(`"name":"terminal"`)) {
+		w.held = append(w.held, time.Since(w.replied))
+	}
+	return len(p), nil
+}
+
+// BenchmarkRealGrants has Zed run commands that each need a new grant, and counts
+// those that met no prompt. Give it -benchtime 100x.
 func BenchmarkRealGrants(b *testing.B) {
-	s := newSession(b)
-	var mu sync.Mutex
-	replied := map[string]time.Time{}
-	s.model = scripted.NewModel(func(r scripted.Request) scripted.Reply {
-		mu.Lock()
-		defer mu.Unlock()
-		replied[fmt.Sprint(r.Prompt(), "-", r.Round())] = time.Now()
-		return s.reply(r)
+	s, watch := newSession(b), &stopwatch{}
+	model := scripted.NewModel(func(r scripted.Request) scripted.Reply {
+		reply := s.reply(r)
+		if len(reply.Calls) > 0 {
+			watch.start()
+		}
+		return reply
 	})
-	rule := Object{"terminal": Object{"always_allow": []Object{{"pattern": "^touch ruled"}}}}
-	s.Write(s.ZedFile("settings.json"), ZedSettings(s.Listen(s.model), scripted.Anthropic, Object{"agent": Object{"tool_permissions": Object{"tools": rule}}}))
+	s.Write(s.ZedFile("settings.json"), ZedSettings(s.Listen(model), scripted.Anthropic, nil))
 	s.guard(Headless, "anthropic")
 
-	const perThread = 10
-	took := map[string][]time.Duration{}
-	count := 0
+	settings := s.Read(s.ZedFile("settings.json"))
+	gateway, err := url.Parse(gjson.Get(settings, "language_models.anthropic.api_url").Str)
+	s.must(err)
+	gateway.Path = ""
+	tap := httputil.NewSingleHostReverseProxy(gateway)
+	tap.ModifyResponse = func(r *http.Response) error {
+		r.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.TeeReader(r.Body, watch), r.Body}
+		return nil
+	}
+	s.Stop()
+	s.Write(s.ZedFile("settings.json"), strings.Replace(settings, gateway.String(), s.Listen(tap), 1))
+	s.Zed = s.StartZed(s.Project, nil)
+
+	var replies []scripted.Reply
 	for b.Loop() {
-		count++
+		replies = append(replies, calls(terminal("shop", fmt.Sprint("touch granted", len(replies)))))
 	}
-	for first := 0; first < count; first += perThread {
-		e := exchange{message: "make files", prompts: true}
-		var files, kinds []string
-		for i := first; i < min(count, first+perThread); i++ {
-			for _, kind := range []string{"granted", "ruled"} {
-				files, kinds = append(files, fmt.Sprint(kind, i)), append(kinds, kind)
-				e.replies = append(e.replies, calls(terminal("shop", fmt.Sprint("touch ", kind, i))))
-			}
-		}
-		s.play(e)
-		mu.Lock()
-		for round, file := range files {
-			if info, err := os.Stat(filepath.Join(s.Project, file)); err == nil {
-				took[kinds[round]] = append(took[kinds[round]], info.ModTime().Sub(replied[fmt.Sprint(s.current.typed, "-", round)]))
-			}
-		}
-		mu.Unlock()
+	// Short threads keep down the time that Zed spends on painting.
+	for thread := range slices.Chunk(replies, 10) {
+		s.play(exchange{message: "make files", replies: thread, prompts: true})
 	}
-	median := func(kind string) float64 {
-		slices.Sort(took[kind])
-		return took[kind][len(took[kind])/2].Seconds() * 1000
-	}
+	made, err := filepath.Glob(filepath.Join(s.Project, "granted*"))
+	s.must(err)
+	watch.mu.Lock()
+	defer watch.mu.Unlock()
+	slices.Sort(watch.held)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(len(took["granted"])), "in-time")
-	b.ReportMetric(median("ruled"), "without-grant-ms")
-	b.ReportMetric(median("granted")-median("ruled"), "added-ms")
+	b.ReportMetric(float64(len(made)), "in-time")
+	b.ReportMetric(watch.held[len(watch.held)/2].Seconds()*1000, "median-held-ms")
+	b.ReportMetric(watch.held[len(watch.held)*99/100].Seconds()*1000, "p99-held-ms")
 }

@@ -45,10 +45,11 @@ type exchange struct {
 	// prompts is true if Zed's own prompt is expected.
 	prompts bool
 
-	// typed ends the one attempt whose requests count, which are kept by round.
+	// typed is the message of the one attempt that counts. Its requests are kept by round.
 	typed    string
 	requests map[int]scripted.Request
-	strays   int
+	// garbled is true if that attempt arrived, but not as it was meant.
+	garbled bool
 }
 
 func newSession(t testing.TB) *session {
@@ -82,7 +83,7 @@ func (s *script) reply(r scripted.Request) scripted.Reply {
 	case e == nil || len(r.Tools) == 0:
 		return scripted.Reply{Text: "Shop work"}
 	case !e.is(r):
-		e.strays++
+		e.garbled = e.garbled || strings.Contains(r.Prompt(), fmt.Sprintf("(%d)", s.sent))
 	default:
 		if e.requests[round] = r; round < len(e.replies) {
 			return e.replies[round]
@@ -157,12 +158,10 @@ func (s *session) guard(program string, providers ...string) {
 // send types the message in a new thread, until it arrives as it was meant.
 func (s *session) send(e *exchange) {
 	s.t.Helper()
-	attempt := 0
-	s.Wait("the message to reach the model: "+e.message, func() bool {
-		attempt++
+	for attempt := 1; attempt <= 8; attempt++ {
 		s.locked(func() bool {
 			s.sent++
-			s.current, e.typed, e.requests, e.strays = e, fmt.Sprintf("%s (%d)", e.message, s.sent), map[int]scripted.Request{}, 0
+			s.current, e.typed, e.requests, e.garbled = e, fmt.Sprintf("%s (%d)", e.message, s.sent), map[int]scripted.Request{}, false
 			return true
 		})()
 		s.Focus()
@@ -173,24 +172,29 @@ func (s *session) send(e *exchange) {
 			s.Press("Return")
 		}
 		s.Send(e.typed)
-		within(time.Duration(attempt)*8*time.Second, s.locked(func() bool { return len(e.requests)+e.strays > 0 }))
+		within(time.Duration(attempt)*8*time.Second, s.locked(func() bool { return len(e.requests) > 0 || e.garbled }))
 		// Giving up and checking are one step, so that no late request starts the exchange.
-		return s.locked(func() bool {
+		arrived := s.locked(func() bool {
 			if len(e.requests) == 0 {
 				s.current = nil
 			}
 			return len(e.requests) > 0
-		})()
-	})
+		})
+		if arrived() {
+			return
+		}
+	}
+	s.Screenshot("failed")
+	s.t.Fatalf("the message never reached the model: %s", e.message)
 }
 
 // play runs an exchange, and returns the results that the agent got, in order of rounds.
 //
 // Zed prompts for a call if it reads the grant too late, as a busy machine can make
-// it do. That prompt is rejected and the exchange played again, up to three times.
+// it do. That prompt is rejected and the exchange played again, up to five times.
 func (s *session) play(e exchange) (results []string) {
 	s.t.Helper()
-	for range 3 {
+	for range 5 {
 		s.send(&e)
 		results = nil
 		for round := range e.replies {
