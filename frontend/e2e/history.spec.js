@@ -47,12 +47,7 @@ test("decisions appear live, and each can be found and explained by keyboard", a
   await answer(app, "git push origin main", "deny");
   await expect(rows(page).nth(0)).toContainText("You denied");
   await expect(page.getByText("74 decisions")).toBeVisible();
-  await expect(
-    page
-      .getByRole("figure")
-      .getByRole("img", { name: /Asked you 1, Denied 1/ })
-      .last(),
-  ).toBeVisible();
+  await expect(page.getByText("All decisions in this period: 74")).toBeVisible();
   await app.look("history");
 
   await app.tabTo(page.getByRole("textbox", { name: "Search" }));
@@ -114,6 +109,14 @@ test("a long list scrolls to its end, and holds still while new decisions come",
   await expect(rows(page).last()).toContainText("number-0.");
   await page.getByRole("button", { name: "New decisions" }).click();
   await expect(rows(page).nth(0)).toContainText("ls newest");
+
+  await list(page).press("End");
+  await expect(rows(page).nth(0)).not.toContainText("ls newest");
+  await app.open("Home");
+  await page.getByRole("link", { name: /ls newest/ }).click();
+  await expect(dialog(page, "Decision").getByRole("group", { name: "The call" })).toHaveText("ls newest");
+  await page.keyboard.press("Escape");
+  await expect(rows(page).filter({ hasText: "ls newest" })).toBeInViewport();
 });
 
 test("repeated approvals become a rule that the gate obeys", async ({ app, page }) => {

@@ -74,8 +74,7 @@ test("places that are added hold at once, and can be taken back", async ({ app, 
     await check.getByRole("textbox").fill(path);
     await expect(check).toContainText(answers);
   }
-  await app.look("places-check");
-  await page.getByRole("heading", { level: 1 }).scrollIntoViewIfNeeded();
+  await expect(check.getByText("Changing", { exact: true })).toBeInViewport();
   await app.look("places");
 });
 
@@ -86,7 +85,6 @@ test("an agent works in a real copy, and its work comes back", async ({ app, pag
   installZed(app, 'printf "%s\\n" "$@" > "$HOME/zed-arguments"');
   await app.start({ screen: "Places" });
   await expect(section(page, "Copies")).toContainText("No copies yet");
-  await app.look("places-empty");
 
   await page.getByRole("button", { name: "Work in a copy" }).click();
   const dialog = page.getByRole("dialog");
@@ -108,7 +106,6 @@ test("an agent works in a real copy, and its work comes back", async ({ app, pag
   await dialog.getByRole("button", { name: "Make the copy and open it" }).click();
   await expect(dialog).toContainText("Zed is opening");
   await expect(dialog.getByRole("group", { name: "Not copied" })).toContainText("notes.txt");
-  await app.look("places-copy-made");
   await dialog.getByRole("button", { name: "Done" }).click();
 
   const copy = `${project}-redesign`;

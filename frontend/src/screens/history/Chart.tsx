@@ -1,5 +1,5 @@
 import type { history } from "@/api";
-import { Card, ColumnChart, type Series } from "@/ui";
+import { Card, ColumnChart, formatCount, type Series } from "@/ui";
 import styles from "./History.module.css";
 
 const groups: (Series & { of: history.Outcome[] })[] = [
@@ -26,9 +26,11 @@ export function Chart({ spans }: { spans: history.Span[] }) {
     label: title(span),
     values: groups.map(({ of }) => of.reduce((sum, outcome) => sum + (span.counts[outcome] ?? 0), 0)),
   }));
+  const total = columns.flatMap(({ values }) => values).reduce((sum, value) => sum + value, 0);
   return (
     <Card className={styles.chart}>
-      <ColumnChart label="All decisions over time" series={groups} columns={columns} height={56} />
+      <p className="muted small">All decisions in this period: {formatCount(total)}</p>
+      <ColumnChart label="All decisions over time" series={groups} columns={columns} height={48} />
     </Card>
   );
 }

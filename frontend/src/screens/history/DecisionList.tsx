@@ -29,10 +29,21 @@ export function DecisionList({ rows, view, opened, onOpen, ...decisions }: Props
     rows.findIndex((row) => row.id === activeId),
   );
 
+  function onScroll(scrollTop: number) {
+    setTop(Math.floor(scrollTop / rowHeight));
+    if (scrollTop > 0) decisions.hold();
+    else decisions.release();
+  }
+
+  const onResize = useEffectEvent(onScroll);
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!element) return;
-    const observer = new ResizeObserver(() => setPageRows(Math.max(1, Math.floor(element.clientHeight / rowHeight))));
+    // This also runs when the screen is shown again, which may have moved the scroll position without an event.
+    const observer = new ResizeObserver(() => {
+      setPageRows(Math.max(1, Math.floor(element.clientHeight / rowHeight)));
+      onResize(element.scrollTop);
+    });
     observer.observe(element);
     return () => observer.disconnect();
   }, []);
@@ -57,12 +68,6 @@ export function DecisionList({ rows, view, opened, onOpen, ...decisions }: Props
   useEffect(() => {
     if (nearEnd && top > 0) fetchOlder();
   }, [nearEnd, top, rows.length]);
-
-  function onScroll(scrollTop: number) {
-    setTop(Math.floor(scrollTop / rowHeight));
-    if (scrollTop > 0) decisions.hold();
-    else decisions.release();
-  }
 
   function onKeyDown(event: KeyboardEvent) {
     const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: pageRows, PageUp: -pageRows, End: Infinity, Home: -Infinity };

@@ -43,7 +43,8 @@ export function CopyDialog({
           </Notice>
         ) : (
           <Notice tone="allow">
-            Zed is opening <Code>{made.copy.shown}</Code>. Agents that you start there cannot touch the original.
+            Zed is opening <Code>{made.copy.shown}</Code>. Except in Bypass, a guarded agent there is refused when it
+            reaches for the original.
           </Notice>
         )}
         <LeftOut plan={made.plan} title="Not copied" />

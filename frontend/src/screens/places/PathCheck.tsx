@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { api, useQuery } from "@/api";
 import { Card, Section, Stack, VerdictBadge, Visible } from "@/ui";
 import { PathField } from "./PathField";
@@ -9,10 +9,18 @@ export function PathCheck() {
   const check = useQuery(api.places.check, path.trim() ? [path] : null, ["settings"]);
   const answers =
     check.data && !check.error ? Object.entries({ Reading: check.data.read, Changing: check.data.change }) : [];
+
+  // The field is the last thing on the page, so the answers would appear below the fold.
+  const card = useRef<HTMLDivElement>(null);
+  const answered = answers.length > 0;
+  useEffect(() => {
+    if (answered && card.current?.contains(document.activeElement)) card.current.scrollIntoView({ block: "start" });
+  }, [answered]);
+
   return (
     <Section title="Check a path" description="See what happens when an agent reaches for it.">
-      <Card>
-        <Stack>
+      <Card ref={card}>
+        <Stack gap={answered ? 3 : 0}>
           <PathField
             files
             hideLabel
