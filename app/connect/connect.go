@@ -66,7 +66,7 @@ func (s *Store) PlanDisconnect(name string) (*Plan, error) {
 		targets = []Connection{target}
 	}
 	for _, target := range targets {
-		if !target.CanDisconnect {
+		if _, recorded := p.base.find(target.Kind, target.Name); !recorded && !target.CanDisconnect {
 			continue
 		}
 		if target.Kind == Agent {

@@ -290,6 +290,13 @@ func TestUnroutableModelGetsAnOffer(t *testing.T) {
 	}
 }
 
+func TestWithoutAModelTheAgentInUseIsOffered(t *testing.T) {
+	r := newRig(t, `{"agent_servers": {"gemini": {"type": "registry"}}}`)
+	if g := r.store.Guard(r.zed()); g.Connection != nil || g.Offer.Key != "agent:gemini" {
+		t.Errorf("%+v", g)
+	}
+}
+
 func TestPortMovesOnlyWhileNothingIsConnected(t *testing.T) {
 	r := newRig(t, settings)
 	first, err := r.store.Listen()

@@ -116,11 +116,11 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 }
 
 func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection {
-	_, recorded := st.find(Provider, p.ID)
+	r, recorded := st.find(Provider, p.ID)
 	stray := gatewayURL.MatchString(p.URL)
 	c := Connection{
 		Kind: Provider, Name: p.ID, Title: p.Title, section: p.Path[len(p.Path)-1],
-		InUse: p.Configured || recorded, NeedsKey: !p.Keyless, CanConnect: true, CanDisconnect: recorded || stray,
+		InUse: p.Configured || recorded, NeedsKey: !p.Keyless, CanConnect: true, CanDisconnect: recorded && !r.Ending || stray,
 		Unseen: providerUnseen,
 	}
 	if address, err := url.Parse(st.realURL(p)); err == nil {
@@ -136,7 +136,7 @@ func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection 
 		c.State, c.Status, c.Mend, c.CanConnect = Broken, strayStatus, lostURL{p.Title}.Error(), false
 	case stray:
 		c.State, c.Status, c.Mend = Broken, strayStatus, "Connect it again, or disconnect it."
-	case recorded:
+	case recorded && !r.Ending:
 		c.State, c.Mend = Broken, "Connect it again."
 		c.Status = "Its address was changed in Zed's settings, so its requests no longer pass through Chaperone."
 	default:
@@ -148,13 +148,13 @@ func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection 
 const strayStatus = "Zed sends its requests to a Chaperone address that is not this one's, so they fail."
 
 func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection {
-	_, recorded := st.find(Agent, a.ID)
+	r, recorded := st.find(Agent, a.ID)
 	isWrapped, command := wrapped(a.Command, a.Args), append([]string{a.Command}, a.Args...)
 	if dashes := slices.Index(command, "--"); isWrapped && dashes > 0 {
 		command = command[dashes+1:]
 	}
 	c := Connection{
-		Kind: Agent, Name: a.ID, Title: cmp.Or(agentTitles[a.ID], a.ID), InUse: true, CanConnect: true, CanDisconnect: recorded || isWrapped,
+		Kind: Agent, Name: a.ID, Title: cmp.Or(agentTitles[a.ID], a.ID), InUse: true, CanConnect: true, CanDisconnect: recorded && !r.Ending || isWrapped,
 		Unseen: acp.BlindSpots(a.ID, command),
 	}
 	switch {
@@ -163,7 +163,7 @@ func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection 
 		c.Status = fmt.Sprintf("Zed starts it through %s, which is no longer there.", a.Command)
 	case isWrapped:
 		s.markConnected(&c, "Restart Zed, then start a thread with it.")
-	case recorded:
+	case recorded && !r.Ending:
 		c.State, c.Status, c.Mend = Broken, "Its entry was changed in Zed's settings, so it no longer starts through Chaperone.", "Connect it again."
 	default:
 		c.State, c.Status, c.Mend = Off, "Not connected. Zed applies none of your rules to an external agent.", "Connect it."
@@ -208,7 +208,7 @@ type Guard struct {
 	Guarded bool   `json:"guarded"`
 	Why     string `json:"why"`
 	Mend    string `json:"mend,omitempty"`
-	// Offer is what to connect and use instead of a model that cannot be routed.
+	// Offer is what to connect and use if there is no model, or one that cannot be routed.
 	Offer *Connection `json:"offer,omitempty"`
 }
 
@@ -219,6 +219,9 @@ func (s *Store) Guard(zed settingswatch.ZedSettings) Guard {
 	g := Guard{Model: zed.DefaultModel}
 	if !list[0].Current {
 		g.Offer = offer(list, "")
+		if i := slices.IndexFunc(list, func(c Connection) bool { return c.Kind == Agent }); i >= 0 && !g.Offer.InUse {
+			g.Offer = &list[i]
+		}
 		g.Why = "Zed's settings name no model yet, so Chaperone cannot tell which provider to guard."
 		g.Mend = "Choose a model in Zed's agent panel, or connect a provider by its name."
 		if !s.locations.ZedFound() {

@@ -85,23 +85,18 @@ func (p *Plan) Preview() Preview {
 // so that a crash in between never loses a provider's real URL.
 func (p *Plan) Apply() error {
 	s := p.store
-	defer s.changes.Send()
 	return s.locked(func() error {
 		if !reflect.DeepEqual(s.current().clone(), p.base.clone()) {
 			return settingswatch.ErrChanged
 		}
-		if p.connecting {
-			if err := s.write(p.next); err != nil {
-				return err
-			}
+		if err := s.write(p.during()); err != nil {
+			return err
 		}
 		for _, target := range p.Targets {
 			_ = os.Remove(s.seenPath(target.Kind, target.Name)) // it is missing if never seen
 		}
-		if err := p.applyChanges(); err != nil && p.connecting {
+		if err := p.applyChanges(); err != nil {
 			return errors.Join(err, s.write(p.base))
-		} else if err != nil {
-			return err
 		}
 		for path, mode := range p.modes {
 			_ = os.Chmod(path, mode) // doctor reports a file that others can still read
@@ -111,6 +106,19 @@ func (p *Plan) Apply() error {
 		}
 		return s.write(p.next)
 	})
+}
+
+// during is the store's state while the settings are being changed.
+func (p *Plan) during() state {
+	if p.connecting {
+		return p.next
+	}
+	st := p.base.clone()
+	for i, r := range st.Records {
+		_, stays := p.next.find(r.Kind, r.Name)
+		st.Records[i].Ending = r.Ending || !stays
+	}
+	return st
 }
 
 // Undo takes an applied plan back, by disconnecting what it connected or the reverse.

@@ -68,6 +68,9 @@ type record struct {
 	// Replaced holds the keys that were set there, each with its former value as it
 	// was written, or with "" if it had none.
 	Replaced map[string]string `json:"replaced"`
+	// Ending is set while the connection is being taken out of Zed's settings,
+	// so that its absence there does not look like a fault.
+	Ending bool `json:"ending,omitempty"`
 }
 
 // Open reads the store, and makes it on first use. A damaged one is set aside.
@@ -196,6 +199,6 @@ func (st state) find(kind Kind, name string) (record, bool) {
 	return record{}, false
 }
 
-// Subscribe returns a channel that is signalled when this process changes a
-// connection or sees one in use. Signals that are not taken merge into one.
+// Subscribe returns a channel that is signalled when this process sees a connection
+// in use. That one is made or ended shows as a change of the settings.
 func (s *Store) Subscribe() (changed <-chan struct{}, cancel func()) { return s.changes.Subscribe() }

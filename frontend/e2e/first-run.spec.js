@@ -8,6 +8,10 @@ const example = (page, name) =>
 
 test("from the first start to a guarded Zed", async ({ app, page, serve }) => {
   const upstream = await serve((_, response) => response.end(`{"choices":[]}`));
+  const verdict = { content: `{"decision":"allow","reason":"It was asked for."}` };
+  app.env.OLLAMA_HOST = await serve((_, response) =>
+    response.end(JSON.stringify({ models: [{ name: "judge:4b" }], done: true, message: verdict })),
+  );
   app.write(app.zedGlobalFile, { language_models: { openai: { api_url: upstream } } });
   const tools = {
     terminal: { always_deny: [{ pattern: "^sudo\\b" }], always_confirm: [{ pattern: "^git\\s+push" }] },
@@ -37,7 +41,7 @@ test("from the first start to a guarded Zed", async ({ app, page, serve }) => {
     await expect(example(page, name)).toContainText(verdict);
   }
   await page.getByLabel("Try a command").fill("sudo ls");
-  await expect(page.getByRole("region", { name: "Examples" }).getByRole("status")).toContainText("Deny");
+  await expect(page.getByRole("region", { name: "Your own command" }).getByRole("status")).toContainText("Deny");
   expect(app.read(app.policyFile)).toBeUndefined();
   await app.look("first-run-mode");
   await button(page, "Use Auto").click();
@@ -49,12 +53,16 @@ test("from the first start to a guarded Zed", async ({ app, page, serve }) => {
   await page.getByRole("button", { name: "Ask me by notification" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
   await expect(conflicts).toHaveCount(1);
+  await expect(title(page)).toBeFocused();
   expect(app.json(app.policyFile).tool_permissions.tools.terminal.always_confirm).toHaveLength(1);
   expect(app.json(app.zedFile).agent.tool_permissions.tools.terminal.always_deny).toHaveLength(1);
   await button(page, "Continue").click();
 
+  await expect(button(page, "Continue without a reviewer")).toBeVisible();
+  await page.getByRole("button", { name: /^Use.* judge/ }).click();
+  await app.expectPolicy().toMatchObject({ reviewer: { model: "judge:4b" } });
   await app.look("first-run-reviewer");
-  await button(page, "Continue without a reviewer").click();
+  await button(page, "Continue").click();
 
   await expect(page.getByRole("group", { name: "Changes" })).toContainText("/(secret)/openai");
   await expect(page.getByText("Enter your OpenAI key in Zed once more")).toBeVisible();

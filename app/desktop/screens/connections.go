@@ -45,7 +45,7 @@ type ConnectionChange struct {
 func (c *Connections) Connect(key string) (ConnectionChange, error) {
 	plan, err := c.env.Connections.PlanConnect(key)
 	if err != nil {
-		return ConnectionChange{}, err
+		return ConnectionChange{}, c.shown(err)
 	}
 	if plan.Empty() {
 		return ConnectionChange{}, errors.New("it is connected already")
@@ -65,12 +65,21 @@ func (c *Connections) Connect(key string) (ConnectionChange, error) {
 func (c *Connections) Disconnect(key string) (ConnectionChange, error) {
 	plan, err := c.env.Connections.PlanDisconnect(key)
 	if err != nil {
-		return ConnectionChange{}, err
+		return ConnectionChange{}, c.shown(err)
 	}
 	if plan.Empty() {
 		return ConnectionChange{}, errors.New("it is not connected")
 	}
 	return c.propose(plan.Targets[0].Title+" is disconnected.", plan), nil
+}
+
+// shown names a problem's file as the window does.
+func (c *Connections) shown(err error) error {
+	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+		problem.File = c.env.Tilde(problem.File)
+		return problem
+	}
+	return err
 }
 
 func (c *Connections) propose(summary string, plan *connect.Plan, more ...Reversible) ConnectionChange {

@@ -17,7 +17,7 @@ export function Sentences({ sentences }: { sentences: string[] }) {
 }
 
 export const whatConnectingDoes: Record<connect.Kind, string> = {
-  provider: "Zed's requests will pass through Chaperone on this computer, which checks each action before Zed runs it.",
+  provider: "Zed's requests will pass through Chaperone, which checks each action before it runs.",
   agent: "Zed will start the agent through Chaperone, which answers its requests for permission.",
 };
 

@@ -32,16 +32,25 @@ interface OfferProps extends Way {
 }
 
 function Offer({ view: { guard, connections, problems }, target, onChoose, back, next }: OfferProps) {
-  const change = useQuery(api.connections.connect, [target.key], ["settings"]);
+  // The change stays on show while it is made, though it could no longer be planned.
+  const [making, setMaking] = useState<screens.ConnectionChange>();
+  const change = useQuery(api.connections.connect, making ? null : [target.key], ["settings"]);
+  const shown = making ?? (change.error ? undefined : change.data);
   // The answer for an earlier choice stays while the next one loads, and must not be applied.
-  const ready = !change.loading && !change.error ? change.data : undefined;
+  const ready = change.loading ? undefined : shown;
   const label = (c: connect.Connection) =>
     c.title + (c.current ? " (Zed's current model)" : c.kind === "agent" ? " (external agent)" : "");
 
   async function connect() {
-    if (!ready) return;
+    if (!ready || making) return;
     onChoose(target.key);
-    await api.edits.apply(ready.proposal.id);
+    setMaking(ready);
+    try {
+      await api.edits.apply(ready.proposal.id);
+    } catch (cause) {
+      setMaking(undefined);
+      throw cause;
+    }
   }
 
   return (
@@ -60,7 +69,7 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
     >
       <Stack>
         <ProblemNotices problems={problems} />
-        {guard.offer && (
+        {guard.offer && target.kind === "provider" && (
           <Notice tone="ask" title={<Visible text={guard.why} />}>
             <Visible text={guard.mend ?? ""} />
           </Notice>
@@ -74,12 +83,12 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
         {change.error ? (
           <Failure title="This cannot be connected" error={change.error} retry={change.reload} />
         ) : (
-          change.data && <Sentences sentences={change.data.notes} />
+          shown && <Sentences sentences={shown.notes} />
         )}
       </Stack>
-      {change.data && !change.error && (
+      {shown && (
         <Section title="The change to Zed's settings" description="Disconnecting takes it back.">
-          <ProposalDiffs proposal={change.data.proposal} />
+          <ProposalDiffs proposal={shown.proposal} />
         </Section>
       )}
     </Step>

@@ -32,7 +32,10 @@ export function ModeStep({ mode, onChange, back, next }: Way & { mode: string; o
       }
     >
       <div className={styles.columns}>
-        <ModePicker value={mode} onChange={onChange} />
+        <Stack gap={4}>
+          <ModePicker value={mode} onChange={onChange} />
+          <OwnCommand mode={mode} />
+        </Stack>
         <Examples mode={mode} />
       </div>
     </Step>
@@ -40,9 +43,7 @@ export function ModeStep({ mode, onChange, back, next }: Way & { mode: string; o
 }
 
 function Examples({ mode }: { mode: string }) {
-  const [command, setCommand] = useState("");
   const samples = useQuery(api.firstRun.samples, [mode], ["settings"]);
-  const own = useQuery(api.firstRun.try, command.trim() ? [mode, command] : null, ["settings"]);
   return (
     <Card flush role="region" aria-label="Examples" className={styles.examples}>
       <h2>What happens in {modeTitle(mode)}</h2>
@@ -63,28 +64,35 @@ function Examples({ mode }: { mode: string }) {
           </ul>
         )}
       </Loaded>
-      <Stack gap={2} className={styles.own}>
-        <TextField
-          mono
-          hideLabel
-          icon={Terminal}
-          label="Try a command"
-          placeholder="Try a command (it is not run)"
-          value={command}
-          onChange={setCommand}
-        />
-        <div role="status">
-          {own.error && <Failure error={own.error} retry={own.reload} />}
-          {own.data && (
-            <Row align="start">
-              <span className="muted small grow">
-                <Visible text={own.data.reason} />
-              </span>
-              <VerdictBadge verdict={own.data.verdict} />
-            </Row>
-          )}
-        </div>
-      </Stack>
     </Card>
+  );
+}
+
+function OwnCommand({ mode }: { mode: string }) {
+  const [command, setCommand] = useState("");
+  const own = useQuery(api.firstRun.try, command.trim() ? [mode, command] : null, ["settings"]);
+  return (
+    <Stack gap={2} role="region" aria-label="Your own command">
+      <TextField
+        mono
+        hideLabel
+        icon={Terminal}
+        label="Try a command"
+        placeholder="Try a command of your own. It is judged, not run."
+        value={command}
+        onChange={setCommand}
+      />
+      <div role="status">
+        {own.error && <Failure error={own.error} retry={own.reload} />}
+        {own.data && (
+          <Row align="start">
+            <VerdictBadge verdict={own.data.verdict} />
+            <span className="muted grow">
+              <Visible text={own.data.reason} />
+            </span>
+          </Row>
+        )}
+      </div>
+    </Stack>
   );
 }

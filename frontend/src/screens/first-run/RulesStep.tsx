@@ -9,11 +9,13 @@ export function RulesStep({ mode, back, next }: Way & { mode: string }) {
     preview(api.firstRun.mend(mode, chosen), {
       title: chosen.label,
       description: <Visible text={finding.title} />,
+      tucked: true,
     });
   return (
     <Step
       title={`Some of your rules get in the way of ${modeTitle(mode)}`}
-      description="You can mend them now or leave them. No mend here lets Zed allow more when Chaperone is not running."
+      description="Mend them now or leave them. No mend lets Zed allow more without Chaperone."
+      stage={conflicts.data?.length}
       back={back}
       buttons={
         <Button variant="primary" onClick={next}>
@@ -33,7 +35,7 @@ export function RulesStep({ mode, back, next }: Way & { mode: string }) {
             <List label="Rules in the way">
               {findings.map((finding, i) => (
                 <ListItem
-                  key={i}
+                  key={`${i} ${finding.title}`}
                   icon={finding.note ? Info : TriangleAlert}
                   tone={finding.note ? "neutral" : "ask"}
                   title={<Visible text={finding.title} />}

@@ -13,6 +13,8 @@ interface StepProps {
   title: string;
   description: ReactNode;
   wide?: boolean;
+  /** Changes when the control that had the focus leaves the page. */
+  stage?: number;
   back?: () => void;
   /** The buttons that lead on. */
   buttons: ReactNode;
@@ -20,9 +22,9 @@ interface StepProps {
 }
 
 /** One page of the first run. Its title takes the focus, as the button that led here is gone. */
-export function Step({ title, description, wide, back, buttons, children }: StepProps) {
+export function Step({ title, description, wide, stage, back, buttons, children }: StepProps) {
   const frame = useRef<HTMLDivElement>(null);
-  useEffect(() => frame.current?.querySelector("h1")?.focus(), [title]);
+  useEffect(() => frame.current?.querySelector("h1")?.focus(), [title, stage]);
   const footer = (
     <>
       {back && (
