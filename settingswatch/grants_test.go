@@ -287,3 +287,13 @@ func TestOwnReadsAreNotTakenForZeds(t *testing.T) {
 		t.Error("a read by another program was seen")
 	}
 }
+
+func TestLongestGrantIsAPatternThatZedAccepts(t *testing.T) {
+	for _, unit := range []string{"a", "$", "\n", "é", "🙂"} {
+		keys, err := grantKeys(terminal(strings.Repeat(unit, MaxGrantSize/len(unit))))
+		check(t, err)
+		if err := (zedrules.Rule{Pattern: keys[0].pattern, CaseSensitive: true}).Check(); err != nil {
+			t.Errorf("%q: %v", unit, err)
+		}
+	}
+}

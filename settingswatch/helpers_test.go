@@ -80,10 +80,9 @@ func denied(p zedrules.Permissions) string {
 }
 
 // wantProblem checks that there is exactly one problem, on that line and with those words.
-func wantProblem(t testing.TB, problems []Problem, line int, words string) Problem {
+func wantProblem(t testing.TB, problems []Problem, line int, words string) {
 	t.Helper()
 	if len(problems) != 1 || problems[0].Line != line || !strings.Contains(problems[0].Error(), words) || problems[0].Mend == "" {
 		t.Fatalf("problems are %q, want one on line %d with %q", problems, line, words)
 	}
-	return problems[0]
 }

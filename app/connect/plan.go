@@ -51,7 +51,7 @@ func (p *Plan) Empty() bool { return len(p.Targets) == 0 }
 // Preview is what the user is shown of a [Plan].
 type Preview struct {
 	// Targets are the keys of the connections that change.
-	Targets []string `json:"targets"`
+	Targets []string   `json:"targets"`
 	Files   []FileDiff `json:"files"`
 	// Notes say what the user must know or do, in whole sentences.
 	Notes []string `json:"notes"`
