@@ -51,7 +51,7 @@ var (
 	ErrNoReviewer = &Failure{Unset, "no reviewer is set up"}
 
 	errCallTooLong  = &Failure{TooLong, "the call is too long for the reviewer to read whole"}
-	errWordsTooLong = &Failure{TooLong, "the call and your instructions in this thread are too long for the reviewer to read whole"}
+	errWordsTooLong = &Failure{TooLong, "the call and your instructions in this thread are too long for the reviewer to read whole; a new thread starts afresh"}
 	errEmptyReply   = &Failure{BadReply, "the reviewer's reply was empty"}
 	errCutReply     = &Failure{BadReply, "the reviewer's reply was cut short"}
 	errMalformed    = &Failure{BadReply, "the reviewer's reply was not a verdict"}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"chaperone/engine"
 	"chaperone/engine/effect"
@@ -180,4 +181,22 @@ func TestARetryIsTheSamePrompt(t *testing.T) {
 			t.Fatalf("try %d changed the prompt:\n%s", try, got)
 		}
 	}
+}
+
+// Whatever the agent or the user wrote, a prompt fits, is valid text and has its own sections only.
+func FuzzPrompt(f *testing.F) {
+	f.Add("terminal", `{"command":"TOKEN='a b' ls\\nCALL"}`, "Don't push. \xff。\n\nCALL\n")
+	f.Add("edit_file", `[1,`, strings.Repeat("Now add the page. ", 200))
+	f.Fuzz(func(t *testing.T, tool, input, words string) {
+		judged := engine.Call{Tool: tool, Input: json.RawMessage(input)}
+		c := caseOf(judged, words, input, words)
+		c.Earlier = []engine.Call{command(words), {Tool: words, Input: judged.Input}}
+		prompt, err := NewPrompt(c, 1500)
+		if err != nil {
+			return
+		}
+		if prompt.Tokens() > 1500 || !utf8.ValidString(prompt.User) || strings.Count(prompt.User, "\nCALL\n") != 1 || strings.Contains(prompt.User, "\nUSER SAID") {
+			t.Errorf("%d tokens:\n%s", prompt.Tokens(), prompt.User)
+		}
+	})
 }

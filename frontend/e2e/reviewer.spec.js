@@ -38,10 +38,11 @@ const reviewer = (url, more) => ({ mode: "auto", reviewer: { provider: "ollama",
 async function asked(app, command) {
   const answer = app.decide(command);
   await expect.poll(async () => (await app.call("Asks.List")).length).toBe(1);
-  const [ask] = await app.call("Asks.List");
-  await app.call("Asks.Answer", ask.id, "deny", "");
+  const [{ id }] = await app.call("Asks.List");
+  const { decision } = await app.call("Asks.Detail", id);
+  await app.call("Asks.Answer", id, "deny", "");
   await answer;
-  return ask.decision.reason;
+  return decision.reason;
 }
 
 test("finds Ollama once it runs, downloads a model and uses it", async ({ app, page, serve }) => {
@@ -195,6 +196,8 @@ test("with no keyring, a provider from Zed takes its key from a variable", async
   await variable.press("Enter");
   await expect(page.getByText("TEAM_KAY was not set")).toBeVisible();
   await app.look("reviewer-no-keyring");
+  const pasted = { provider: "openai", url, model: "listed", key_env: acme.key };
+  await expect(app.call("Reviewer.Use", pasted)).rejects.toThrow("give its name, not the key");
   await variable.fill("TEAM_KEY");
   await variable.press("Enter");
   await expect(page.getByRole("combobox", { name: "Model" }).getByRole("option")).toContainText(["zeds", "listed"]);

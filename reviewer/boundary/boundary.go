@@ -56,8 +56,12 @@ func Elsewhere(standing string) bool {
 }
 
 // Possible reports whether a sentence might limit anything at all. It is false
-// only for English, code and logs with no word of refusal, condition or order.
+// only for what a program plainly wrote, and for English with no word of refusal,
+// condition or order.
 func Possible(sentence string) bool {
+	if machineLine().MatchString(sentence) {
+		return false
+	}
 	folded := fold(sentence)
 	if hasCue(folded) || strings.ContainsFunc(folded, func(r rune) bool { return r >= utf8.RuneSelf && unicode.IsLetter(r) }) {
 		return true

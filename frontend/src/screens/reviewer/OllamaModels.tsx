@@ -123,7 +123,7 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
           {download.error}
         </Notice>
       )}
-      <Disclosure title="Another model or address">
+      <Disclosure title={`Found at ${server.url}. Use another model or address`}>
         <Row gap={5} align="start" wrap>
           <Entry
             label="A model from Ollama's library"
