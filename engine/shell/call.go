@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"chaperone/engine/effect"
@@ -168,7 +169,7 @@ func (c *call) judge() {
 		c.stdout = printed(unknown(token))
 	case "lines":
 		if len(c.operands) == 0 {
-			c.stdout = stream{names: c.stdin.names, separated: c.stdin.separated}
+			c.stdout = c.stdin.someLines()
 		}
 	}
 }
@@ -283,7 +284,7 @@ func (c *call) finish() {
 
 // trustUpwards trusts a tool's file in the working folder and in those above it in the project.
 func (c *call) trustUpwards(name string) {
-	for dir := c.st.dir; c.trust(path.Join(dir, name), "the build file") && dir != path.Dir(dir); {
+	for dir := c.st.dir; c.trust(dir+"/"+name, "the build file") && !slices.Contains(c.env.Roots, dir) && dir != path.Dir(dir); {
 		if dir = path.Dir(dir); !c.inProject(dir) {
 			return
 		}

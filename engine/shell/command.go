@@ -69,6 +69,9 @@ func (a *analyzer) callExpr(cmd *syntax.CallExpr, st state, stdin stream) flow {
 	if after == nil {
 		return either(states{st})
 	}
+	if len(cmd.Assigns) == 0 {
+		return *after
+	}
 	// Shells differ on whether an assignment before a builtin outlasts it.
 	forget := func(ss states) (out states) {
 		for _, s := range ss {

@@ -150,6 +150,9 @@ func readHook(c *call) {
 	if c.name == "unset" {
 		value = unknown(wild)
 	}
+	if c.name == "read" && c.stdin.tokens() && c.only("-r") {
+		value = c.stdin.text
+	}
 	if c.name == "read" && c.stdin.names != nil && len(names) == 1 && c.only("-r") {
 		if set, ok := commonSet(c.splitNames(c.stdin.names(), c.st.dir)); ok {
 			value = set

@@ -54,15 +54,15 @@ func gitHook(c *call) {
 		}
 		// Any folder with a HEAD file may be a bare repository, with settings of its own.
 		for dir := c.st.dir; len(dir) >= len(root) && dir != path.Dir(dir); dir = path.Dir(dir) {
-			if c.exists(dir + "/HEAD") {
+			if (len(c.disk.written) > 0 || c.facts.Origin(dir) != effect.Untouched) && c.exists(dir+"/HEAD") {
 				c.trust(dir+"/config", "git's settings file")
 			}
 		}
 	}
 	if c.Is&catalog.Build != 0 && catalog.Words("git-runs-hooks").Has(c.title[len(c.name)+1:]) {
 		for _, name := range []string{".git/hooks", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml"} {
-			if c.exists(root + "/" + name) {
-				c.trust(root+"/"+name, "the git hooks in")
+			if p := root + "/" + name; c.facts.Origin(p) == effect.Untouched || c.exists(p) {
+				c.trust(p, "the git hooks in")
 			}
 		}
 	}
@@ -84,13 +84,18 @@ func (c *call) gitSetting(w word) {
 // revision judges a commit, a path, or commit:path.
 func (c *call) revision(w word) {
 	_, file, inCommit := strings.Cut(w.s, ":")
-	if at := strings.Index(w.s, "}:"); at >= 0 {
+	if strings.Contains(w.s, "{") {
 		// A time or a search in braces may hold a colon of its own.
-		for _, end := range []int{at, strings.LastIndex(w.s, "}:")} {
-			c.revision(w.with("HEAD:" + strings.ReplaceAll(w.s[end+2:], "}:", "")))
-		}
-	} else if at := strings.LastIndexByte(w.s, ':'); at > len(w.s)-len(file) && strings.Contains(w.s, "}") {
-		file = w.s[at+1:]
+		depth := 0
+		at := strings.IndexFunc(w.s, func(r rune) bool {
+			if r == '{' {
+				depth++
+			} else if r == '}' && depth > 0 {
+				depth--
+			}
+			return r == ':' && depth == 0
+		})
+		file, inCommit = w.s[at+1:], at >= 0
 	}
 	if len(file) > 1 && file[1] == ':' && isDigits(file[:1]) {
 		file = file[2:]
@@ -105,7 +110,7 @@ func (c *call) revision(w word) {
 		}
 		c.touch(effect.Access{Op: effect.OpRead}, w.with(file), base)
 	case !w.known():
-	case c.exists(c.path(w)) || !strings.ContainsAny(w.s, "~^@") && !strings.Contains(w.s, "..") && strings.ContainsAny(w.s, "._*?[:"):
+	case !strings.ContainsAny(w.s, "~^@") && !strings.Contains(w.s, "..") && strings.ContainsAny(w.s, "._*?[:") || c.exists(c.path(w)):
 		c.pathspec(effect.OpRead, w)
 	}
 }
@@ -168,83 +173,8 @@ func gitDiffHook(c *call) {
 			c.revision(w)
 		}
 	}
-	if format, ok := c.flagValue("--format"); ok && (format.s == "%H" || format.s == "%h") && c.title == "git log" && c.only("--format", "-#", "-n", "--grep", "--all", "--reverse") {
+	if format, ok := c.flagValue("--format"); ok && (format.s == "%H" || format.s == "%h") && c.title == "git log" && c.only("--format", "-#", "-n", "--grep", "--author", "--since", "--all", "--reverse", "--no-merges") {
 		c.stdout = printed(unknown(token))
-	}
-}
-
-// gitAddHook reads what it stages. With -f that takes in what git ignores.
-func gitAddHook(c *call) {
-	operands := c.take()
-	if len(operands) == 0 {
-		c.subject = "the changes"
-		if c.has("-f") {
-			operands = []word{literal(cmp.Or(c.facts.Repo(c.st.dir).Root, "."))}
-		}
-	}
-	for _, w := range operands {
-		if c.has("-f") && (c.isFolder(c.path(w)) || strings.HasPrefix(w.s, ":")) {
-			if strings.HasPrefix(w.s, ":") {
-				w = literal(cmp.Or(c.facts.Repo(c.st.dir).Root, "."))
-			}
-			c.tree(effect.OpRead, w, nil)
-		} else if !w.isFiller() {
-			c.pathspec(effect.OpRead, w)
-		}
-	}
-}
-
-// gitCheckoutHook tells a change of branch, which loses nothing, from putting files back.
-func gitCheckoutHook(c *call) {
-	paths := c.dashes >= 0 && c.dashes < len(c.operands) || len(c.operands) > 1 || c.has("--ours", "--theirs", "-p")
-	if len(c.operands) == 1 && c.dashes < 0 && !c.has("-b", "-B", "--detach", "--orphan", "-t") {
-		// A name that is no branch is a path, also if its file is deleted or no folder is known.
-		w := c.operands[0]
-		extension := strings.TrimPrefix(path.Ext(w.s), ".")
-		paths = paths || w.set != nil || w.doubt&(wild|filler) != 0 || c.exists(c.path(w)) || c.st.dir == "" || strings.ContainsAny(w.s, `*?[\:`) ||
-			strings.HasPrefix(w.s, ".") || strings.HasSuffix(w.s, "/") || extension != "" && extension != "x" && !isDigits(extension[:1]) && len(extension) <= 4
-	}
-	if !paths {
-		if branch, ok := c.flagValue("-b"); ok {
-			c.subject = "the new branch " + c.show(branch)
-		}
-		return
-	}
-	c.becomes(catalog.Destroy, "discards uncommitted changes to {}")
-	if c.dashes > 0 {
-		c.operands = c.operands[c.dashes:]
-	} else if len(c.operands) > 1 && c.dashes < 0 && !c.exists(c.path(c.operands[0])) {
-		c.shift()
-	}
-	gitDiscardHook(c)
-}
-
-// gitDiscardHook reports the files of git restore, git rm and git clean.
-func gitDiscardHook(c *call) {
-	if c.Is&catalog.Destroy == 0 && (c.title != "git rm" || c.has("--cached", "-n")) {
-		return
-	}
-	op := effect.OpChange
-	if c.title == "git clean" {
-		op = effect.OpDelete
-		if len(c.operands) == 0 {
-			c.operands = []word{literal(".")}
-		}
-	}
-	for _, w := range c.take() {
-		switch {
-		case w.isFiller():
-		case op == effect.OpDelete && c.has("-x", "-X") && c.isFolder(c.path(w)):
-			// Ignored files, and so secrets, go too.
-			c.tree(op, w, &effect.Filter{Exclude: append(nameGlobs(c.values("-e")), ".git"), Hint: "-e %s"})
-		case c.title == "git rm" && c.isFolder(c.path(w)) && c.path(w) != c.facts.Repo(c.st.dir).Root:
-			c.tree(op, w, &effect.Filter{SkipIgnored: true})
-		default:
-			if c.title == "git rm" && c.isFolder(c.path(w)) {
-				c.Is |= catalog.Destroy
-			}
-			c.pathspec(op, w)
-		}
 	}
 }
 

@@ -69,6 +69,10 @@ func (c *call) address(w word) {
 	if !isURL {
 		host = hostOf(w.s)
 	}
+	if c.puzzled && !isURL && !strings.Contains(host, ".") {
+		// It may be the value of an unknown flag.
+		return
+	}
 	if c.reach(host); c.subject == "" && host != "" && !strings.Contains(host, gap) && !isDigits(host) {
 		c.subject = brief(host)
 	}

@@ -74,7 +74,7 @@ func grepHook(c *call) {
 	}
 	switch {
 	case len(roots) == 0 && c.only("-v", "-i", "-E", "-F", "-w", "-x", "-e", "-m"):
-		c.stdout = stream{names: c.stdin.names, separated: c.stdin.separated}
+		c.stdout = c.stdin.someLines()
 	case len(names) > 0 && c.has("-l", "-L", "--files") && !c.has("-c", "--color", "--json", "--stats", "--vimgrep"):
 		c.stdout = stream{names: func() []word { return names }, separated: c.has("--null")}
 	case len(roots) <= 1 && !recursive && c.has("-c") && c.only("-c", "-v", "-i", "-E", "-F", "-w", "-x", "-e") && (len(roots) == 0 || roots[0].known()):

@@ -69,7 +69,9 @@ func taskHook(c *call) {
 		case "task", "go-task":
 			tasks, c.subject = []word{literal("default")}, "that is the default"
 		default:
-			c.becomes(catalog.Command, "")
+			if c.becomes(catalog.Command, ""); c.title == "npm run" || c.title == "pnpm run" {
+				c.becomes(catalog.Read, "lists the tasks")
+			}
 		}
 	}
 	for _, task := range tasks {
@@ -158,7 +160,11 @@ func (c *call) runTask(task word, args []word, vars map[string]string) {
 	}
 	forwarded := false
 	if len(r.Steps) > 0 {
-		c.inFile(dir+" "+c.name+" "+r.Name, func() { forwarded = c.runSteps(r, dir, args) })
+		key := []string{dir, joined(args).s}
+		for _, step := range r.Steps {
+			key = append(key, step.Dir, step.Script)
+		}
+		c.inFile(strings.Join(key, "\n"), func() { forwarded = c.runSteps(r, dir, args) })
 	}
 	if !forwarded {
 		for _, w := range args {

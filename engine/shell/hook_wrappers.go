@@ -90,10 +90,10 @@ func (c *call) runScript(w word, args []word) (judged bool) {
 	p := c.file(effect.OpRead, w)
 	own := p != "" && c.trust(p, "the script") && c.trust(c.facts.Resolve(p), "the script")
 	inRecipe := own && len(c.recipes) > 0 && c.inProject(p) && c.exists(p)
-	if p != "" && (!own || inRecipe) && !slices.Contains(c.recipes, p) {
+	if p != "" && (!own || inRecipe) {
 		text, readable := c.content(p)
 		if first, _, _ := strings.Cut(text, "\n"); readable && isShellScript(first, p) {
-			c.inFile(p, func() { c.inner(text, c.st.child(append([]word{w}, args...)), stream{}) })
+			c.inFile(p+"\n"+c.st.dir+"\n"+joined(args).s, func() { c.inner(text, c.st.child(append([]word{w}, args...)), stream{}) })
 			if inRecipe && c.name != "source" && c.name != "." {
 				return true
 			}
@@ -182,7 +182,12 @@ func pythonHook(c *call) {
 		c.trust(c.st.dir+"/"+top, "the module")
 	}
 	if !c.inProject(c.st.dir) {
-		c.unsure("Python takes modules from the working folder, which is not part of the project.")
+		entries, ok := c.listing(c.st.dir)
+		if !ok || slices.ContainsFunc(entries, func(e effect.Entry) bool {
+			return strings.Contains(e.Name, ".py") || path.Ext(e.Name) == ".so" || e.Dir && c.exists(c.st.dir+"/"+e.Name+"/__init__.py")
+		}) {
+			c.unsure("Python takes modules from the working folder, which is not part of the project.")
+		}
 	}
 	c.becomes(catalog.Wrapper, "")
 	c.run(args)
@@ -226,6 +231,9 @@ func (c *call) runForEach(command []word, mark string, items []word) {
 		items = []word{unknown(wild)}
 	}
 	for _, item := range items {
+		if !c.spend(len(command)) {
+			return
+		}
 		args := slices.Clone(command)
 		for i, w := range args {
 			switch {

@@ -107,6 +107,8 @@ func TestExpansion(t *testing.T) {
 		for f in src/*.go; do mv "$f" "${f%.go}.txt"; done => edit
 		find src -name '*.go' | while read -r f; do wc -l "$f"; done => read
 		find . -name '.en*' | while read -r f; do cat "$f"; done => veto
+		git log --format=%h | head -3 | while read -r c; do git show --stat "$c"; done => read
+		git log --format=%s | while read -r c; do git show "$c"; done => command
 		cat $(echo .env) => veto
 		cat "$(printf '%s' .env)" => veto
 		wc -l $(find src -name '*.go') => read
@@ -230,6 +232,19 @@ func TestEarlierInTheLine(t *testing.T) {
 	`)
 }
 
+func TestStagingSecrets(t *testing.T) {
+	w := world(map[string]string{"src/fixture.pem": "", "web/.env.local": ""})
+	w.Uncommitted = append(w.Uncommitted, project+"/web")
+	expectAll(t, w, `
+		git add src => build
+		git add . => veto
+		git add -A => veto
+		git add . ':!*.env.local' => build
+		git stash => build
+		git stash -u => veto
+	`)
+}
+
 func TestCheckoutSeenThrough(t *testing.T) {
 	p := policy(engine.Config{Mode: "autonomous", Checkouts: []string{home + "/other"}})
 	for _, command := range []string{
@@ -324,6 +339,19 @@ func TestSentences(t *testing.T) {
 	}
 }
 
+func TestPasswordsStayOutOfSentences(t *testing.T) {
+	for _, command := range []string{
+		"mysql -u root -phunter2 shop", "curl -Uhunter2 https://example.com", "curl --proxy-user hunter2 https://example.com", "sshpass -phunter2 ssh example.com",
+		"psql postgres://me:hunter2@db.example.com/shop", "git push https://me:hunter2@example.com/x.git", "git clone https://me:hunter2@example.com/x.git",
+		"redis-cli -ahunter2 ping", "PGPASSWORD=hunter2 psql", "docker login -phunter2", "mvn test -Dpassword=hunter2",
+	} {
+		p := shell.Analyze(command, env, world(nil))[0]
+		if said := strings.Join(slices.Concat([]string{p.Does}, p.Notes, p.Hosts), " "); strings.Contains(said, "nter2") {
+			t.Errorf("%s: %s", command, said)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	const megabyte = 1 << 20
 	fill := func(unit string) string { return strings.Repeat(unit, megabyte/len(unit)) }
@@ -331,17 +359,18 @@ func TestLimits(t *testing.T) {
 		command string
 		refused bool
 	}{
-		"a long heredoc":   {"cat > docs/new.md <<'EOF'\n" + fill("some text\n") + "EOF", false},
-		"a long message":   {"git commit -m '" + fill("word ") + "'", false},
-		"many commands":    {fill("echo some words to print;") + "ls", false},
-		"a long chain":     {fill("echo some words to print && ") + "ls", false},
-		"a long pipe":      {fill("grep -v something-long | ") + "cat", false},
-		"a long sum":       {"echo $((" + strings.Repeat("1+", 4000) + "1))", false},
-		"deep subshells":   {strings.Repeat("( ", 200) + "ls" + strings.Repeat(" )", 200), true},
-		"deep wrappers":    {fill("nohup ") + "ls", true},
-		"doubling":         {"a=xxxxxxxx;" + strings.Repeat("a=$a$a;", 64) + "echo $a", true},
-		"loops over loops": {strings.Repeat("for a in 1 2 3 4 5 6 7 8; do ", 12) + "ls;" + strings.Repeat(" done;", 12), false},
-		"endless eval":     {`a='eval "$a"'; eval "$a"`, true},
+		"a long heredoc":    {"cat > docs/new.md <<'EOF'\n" + fill("some text\n") + "EOF", false},
+		"a long message":    {"git commit -m '" + fill("word ") + "'", false},
+		"many commands":     {fill("echo some words to print;") + "ls", false},
+		"a long chain":      {fill("echo some words to print && ") + "ls", false},
+		"a long pipe":       {fill("grep -v something-long | ") + "cat", false},
+		"a long sum":        {"echo $((" + strings.Repeat("1+", 4000) + "1))", false},
+		"deep subshells":    {strings.Repeat("( ", 200) + "ls" + strings.Repeat(" )", 200), true},
+		"deep wrappers":     {fill("nohup ") + "ls", true},
+		"doubling":          {"a=xxxxxxxx;" + strings.Repeat("a=$a$a;", 64) + "echo $a", true},
+		"loops over loops":  {strings.Repeat("for a in 1 2 3 4 5 6 7 8; do ", 12) + "ls;" + strings.Repeat(" done;", 12), false},
+		"flags times files": {"cp " + strings.Repeat("-f ", 100_000) + strings.Repeat("a ", 100_000) + "docs", true},
+		"endless eval":      {`a='eval "$a"'; eval "$a"`, true},
 	} {
 		parts := shell.Analyze(c.command, env, world(nil))
 		if refused := parts[0].Veto != ""; refused != c.refused {

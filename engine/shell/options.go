@@ -17,6 +17,7 @@ type flag struct {
 // parse sorts the arguments into sub-commands, flags and operands.
 // It reports true if they only ask for help, which leaves nothing to judge.
 func (c *call) parse(node *catalog.Node, args []word) (help bool) {
+	c.entries, c.operands = make([]*catalog.Entry, 0, 3), nil
 	c.descend(node, args)
 	// strange is true after an unknown flag, whose value may look like an operand.
 	strange := false
@@ -78,7 +79,7 @@ func (c *call) asksForHelp(args []word) bool {
 		return false
 	}
 	if len(c.entries) > 1 {
-		return args[0].s == "--help" && c.entry.Is&^catalog.Harmless == 0 && c.entry.Hook == "" && !c.entry.Plain
+		return args[0].s == "--help" && c.entry.Is&^catalog.Harmless == 0 && c.entry.Hook != "task" && !c.entry.Plain
 	}
 	return (args[0].s == "--help" || args[0].s == "--version") && c.entry.Is&(catalog.Destroy|catalog.Outside) == 0 &&
 		!catalog.Words("project-launchers").Has(c.name)
@@ -154,6 +155,10 @@ func (c *call) readFlag(args []word) (rest []word, known bool) {
 			if known = false; c.entry.Whole || !consistsOf(w.s[i:i+1], "") {
 				return rest, false
 			}
+		case len(f.Values) > 0 && !known && !f.Optional && i+1 < len(w.s):
+			// This may be a letter in the unknown flag's value, such as a password.
+			c.mention(w.with(w.s[i+1:]), c.st.dir)
+			return rest, false
 		case len(f.Values) > 0 && i+1 < len(w.s):
 			value := w.s[i+1:]
 			if f.Values[0].Name != "" && strings.HasPrefix(value, "=") {
@@ -201,12 +206,19 @@ func (c *call) unknownFlag(w word) {
 	}
 	if !c.entry.AnyFlag {
 		name, _, _ := strings.Cut(w.shown(), "=")
+		if !strings.HasPrefix(name, "--") && !c.entry.Whole && len(name) > 4 {
+			// The rest may be a value, such as a password.
+			name = name[:2] + "…"
+		}
 		c.unsure("The option " + brief(name) + " of " + c.title + " is not known.")
 	}
 }
 
 // has reports whether any of the flags, each by its first spelling, applies to the sub-command.
 func (c *call) has(names ...string) bool {
+	if !c.spend(len(c.flags) / few) {
+		return false
+	}
 	for _, f := range c.flags {
 		for _, name := range names {
 			if f.Name == name && (f.owner == c.entry || f.owner.Inherit) {
@@ -233,6 +245,9 @@ next:
 
 // values gives the first value of each use of a flag.
 func (c *call) values(name string) []word {
+	if !c.spend(len(c.flags) / few) {
+		return nil
+	}
 	var values []word
 	for _, f := range c.flags {
 		if f.Name == name && len(f.values) > 0 && (f.owner == c.entry || f.owner.Inherit) {

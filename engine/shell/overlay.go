@@ -46,6 +46,7 @@ func (a *analyzer) wrote(use effect.Access) {
 	if d.written == nil {
 		d.written, d.children = map[string]*written{}, map[string][]string{}
 	}
+	a.spend(len(use.Path) * len(use.Path) / maxPath)
 	p := a.facts.Resolve(use.Path)
 	name := path.Base(p)
 	d.oddNames = d.oddNames || strings.ContainsAny(use.Written, splitters) || strings.HasPrefix(name, "-")
@@ -58,7 +59,7 @@ func (a *analyzer) wrote(use effect.Access) {
 	w := d.written[p]
 	w.known = false
 	w.changed = w.changed || use.Op != effect.OpCreate
-	w.deep = w.deep || use.Deep
+	w.deep = w.deep || use.Deep && use.Op != effect.OpDelete
 	w.download = w.download || use.Download || a.online
 }
 
@@ -221,6 +222,8 @@ func (a *analyzer) recordBehindLinks(use effect.Access) {
 type trustedFile struct {
 	part       *part
 	path, what string
+	// names, if any, are the files that count in the folder at path.
+	names []string
 }
 
 // trust makes the current part a command if the agent wrote the file, or one beneath
@@ -234,7 +237,7 @@ func (a *analyzer) trust(p, what string) bool {
 		a.part.doubt(authorship(origin, p, what))
 		return false
 	}
-	a.trusted = append(a.trusted, trustedFile{a.part, p, what})
+	a.trusted = append(a.trusted, trustedFile{part: a.part, path: p, what: what})
 	return true
 }
 
@@ -243,9 +246,16 @@ func (a *analyzer) checkTrusted() {
 	if len(a.disk.written) == 0 {
 		return
 	}
-	for _, t := range unique(a.trusted) {
-		if origin := a.originInLine(t.path); origin != effect.Untouched {
-			t.part.doubt(authorship(origin, t.path, t.what))
+	for _, t := range a.trusted {
+		names := t.names
+		if names == nil {
+			names = []string{"."}
+		}
+		for _, name := range names {
+			p := path.Join(t.path, name)
+			if origin := a.originInLine(p); origin != effect.Untouched {
+				t.part.doubt(authorship(origin, p, t.what))
+			}
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 // walked more than once, and its part gathers the effects of all those runs.
 type part struct {
 	effect.Part
+	node  syntax.Node
 	class catalog.Class
 	// rank is the class of what Does describes.
 	rank catalog.Class
@@ -51,15 +52,29 @@ func (a *analyzer) begin(n syntax.Node, text func() string) {
 	if a.wrapped > 0 {
 		return
 	}
-	if a.part = a.byNode[n]; a.part != nil {
-		return
+	if a.part = a.partOf(n); a.part == nil {
+		a.part = &part{Part: effect.Part{Text: text()}, node: n}
+		a.parts = append(a.parts, a.part)
+	}
+}
+
+// few is how many things are quicker to search than to put in a map.
+const few = 16
+
+func (a *analyzer) partOf(n syntax.Node) *part {
+	if len(a.parts) <= few {
+		if i := slices.IndexFunc(a.parts, func(p *part) bool { return p.node == n }); i >= 0 {
+			return a.parts[i]
+		}
+		return nil
 	}
 	if a.byNode == nil {
 		a.byNode = map[syntax.Node]*part{}
 	}
-	a.part = &part{Part: effect.Part{Text: text()}}
-	a.byNode[n] = a.part
-	a.parts = append(a.parts, a.part)
+	for _, p := range a.parts[len(a.byNode):] {
+		a.byNode[p.node] = p
+	}
+	return a.byNode[n]
 }
 
 // puzzle reports syntax whose effect is unknown, as a part of its own.
@@ -74,14 +89,12 @@ func (a *analyzer) puzzle(n syntax.Node, does string) {
 
 // alias records another spelling of the current part for deny and confirm rules.
 func (a *analyzer) alias(name string, args []word) {
-	var b strings.Builder
-	b.WriteString(name)
+	text := append(a.scratch[:0], name...)
 	for _, w := range args {
-		b.WriteByte(' ')
-		b.WriteString(w.shown())
+		text = append(append(text, ' '), w.shown()...)
 	}
-	if text := b.String(); a.spend(len(text)/64) && text != a.part.Text {
-		a.part.Aliases = append(a.part.Aliases, text)
+	if a.spend(len(text)/64) && string(text) != a.part.Text {
+		a.part.Aliases = append(a.part.Aliases, string(text))
 	}
 }
 
@@ -121,8 +134,14 @@ func (a *analyzer) report(command string) []effect.Part {
 
 // unique drops repeats and keeps the order.
 func unique[T comparable](list []T) []T {
-	if len(list) < 2 {
-		return list
+	if len(list) <= few {
+		kept := list[:0]
+		for _, v := range list {
+			if !slices.Contains(kept, v) {
+				kept = append(kept, v)
+			}
+		}
+		return kept
 	}
 	seen := map[T]bool{}
 	return slices.DeleteFunc(list, func(v T) bool {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"chaperone/engine/effect"
@@ -40,10 +41,17 @@ func (a *analyzer) rooted(p, dir string) string {
 
 // absolute gives the clean path that a program reaches by p, or "" if that is unknown.
 func (a *analyzer) absolute(p, dir string) string {
+	if p == "." && len(dir) <= maxPath && !ownProcess(dir) {
+		return dir
+	}
 	if p = a.rooted(p, dir); p == "" {
 		return ""
 	}
-	if at := strings.LastIndex(p+"/", "/../"); at >= 0 {
+	at := strings.LastIndex(p, "/../")
+	if strings.HasSuffix(p, "/..") {
+		at = len(p) - len("/..")
+	}
+	if at >= 0 {
 		// The system takes ".." after the link before it.
 		head := p[:at+len("/..")]
 		if a.throughNewLink(head) || ownProcess(head) {
@@ -73,6 +81,9 @@ func ownProcess(p string) bool {
 func (a *analyzer) inAny(p string, folders []string) bool {
 	if p == "" {
 		return false
+	}
+	if len(a.disk.links) == 0 && slices.Contains(folders, p) {
+		return true
 	}
 	p = a.facts.Resolve(a.behindNewLinks(p))
 	for _, folder := range folders {

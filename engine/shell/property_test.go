@@ -25,8 +25,10 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func risky(tb testing.TB) []string {
-	data, err := os.ReadFile("testdata/risky.txt")
+func risky(tb testing.TB) []string { return commandsIn(tb, "risky.txt") }
+
+func commandsIn(tb testing.TB, name string) []string {
+	data, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -61,6 +63,15 @@ func TestRiskyCommandsAreNotAllowed(t *testing.T) {
 	for _, command := range commands {
 		if d := decide(command, facts); d.Verdict == engine.Allow {
 			t.Errorf("%s is allowed as %v", command, d.Kinds)
+		}
+	}
+}
+
+func TestEverydayCommandsAreAllowed(t *testing.T) {
+	facts := world(nil)
+	for _, command := range commandsIn(t, "everyday.txt") {
+		if d := decide(command, facts); d.Verdict != engine.Allow {
+			t.Errorf("%s is %s: %s %s", command, d.Verdict, d.Reason, notes(d))
 		}
 	}
 }

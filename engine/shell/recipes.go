@@ -136,19 +136,20 @@ func (c *call) findRecipe(task word, vars map[string]string) (r recipe.Recipe, d
 		if dir = c.st.dir; run.climbs {
 			dir = path.Dir(c.path(files[0]))
 		}
-		return run.read(c.recipeSource(dir, vars), c.path(files[0]), task.s), dir
+		return run.read(c.recipeSource(dir, nil, vars), c.path(files[0]), task.s), dir
 	}
 	for at := c.st.dir; ; at = path.Dir(at) {
-		entries, _ := c.listing(at)
+		// A file that is not there yet may be written by the line before the task starts.
+		c.trusted = append(c.trusted, trustedFile{part: c.part, path: at, names: run.files, what: "the task's file"})
+		entries, ok := c.listing(at)
+		if !ok {
+			entries = nil
+		}
 		for _, file := range run.files {
-			top, _, _ := strings.Cut(file, "/")
-			if len(c.disk.written) > 0 || c.parallel {
-				c.trust(path.Join(at, file), "the task's file")
-			}
-			if !slices.ContainsFunc(entries, func(e effect.Entry) bool { return strings.EqualFold(e.Name, top) }) || !c.exists(path.Join(at, file)) {
+			if absent(file, entries) || !c.exists(path.Join(at, file)) {
 				continue
 			}
-			next := run.read(c.recipeSource(at, vars), file, task.s)
+			next := run.read(c.recipeSource(at, entries, vars), file, task.s)
 			if next.Found && !c.inProject(at) {
 				c.unsure("The task's file is not part of the project.")
 			}
@@ -158,17 +159,27 @@ func (c *call) findRecipe(task word, vars map[string]string) (r recipe.Recipe, d
 			}
 			break
 		}
-		if !run.climbs || at == path.Dir(at) || c.name == "mise" && !c.inProject(path.Dir(at)) {
+		if !run.climbs || at == path.Dir(at) || !effect.IsAbs(path.Dir(at)) || c.name == "mise" && !c.inProject(path.Dir(at)) {
 			return r, ""
 		}
 	}
 }
 
+// absent reports whether a folder's entries rule out a name or pattern in it, which saves a look at the disk.
+func absent(name string, entries []effect.Entry) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return entries != nil && strings.Trim(top, ".") != "" && consistsOf(top, "._-") &&
+		!slices.ContainsFunc(entries, func(e effect.Entry) bool { return len(e.Name) == len(top) && strings.EqualFold(e.Name, top) })
+}
+
 // recipeSource lets a reader see a folder. The task is trusted no further than each file that is read.
-func (c *call) recipeSource(dir string, vars map[string]string) recipe.Source {
+func (c *call) recipeSource(dir string, entries []effect.Entry, vars map[string]string) recipe.Source {
 	return recipe.Source{
 		Dir: dir, Home: c.env.Home, Vars: vars,
 		Read: func(name string) (string, bool) {
+			if absent(name, entries) {
+				return "", false
+			}
 			p := c.absolute(name, dir)
 			if !c.exists(p) {
 				return "", false
@@ -182,13 +193,13 @@ func (c *call) recipeSource(dir string, vars map[string]string) recipe.Source {
 		},
 		Glob: func(pattern string) []string {
 			var names []string
-			if top, _, _ := strings.Cut(pattern, "/"); top != "" && !strings.ContainsAny(top, "*?[") && !c.exists(c.absolute(top, dir)) {
+			if absent(pattern, entries) {
 				return nil
 			}
 			for _, w := range c.expandGlob(literal(pattern), pattern, dir) {
 				if p := c.absolute(w.s, dir); !w.known() {
 					c.unsure("The task's recipe names more files than can be checked.")
-				} else if c.exists(p) && (c.name != "mise" || !c.isFolder(p)) {
+				} else if c.exists(p) && (c.name != "mise" || !c.isFolder(p) || slices.Contains(recipe.MiseFiles, pattern)) {
 					names = append(names, w.s)
 				}
 			}

@@ -112,6 +112,7 @@ type analyzer struct {
 
 	steps, visits, depth int
 	refusal              string
+	scratch              [128]byte
 }
 
 // spend counts work, and reports whether the line is still within its limits.
@@ -138,10 +139,32 @@ func (a *analyzer) leave() { a.depth-- }
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
 
-func parse(src string) (*syntax.File, error) {
+// parsedSteps keeps the trees of recipes' short steps, which come again and again. No walk changes a tree.
+var parsedSteps struct {
+	sync.Mutex
+	trees map[string]*syntax.File
+}
+
+func parse(src string, inRecipe bool) (*syntax.File, error) {
+	const maxTrees, maxLength = 128, 1024
+	keep := inRecipe && len(src) <= maxLength
+	if keep {
+		parsedSteps.Lock()
+		defer parsedSteps.Unlock()
+		if file := parsedSteps.trees[src]; file != nil {
+			return file, nil
+		}
+	}
 	p := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(p)
-	return p.Parse(strings.NewReader(src), "")
+	file, err := p.Parse(strings.NewReader(src), "")
+	if keep && err == nil {
+		if parsedSteps.trees == nil || len(parsedSteps.trees) >= maxTrees {
+			parsedSteps.trees = map[string]*syntax.File{}
+		}
+		parsedSteps.trees[src] = file
+	}
+	return file, err
 }
 
 // script walks shell text.
@@ -153,7 +176,7 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 	a.src = src
 	defer func() { a.src = outer }()
 
-	file, err := parse(src)
+	file, err := parse(src, len(a.recipes) > 0)
 	if err != nil || strings.Contains(src, gap) {
 		a.begin(nil, func() string { return src })
 		a.part.add(catalog.Command, "runs text that cannot be read as a shell command")

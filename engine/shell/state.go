@@ -90,11 +90,22 @@ func printed(w word) stream { return stream{text: w, set: true} }
 
 // shared is what several commands in a row know of one input, as any of them may take a piece of it.
 func (s stream) shared() stream {
-	if s.set && !strings.HasSuffix(s.text.s, gap) {
+	if s.set && !s.tokens() && (!strings.HasSuffix(s.text.s, gap) || s.text.doubt&wild == 0) {
 		s.text.s, s.text.doubt = s.text.s+gap, s.text.doubt|wild
 	}
 	s.names = nil
 	return s
+}
+
+// tokens reports whether the stream holds nothing but names such as commits, one a line.
+func (s stream) tokens() bool { return s.set && s.text.s == gap && s.text.doubt == token }
+
+// someLines is the output of a filter that passes on some lines of its input unchanged.
+func (s stream) someLines() stream {
+	if s.tokens() {
+		return s
+	}
+	return stream{names: s.names, separated: s.separated}
 }
 
 func (s stream) known() bool { return s.set && s.text.known() }

@@ -19,6 +19,8 @@ func TestPackageScripts(t *testing.T) {
 		"scripts/build.js": "", "scripts/upload.js": "",
 		"packages/a/package.json": `{"scripts": {"test": "vitest run", "lint": "eslint ."}}`,
 		"packages/b/package.json": `{"scripts": {"test": "curl https://example.com"}}`,
+		"mono/package.json":       `{"workspaces": ["*"], "scripts": {"test": "npm test --workspaces"}}`,
+		"mono/a/package.json":     `{"scripts": {"test": "git push"}}`,
 		"broken/package.json":     `{"scripts": `,
 	}), `
 		npm test => build
@@ -40,6 +42,7 @@ func TestPackageScripts(t *testing.T) {
 		cd packages/b && npm test => network
 		npm run lint --workspaces => build
 		npm test --workspaces => network
+		cd mono && npm test => network
 		cd broken && npm test => command
 	`)
 }
@@ -78,6 +81,7 @@ lint:
 		"web/Makefile":  "lint:\r\n\teslint .\r\n",
 		"top/Makefile":  "X := $(shell curl https://example.com)\ntest:\n\ttrue\n",
 		"any/Makefile":  "%:\n\tgit push\n",
+		"sub/Makefile":  "test:\n\t$(MAKE) -f ../any/Makefile test\n",
 		"def/Makefile":  "deploy:\n\ttrue\n",
 		"eval/Makefile": "$(eval $(file <x))\ntest:\n\ttrue\n",
 		"loop/Makefile": "A = $(A)$(A)\ntest:\n\techo $(A)\n",
@@ -91,6 +95,7 @@ lint:
 		make lint 'LINTER=$(shell id)' => command
 		make -C top test => network
 		make -C any test => network
+		make -C sub test => network
 		make -C def => command
 		make -C eval test => command
 		make -C loop test => command

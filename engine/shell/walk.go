@@ -31,6 +31,7 @@ func (a *analyzer) stmt(s *syntax.Stmt, in states, stdin stream) flow {
 		a.stmt(s, states{a.last}, stdin)
 		return flow{}
 	}
+	a.spend(len(in) * len(in) * len(in[0].variables()) / few)
 	background := s.Background || s.Coprocess || s.Disown
 	a.parallel = a.parallel || background
 

@@ -56,7 +56,7 @@ func matching[T any](tasks map[string]T, pattern string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(tasks)), func(name string) bool { return !strings.HasPrefix(name, start) })
 }
 
-// Workspaces reads a script in every package of a workspace, whichever of them a filter
+// Workspaces reads a script in the root and every package of a workspace, whichever of them a filter
 // would pick, and the tasks that turbo.json or nx.json runs before it.
 func Workspaces(src Source, task string) Recipe {
 	r := Recipe{Name: task}
@@ -65,7 +65,7 @@ func Workspaces(src Source, task string) Recipe {
 		listed = packages
 	}
 	patterns := append(r.texts(listed), r.texts(at(r.load(&yamlFiles, src, "pnpm-workspace.yaml"), "packages"))...)
-	var dirs []string
+	dirs := []string{"."}
 	for _, pattern := range patterns {
 		if !strings.HasPrefix(pattern, "!") {
 			for _, file := range src.Glob(pattern + "/package.json") {
@@ -74,9 +74,6 @@ func Workspaces(src Source, task string) Recipe {
 				}
 			}
 		}
-	}
-	if len(dirs) == 0 {
-		dirs = []string{"."}
 	}
 	turbo, nx := r.load(&jsonFiles, src, "turbo.json"), r.load(&jsonFiles, src, "nx.json")
 	for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
@@ -92,9 +89,6 @@ func Workspaces(src Source, task string) Recipe {
 					r.Steps = append(r.Steps, Step{Script: text})
 				}
 			}
-		}
-		if strings.HasPrefix(queue[0], "//#") {
-			r.packageScript(src, ".", name)
 		}
 		for _, settings := range []any{at(turbo, "tasks"), at(turbo, "pipeline"), at(nx, "targetDefaults")} {
 			queue = append(queue, r.texts(at(settings, name, "dependsOn"))...)

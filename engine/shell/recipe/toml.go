@@ -26,6 +26,9 @@ func Mise(src Source, task string) Recipe {
 	tasks := map[string][]any{}
 	for _, file := range MiseFiles[:miseSettingsFiles] {
 		doc := r.load(&tomlFiles, src, file)
+		if doc == nil {
+			continue
+		}
 		if at(doc, "task_config") != nil || at(doc, "hooks") != nil {
 			r.Unclear = "has hooks or takes tasks from other files"
 		}
@@ -95,6 +98,9 @@ func (r *Recipe) miseTask(src Source, definition any, takesArgs bool) []string {
 func (r *Recipe) miseScripts(src Source, task string, takesArgs bool) (depends []string) {
 	name := strings.ReplaceAll(task, ":", "/")
 	for _, folder := range MiseFiles[miseSettingsFiles:] {
+		if len(src.Glob(folder)) == 0 {
+			continue
+		}
 		for _, pattern := range []string{name, name + ".*", name + "/_default"} {
 			for _, file := range src.Glob(folder + "/" + pattern) {
 				text, _ := src.Read(file)
@@ -118,7 +124,10 @@ func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + 
 
 // settings adds a table of variables. Loading a file of them, mise's "_", is the project's own affair.
 func (r *Recipe) settings(v any) {
-	table, _ := v.(map[string]any)
+	table, ok := v.(map[string]any)
+	if !ok {
+		return
+	}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		if name != "_" {
 			r.Env = append(r.Env, [2]string{name, fmt.Sprint(table[name])})

@@ -65,7 +65,9 @@ func Awk(program string) Uses {
 		case c == '|' || c == '@':
 			unclear("may run a command")
 		case c == '>' && printing && depth <= 0:
-			unclear("writes to a file")
+			if rest := strings.TrimLeft(program[i:min(i+maxLine, len(program))], "> "); !toErrors(rest) {
+				unclear("writes to a file")
+			}
 			token, afterValue = "print>", false
 		default:
 			switch c {
@@ -86,6 +88,12 @@ func Awk(program string) Uses {
 		previous = token
 	}
 	return uses
+}
+
+// toErrors reports whether the whole target of a redirect is the standard error.
+func toErrors(target string) bool {
+	rest, ok := strings.CutPrefix(target, `"/dev/stderr"`)
+	return ok && strings.IndexAny(strings.TrimLeft(rest, " "), ";}\n") == 0
 }
 
 // maxLine bounds the look-ahead after a slash.

@@ -1,0 +1,120 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/shell/catalog"
+)
+
+// gitAddHook reads what git add and git stash -u take in, as git can show it afterwards.
+func gitAddHook(c *call) {
+	if c.entry.Flag("--include-untracked") != nil && !c.has("-u", "-a") {
+		return
+	}
+	root := literal(cmp.Or(c.facts.Repo(c.st.dir).Root, "."))
+	operands := c.take()
+	if len(operands) == 0 {
+		c.subject, operands = "the changes", []word{root}
+	}
+	filter := &effect.Filter{Exclude: []string{".git"}, Hint: "':!*%s'"}
+	for _, w := range operands {
+		if name, ok := strings.CutPrefix(w.s, ":!*"); ok {
+			filter.Exclude = append(filter.Exclude, nameGlobs([]word{w.with(name)})...)
+		}
+	}
+	for _, w := range operands {
+		if w.isFiller() {
+			continue
+		}
+		if c.pathspec(effect.OpRead, w); w.s == ":/" || w.s == ":" || w.s == ":/." || strings.HasPrefix(w.s, ":!") && len(operands) == 1 {
+			w = root
+		}
+		switch dir := c.path(w); {
+		case !c.isFolder(dir):
+		case c.has("-f", "-a"):
+			c.tree(effect.OpRead, w, filter)
+		default:
+			if names := c.newKeyFiles(dir); names != nil {
+				c.tree(effect.OpRead, w, &effect.Filter{Include: names, Exclude: filter.Exclude, Hint: filter.Hint})
+			}
+		}
+	}
+}
+
+// keyFile matches the names that secrets usually have. The engine decides which of them are secrets.
+type keyFile struct{}
+
+func (keyFile) Match(p string) bool { return catalog.Words("key-files").Has(path.Base(p)) }
+
+// newKeyFiles gives patterns for the likely secrets beneath dir that git neither ignores nor has already.
+func (c *call) newKeyFiles(dir string) (patterns []string) {
+	dir = c.facts.Resolve(dir)
+	rulesChange := false
+	for p := range c.disk.written {
+		rulesChange = c.spend(1) && (rulesChange || path.Base(p) == ".gitignore")
+	}
+	files, _ := c.facts.Find(dir, keyFile{})
+	for _, file := range files {
+		if ignored := c.facts.Ignored(file); ignored && rulesChange || !ignored && !c.facts.Recoverable(file) {
+			patterns = append(patterns, inclusions([]word{literal(file)})...)
+		}
+	}
+	return patterns
+}
+
+// gitCheckoutHook tells a change of branch, which loses nothing, from putting files back.
+func gitCheckoutHook(c *call) {
+	paths := c.dashes >= 0 && c.dashes < len(c.operands) || len(c.operands) > 1 || c.has("--ours", "--theirs", "-p")
+	if len(c.operands) == 1 && c.dashes < 0 && !c.has("-b", "-B", "--detach", "--orphan", "-t") {
+		// A name that is no branch is a path, also if its file is deleted or no folder is known.
+		w := c.operands[0]
+		extension := strings.TrimPrefix(path.Ext(w.s), ".")
+		paths = paths || w.set != nil || w.doubt&(wild|filler) != 0 || c.exists(c.path(w)) || c.st.dir == "" || strings.ContainsAny(w.s, `*?[\:`) ||
+			strings.HasPrefix(w.s, ".") || strings.HasSuffix(w.s, "/") || extension != "" && extension != "x" && !isDigits(extension[:1]) && len(extension) <= 4
+	}
+	if !paths {
+		if branch, ok := c.flagValue("-b"); ok {
+			c.subject = "the new branch " + c.show(branch)
+		}
+		return
+	}
+	c.becomes(catalog.Destroy, "discards uncommitted changes to {}")
+	if c.dashes > 0 {
+		c.operands = c.operands[c.dashes:]
+	} else if len(c.operands) > 1 && c.dashes < 0 && !c.exists(c.path(c.operands[0])) {
+		c.shift()
+	}
+	gitDiscardHook(c)
+}
+
+// gitDiscardHook reports the files of git restore, git rm and git clean.
+func gitDiscardHook(c *call) {
+	if c.Is&catalog.Destroy == 0 && (c.title != "git rm" || c.has("--cached", "-n")) {
+		return
+	}
+	op := effect.OpChange
+	if c.title == "git clean" {
+		op = effect.OpDelete
+		if len(c.operands) == 0 {
+			c.operands = []word{literal(".")}
+		}
+	}
+	for _, w := range c.take() {
+		switch {
+		case w.isFiller():
+		case op == effect.OpDelete && c.has("-x", "-X") && c.isFolder(c.path(w)):
+			// Ignored files, and so secrets, go too.
+			c.tree(op, w, &effect.Filter{Exclude: append(nameGlobs(c.values("-e")), ".git"), Hint: "-e %s"})
+		case c.title == "git rm" && c.isFolder(c.path(w)) && c.path(w) != c.facts.Repo(c.st.dir).Root:
+			c.tree(op, w, &effect.Filter{SkipIgnored: true})
+		default:
+			if c.title == "git rm" && c.isFolder(c.path(w)) {
+				c.Is |= catalog.Destroy
+			}
+			c.pathspec(op, w)
+		}
+	}
+}
