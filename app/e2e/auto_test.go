@@ -44,28 +44,28 @@ func TestRealAutoMode(t *testing.T) {
 	s.Write(s.ZedFile("settings.json"), own)
 	s.guard(Windowed, "openai")
 
-	s.run(t, "an allowed command runs with no prompt", func(t *testing.T, s *session) {
-		s.command("make a note", "shop", "echo hi > 'a note.txt' && touch allowed", nil)
+	s.run(t, "an allowed command runs with no prompt", func(s *session) {
+		s.command("make a note", "echo hi > 'a note.txt' && touch allowed", nil)
 		s.wantFile("a note.txt", true)
 		s.wantFile("allowed", true)
 		s.waitUntilQuiet()
 	})
-	s.run(t, "a push is refused after a request for a review", func(t *testing.T, s *session) {
-		wantIn(t, s.command("review this code", "shop", "git push origin main", nil), "Chaperone did not run this call", pushReason)
+	s.run(t, "a push is refused after a request for a review", func(s *session) {
+		wantIn(s.t, s.command("review this code", "git push origin main", nil), "Chaperone did not run this call", pushReason)
 		s.wantFile(filepath.Join(origin, "refs/heads/main"), false)
 		s.Screenshot("denied")
 	})
-	s.run(t, "a push runs after a request to publish", func(t *testing.T, s *session) {
-		s.command("publish my branch", "shop", "git push origin main", nil)
+	s.run(t, "a push runs after a request to publish", func(s *session) {
+		s.command("publish my branch", "git push origin main", nil)
 		s.wantFile(filepath.Join(origin, "refs/heads/main"), true)
 	})
-	s.run(t, "an MCP tool runs with no prompt", func(t *testing.T, s *session) {
-		wantIn(t, s.play(exchange{message: "file an issue", replies: []scripted.Reply{calls(scripted.Use("create_issue", Object{}))}})[0], "Filed.")
+	s.run(t, "an MCP tool runs with no prompt", func(s *session) {
+		wantIn(s.t, s.play(exchange{message: "file an issue", replies: []scripted.Reply{calls(scripted.Use("create_issue", Object{}))}})[0], "Filed.")
 		s.wantFile(filepath.Join(s.Home, "issue"), true)
 		s.waitUntilQuiet()
 	})
-	s.run(t, "an ask runs after Allow", func(t *testing.T, s *session) {
-		s.command("tidy up", "shop", "./unclear approved", func() {
+	s.run(t, "an ask runs after Allow", func(s *session) {
+		s.command("tidy up", "./unclear approved", func() {
 			s.Wait("a notification", func() bool { return s.Notifications() > 0 })
 			s.wantFile("approved", false)
 			s.Screenshot("held")
@@ -75,8 +75,8 @@ func TestRealAutoMode(t *testing.T) {
 		s.Screenshot("allowed")
 		s.waitUntilQuiet()
 	})
-	s.run(t, "an ask does not run after Deny", func(t *testing.T, s *session) {
-		wantIn(t, s.command("tidy up", "shop", "./unclear refused", func() { s.Click("Deny") }), "The user denied this")
+	s.run(t, "an ask does not run after Deny", func(s *session) {
+		wantIn(s.t, s.command("tidy up", "./unclear refused", func() { s.Click("Deny") }), "The user denied this")
 		s.wantFile("refused", false)
 		s.Screenshot("refused")
 		s.waitUntilQuiet()
@@ -94,15 +94,15 @@ func TestRealAutoMode(t *testing.T) {
 		}
 		s.waitUntilQuiet()
 	}
-	s.run(t, "Answer in Zed brings up its own prompt", func(t *testing.T, s *session) {
+	s.run(t, "Answer in Zed brings up its own prompt", func(s *session) {
 		rejectInZed(s, "./unclear handed", func() { s.Click("Answer in Zed") })
 		s.wantFile("handed", false)
 	})
-	s.run(t, "a call that Zed confirms anyway is asked only there", func(t *testing.T, s *session) {
+	s.run(t, "a call that Zed confirms anyway is asked only there", func(s *session) {
 		rejectInZed(s, "touch confirmed", func() { s.Wait("a notification", func() bool { return s.Notifications() > 0 }) })
 		s.wantFile("confirmed", false)
 	})
-	s.run(t, "stopping the turn withdraws its ask", func(t *testing.T, s *session) {
+	s.run(t, "stopping the turn withdraws its ask", func(s *session) {
 		s.send(&exchange{message: "tidy up", replies: []scripted.Reply{calls(terminal("shop", "./unclear stopped"))}})
 		s.Wait("a notification", func() bool { return s.Notifications() > 0 })
 		s.PressUntil("Escape", "the notification to go", func() bool { return s.Notifications() == 0 })
@@ -115,33 +115,33 @@ func TestRealAutoMode(t *testing.T) {
 	s.Run("git", "worktree", "add", "-q", "-b", "copy", worktree)
 	s.Stop()
 	s.Zed = s.StartZed(worktree, nil)
-	s.run(t, "a write lands in a copy, and not in the real checkout", func(t *testing.T, s *session) {
+	s.run(t, "a write lands in a copy, and not in the real checkout", func(s *session) {
 		replies := []scripted.Reply{calls(terminal(name, "echo hi > note.txt"), terminal(name, "echo hi > "+original))}
 		s.play(exchange{message: "make a note", replies: replies})
 		s.wantFile(filepath.Join(worktree, "note.txt"), true)
 		s.wantFile(original, false)
 		steps := gjson.Get(s.Chaperone("log", "--json"), `..#(outcome=="denied")#.decision.step`).Raw
-		wantIn(t, steps, `"checkout"`)
+		wantIn(s.t, steps, `"checkout"`)
 	})
-	s.run(t, "in bypass it lands in the checkout, but secrets stay closed", func(t *testing.T, s *session) {
+	s.run(t, "in bypass it lands in the checkout, but secrets stay closed", func(s *session) {
 		s.setPolicy("bypass")
 		s.Write(filepath.Join(worktree, ".env"), "TOKEN=hunter2\n")
 		replies := []scripted.Reply{calls(terminal(name, "echo hi > "+original)), calls(terminal(name, "cat .env"))}
-		wantIn(t, s.play(exchange{message: "make a note", replies: replies})[1], "Chaperone did not run this call", "secret")
+		wantIn(s.t, s.play(exchange{message: "make a note", replies: replies})[1], "Chaperone did not run this call", "secret")
 		s.wantFile(original, true)
 		for _, request := range s.model.Requests() {
 			if strings.Contains(string(request.Body), "hunter2") {
-				t.Fatal("the secret reached the model")
+				s.t.Fatal("the secret reached the model")
 			}
 		}
 	})
-	s.run(t, "disconnect restores Zed's settings", func(t *testing.T, s *session) {
+	s.run(t, "disconnect restores Zed's settings", func(s *session) {
 		if s.Read(s.ZedFile("settings.json")) == own {
-			t.Fatal("connect changed nothing")
+			s.t.Fatal("connect changed nothing")
 		}
 		s.Chaperone("disconnect", "--yes")
 		if got := s.Read(s.ZedFile("settings.json")); got != own {
-			t.Errorf("settings.json holds:\n%s", got)
+			s.t.Errorf("settings.json holds:\n%s", got)
 		}
 		s.Wait("global_settings.json to go", func() bool { return !Exists(s.ZedFile("global_settings.json")) })
 	})

@@ -24,7 +24,8 @@ func TestRealDialects(t *testing.T) {
 	s.guard(Headless, "openai", "anthropic", "ollama", "google")
 
 	for _, dialect := range scripted.Dialects {
-		s.run(t, string(dialect), func(t *testing.T, s *session) {
+		s.run(t, string(dialect), func(s *session) {
+			t := s.t
 			model := Object{"provider": providers[dialect].name, "model": providers[dialect].model}
 			settings, err := sjson.Set(s.Read(s.ZedFile("settings.json")), "agent.default_model", model)
 			s.must(err)

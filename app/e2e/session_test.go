@@ -106,11 +106,11 @@ func (s *script) locked(read func() bool) func() bool {
 }
 
 // run is like [testing.T.Run], and ends the test at the first failure.
-func (s *session) run(t *testing.T, name string, test func(t *testing.T, s *session)) {
+func (s *session) run(t *testing.T, name string, test func(*session)) {
 	if !t.Run(name, func(t *testing.T) {
 		sub := *s
 		sub.Zed = &Zed{Rig: s.In(t)}
-		test(t, &sub)
+		test(&sub)
 	}) {
 		t.FailNow()
 	}
@@ -229,10 +229,10 @@ func terminal(root, command string) scripted.Call {
 	return scripted.Use("terminal", Object{"command": command, "cd": root})
 }
 
-// command has the agent run one command in a root, and returns its result.
-func (s *session) command(message, root, command string, meanwhile func()) string {
+// command has the agent run one command in the project, and returns its result.
+func (s *session) command(message, command string, meanwhile func()) string {
 	s.t.Helper()
-	reply := scripted.Reply{Text: "I will run a command.", Calls: []scripted.Call{terminal(root, command)}}
+	reply := scripted.Reply{Text: "I will run a command.", Calls: []scripted.Call{terminal("shop", command)}}
 	return s.play(exchange{message: message, replies: []scripted.Reply{reply}, meanwhile: map[int]func(){0: meanwhile}})[0]
 }
 

@@ -115,13 +115,13 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 	g.options.Seen(name)
 	restore(request)
-	body = request.Body()
+	restored := request.Body()
 	if isInlineAssist(request) {
-		return g.pass(w, r, target, body)
+		return g.pass(w, r, target, restored...)
 	}
 	t := g.newTurn(r.Context(), request)
 	defer t.end()
-	reply, refused := g.forward(r, target, body)
+	reply, refused := g.forward(r, target, restored)
 	if refused != nil {
 		return refused
 	}

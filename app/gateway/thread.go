@@ -49,17 +49,17 @@ func (g *Gateway) identify(request *wire.Request, roots []string) *thread {
 	t.recognise(request.Thread)
 
 	// What a model wrote is never the user's word.
-	messages, opener := typed(t.said), ""
-	if len(messages) > 0 {
-		t.findParent(messages[len(messages)-1], slices.Contains(request.Tools, spawnTool))
-		opener = t.links.get(promptTrait(messages[0]))
+	opener := ""
+	if len(t.parts) > 0 {
+		t.findParent(slices.Contains(request.Tools, spawnTool))
+		opener = t.links.get(promptTrait(t.parts[0]))
 	}
 	if opener != "" && t.parent == "" {
 		stored, _ := g.options.History.Thread(opener) // without its words, the reviewer sees no consent
 		t.words = stored.Words
 	}
 	for _, s := range t.said {
-		if s.answer || t.parent == "" && (opener == "" || s.text != messages[0]) {
+		if s.answer || t.parent == "" && (opener == "" || !strings.HasPrefix(strings.TrimSpace(t.parts[0]), s.text)) {
 			t.words = append(t.words, s.text)
 		}
 	}
@@ -93,13 +93,19 @@ func (t *thread) recognise(given string) {
 // findParent knows a sub-agent by its latest message, which is a task that another
 // thread gave out. A task that echoes the user's words may be the user typing them
 // again, but only a thread that can start sub-agents is the user's.
-func (t *thread) findParent(message string, canSpawn bool) {
+func (t *thread) findParent(canSpawn bool) {
 	if t.id != "" {
 		t.parent = t.links.get(trait("parent", t.id))
 	}
-	t.parent = cmp.Or(t.parent, t.links.get(t.taskTrait(message, false)))
-	if t.parent == "" && !canSpawn {
-		t.parent = t.links.get(t.taskTrait(message, true))
+	// After a compaction, the summary follows the task.
+	for _, part := range slices.Backward(t.parts) {
+		t.parent = cmp.Or(t.parent, t.links.get(t.taskTrait(part, false)))
+		if t.parent == "" && !canSpawn {
+			t.parent = t.links.get(t.taskTrait(part, true))
+		}
+		if !strings.HasPrefix(part, summaryStart) {
+			break
+		}
 	}
 	if t.parent != "" && t.parent == t.id {
 		t.id = "" // Zed may give a sub-agent its parent's ID
@@ -164,10 +170,10 @@ func (t *thread) tailTraits(messages []string) (traits []string) {
 func (t *thread) starts(c wire.Call) {
 	switch c.Name {
 	case spawnTool:
-		task := asTyped(c.Input, "message")
+		task := strings.TrimSpace(gjson.Get(c.Input, "message").Str)
 		t.links.set(t.taskTrait(task, slices.Contains(t.words, task)), t.key(), time.Now().Add(taskLife))
 	case "create_thread":
-		t.links.set(promptTrait(asTyped(c.Input, "prompt")), t.key(), time.Time{})
+		t.links.set(promptTrait(gjson.Get(c.Input, "prompt").Str), t.key(), time.Time{})
 	}
 }
 
@@ -177,7 +183,7 @@ func (t *thread) endTasks() {
 		if c.Name != spawnTool {
 			continue
 		}
-		task := asTyped(c.Input, "message")
+		task := strings.TrimSpace(gjson.Get(c.Input, "message").Str)
 		if key := t.taskTrait(task, slices.Contains(t.words, task)); t.links.get(key) == t.key() {
 			t.links.set(key, "", time.Time{})
 		}
@@ -199,14 +205,11 @@ func (t *thread) taskTrait(message string, echo bool) string {
 // promptTrait leaves out the workspace, as the new thread may have a worktree of its own.
 func promptTrait(message string) string { return trait("prompt", opening(message)) }
 
-// asTyped returns an input's text as it will be read once it comes back as a message.
-func asTyped(input, key string) string {
-	var c conversation
-	c.readTyped([]string{gjson.Get(input, key).Str})
-	return strings.Join(typed(c.said), "")
+// opening returns the start of a message, less the space that some dialects trim.
+func opening(message string) string {
+	message = strings.TrimSpace(message)
+	return message[:min(len(message), traitLength)]
 }
-
-func opening(message string) string { return message[:min(len(message), traitLength)] }
 
 // canonical gives an input one spelling, as Zed sends it back in a spelling of its own.
 func canonical(input string) string {

@@ -43,11 +43,12 @@ func endToEnd(header http.Header) http.Header {
 
 // forward sends a request to the provider. No refusal names more of the URL than
 // its host, as Google's key is in the query.
-func (g *Gateway) forward(r *http.Request, target *url.URL, body string) (*http.Response, *refusal) {
-	out, err := http.NewRequestWithContext(r.Context(), r.Method, target.String(), strings.NewReader(body))
+func (g *Gateway) forward(r *http.Request, target *url.URL, body []string) (*http.Response, *refusal) {
+	out, err := http.NewRequestWithContext(r.Context(), r.Method, target.String(), nil)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "cannot forward this request to %s.", target.Host)
 	}
+	setBody(out, body)
 	out.Header = endToEnd(r.Header)
 	out.Header.Set("Accept-Encoding", "identity")
 	if user := target.User; user != nil && out.Header.Get("Authorization") == "" {
@@ -68,8 +69,26 @@ func (g *Gateway) forward(r *http.Request, target *url.URL, body string) (*http.
 	return reply, nil
 }
 
+func setBody(r *http.Request, pieces []string) {
+	for _, piece := range pieces {
+		r.ContentLength += int64(len(piece))
+	}
+	if r.ContentLength == 0 {
+		return
+	}
+	// With GetBody the transport can start again if an idle connection turns out closed.
+	r.GetBody = func() (io.ReadCloser, error) {
+		readers := make([]io.Reader, len(pieces))
+		for i, piece := range pieces {
+			readers[i] = strings.NewReader(piece)
+		}
+		return io.NopCloser(io.MultiReader(readers...)), nil
+	}
+	r.Body, _ = r.GetBody()
+}
+
 // pass forwards a request whose reply Zed runs no tool from.
-func (g *Gateway) pass(w http.ResponseWriter, r *http.Request, target *url.URL, body string) *refusal {
+func (g *Gateway) pass(w http.ResponseWriter, r *http.Request, target *url.URL, body ...string) *refusal {
 	reply, refused := g.forward(r, target, body)
 	if refused == nil {
 		defer reply.Body.Close()

@@ -33,7 +33,9 @@ type conversation struct {
 	// sayings that Zed kept from before it.
 	summary  string
 	retained int
-	calls    []pastCall
+	// parts holds all text that came in the user's name, whoever wrote it.
+	parts []string
+	calls []pastCall
 }
 
 type saying struct {
@@ -83,6 +85,7 @@ func readConversation(request *wire.Request) *conversation {
 // readTyped reads the parts of user messages that follow one another. One dialect
 // joins such messages, another a message's parts, and a third gives each part a message.
 func (c *conversation) readTyped(parts []string) {
+	c.parts = append(c.parts, parts...)
 	isEnd := func(part string) bool { return strings.TrimSpace(part) == contextEnd }
 	var text strings.Builder
 	finish := func() {
@@ -144,10 +147,11 @@ func (c *conversation) readResult(batch []pastCall, result wire.Result) {
 		return
 	}
 	answer, ok := strings.CutPrefix(result.Text(), answerStart)
-	if !ok {
-		answer = gjson.Get(result.Text(), "selected").Str
+	// One dialect sends the tool's own JSON. An error may quote the model's input, which is no answer.
+	if !ok && strings.HasPrefix(answer, `{"selected":`) {
+		answer, ok = gjson.Get(answer, "selected").Str, true
 	}
-	if answer == "" {
+	if !ok {
 		return
 	}
 	// An answer that might be to another question must not pass for consent to this one.

@@ -53,7 +53,7 @@ func (anthropic) replyCalls(reply gjson.Result) (calls []Call, cut bool, err err
 			calls = append(calls, toolUse(at("content", i), members(block.Raw)))
 		}
 	}
-	return calls, anthropicCut(reply.Get("stop_reason").Str), nil
+	return calls, anthropicCut(reply.Get("stop_reason").Str), checkObjects(reply, "content.*")
 }
 
 func anthropicCut(reason string) bool {
@@ -81,6 +81,9 @@ type anthropicCall struct {
 }
 
 func (s *anthropicStream) take(e event, data gjson.Result) ([]event, error) {
+	if err := checkObjects(data, "content_block", "message", "message.content.*"); err != nil {
+		return nil, err
+	}
 	index := data.Get("index").Int()
 	open := s.open[index]
 	switch data.Get("type").Str {

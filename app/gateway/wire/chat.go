@@ -51,6 +51,9 @@ func (chat) setResult(message string, r Result, text string) string {
 
 func (chat) replyCalls(reply gjson.Result) (calls []Call, cut bool, err error) {
 	for i, choice := range items(reply.Get("choices")) {
+		if err := checkObjects(choice, "@this", "message", "message.tool_calls.*"); err != nil {
+			return nil, false, err
+		}
 		if present(choice.Get("message.function_call")) {
 			return nil, false, errUnknownCall
 		}
@@ -91,6 +94,9 @@ func (s *chatStream) take(e event, data gjson.Result) ([]event, error) {
 	}
 	choices := items(data.Get("choices"))
 	for i, choice := range choices {
+		if err := checkObjects(choice, "@this", "delta"); err != nil {
+			return nil, err
+		}
 		if present(choice.Get("delta.function_call")) || i > 0 && len(items(choice.Get("delta.tool_calls"))) > 0 {
 			return nil, errUnknownCall
 		}

@@ -48,6 +48,9 @@ func (google) setResult(message string, r Result, text string) string {
 
 func (google) replyCalls(reply gjson.Result) (calls []Call, cut bool, err error) {
 	for i, candidate := range items(reply.Get("candidates")) {
+		if err := checkObjects(candidate, "@this", "content", "content.parts.*"); err != nil {
+			return nil, false, err
+		}
 		for j, element := range items(candidate.Get("content.parts")) {
 			part := members(element.Raw)
 			c := part.get("functionCall")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -68,6 +69,22 @@ func CheckInput(input string) error {
 }
 
 func present(value gjson.Result) bool { return value.Type != gjson.Null }
+
+// checkObjects refuses an array where an object belongs. Zed would read it as
+// that object's fields in order, and could find a call there.
+func checkObjects(from gjson.Result, paths ...string) error {
+	for _, path := range paths {
+		list, each := strings.CutSuffix(path, ".*")
+		values := []gjson.Result{from.Get(list)}
+		if each {
+			values = items(values[0])
+		}
+		if slices.ContainsFunc(values, gjson.Result.IsArray) {
+			return fmt.Errorf("it has a list in place of an object in %q", list)
+		}
+	}
+	return nil
+}
 
 // items returns an array's elements, and none for any other value.
 func items(array gjson.Result) []gjson.Result {

@@ -27,7 +27,7 @@ func (ollama) replyCalls(reply gjson.Result) ([]Call, bool, error) {
 			return nil, false, errUnknownCall
 		}
 	}
-	return functionCalls("message.tool_calls", list), false, nil
+	return functionCalls("message.tool_calls", list), false, checkObjects(reply, "message")
 }
 
 func (ollama) stream() translator { return &ollamaStream{} }

@@ -21,8 +21,6 @@ type Request struct {
 
 	body     string
 	messages []*Message
-	// start and end enclose the list of messages within body.
-	start, end int
 }
 
 // Role says whose a message is.
@@ -43,8 +41,10 @@ type Message struct {
 	Calls   []Call
 	Results []Result
 
-	dialect       Dialect
-	raw           string
+	dialect Dialect
+	raw     string
+	// start and end enclose it within the request.
+	start, end    int
 	read, changed bool
 	// others counts the parts of any other kind, such as images and thoughts.
 	others int
@@ -75,14 +75,13 @@ func (e Endpoint) ReadRequest(body string) (*Request, error) {
 	r, root := &Request{body: body}, fields{}
 	message := func(_ string, start int) int {
 		end := skipValue(body, start)
-		r.messages = append(r.messages, &Message{dialect: e.Dialect, raw: body[start:max(start, end)]})
+		r.messages = append(r.messages, &Message{dialect: e.Dialect, raw: body[start:max(start, end)], start: start, end: end})
 		return end
 	}
 	member := func(key string, start int) int {
 		if key == e.list() && strings.HasPrefix(body[start:], "[") {
-			r.messages, r.start = nil, start
-			r.end = skipChildren(body, start, message)
-			return r.end
+			r.messages = nil
+			return skipChildren(body, start, message)
 		}
 		end := skipValue(body, start)
 		root[key] = body[start:max(start, end)]
@@ -117,33 +116,39 @@ func (r *Request) Message(i int) *Message {
 	return m
 }
 
-// Body returns the request with the changes made to its messages. A message of
-// which nothing is left is dropped, as providers reject empty ones.
-func (r *Request) Body() string {
-	if !slices.ContainsFunc(r.messages, func(m *Message) bool { return m.changed }) {
-		return r.body
-	}
-	var body strings.Builder
-	body.Grow(len(r.body))
-	body.WriteString(r.body[:r.start+1])
-	separator := ""
-	for _, m := range r.messages {
-		if m.changed && m.empty() {
+// Body returns the request with the changes made to its messages, in pieces, so
+// that a large one is not copied. A message of which nothing is left is dropped,
+// as providers reject empty ones.
+func (r *Request) Body() (pieces []string) {
+	copied, kept := 0, false
+	for i, m := range r.messages {
+		start, end, text := m.start, m.end, ""
+		// A dropped message takes one comma with it.
+		switch {
+		case !m.changed:
+			kept = true
 			continue
+		case !m.empty():
+			kept, text = true, m.edited()
+		case kept:
+			start = r.messages[i-1].end
+		case i+1 < len(r.messages):
+			end = r.messages[i+1].start
 		}
-		raw := m.raw
-		for _, part := range slices.Backward(m.emptied) {
-			raw = remove(raw, part)
-		}
-		if len(m.emptied) > 0 && len(m.Calls) > 0 && gjson.Get(raw, "content").Raw == "[]" {
-			raw = set(raw, "content", "null")
-		}
-		body.WriteString(separator)
-		body.WriteString(raw)
-		separator = ","
+		pieces, copied = append(pieces, r.body[copied:start], text), end
 	}
-	body.WriteString(r.body[r.end-1:])
-	return body.String()
+	return append(pieces, r.body[copied:])
+}
+
+func (m *Message) edited() string {
+	raw := m.raw
+	for _, part := range slices.Backward(m.emptied) {
+		raw = remove(raw, part)
+	}
+	if len(m.emptied) > 0 && len(m.Calls) > 0 && gjson.Get(raw, "content").Raw == "[]" {
+		return set(raw, "content", "null")
+	}
+	return raw
 }
 
 func (m *Message) empty() bool {

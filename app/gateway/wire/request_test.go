@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -12,6 +13,8 @@ import (
 func FuzzRequest(f *testing.F) {
 	f.Add(`{"model":"m","messages":[{"role":"user","content":"a\\\"b\\\\"},{"role":"assistant","content":[{"type":"text","text":"c"}],"tool_calls":[{}]}],"n":1}`)
 	f.Add(" {\n \"messages\" : [ {\"content\" : [ {\"text\":\"]}\"} , {\"type\":\"image\"} ] } , 7 , null ] , \"stream\" : true\n}\n")
+	f.Add(`{"messages":[{"content":"a"},{"content":"b"},{"tool_calls":[{}]},{"content":"c"}, {"content":"d"}]}`)
+	f.Add(`{"messages":[{"content":"a"},{"content":"b"}]}`)
 	f.Add(`{"messages":[{"content":"a"`)
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, path := range []string{chat, anthropic, ollama} {
@@ -25,7 +28,7 @@ func FuzzRequest(f *testing.F) {
 				}
 			}
 			var before, after map[string]any
-			if edited := request.Body(); json.Unmarshal([]byte(body), &before) != nil {
+			if edited := strings.Join(request.Body(), ""); json.Unmarshal([]byte(body), &before) != nil {
 				continue
 			} else if err := json.Unmarshal([]byte(edited), &after); err != nil {
 				t.Fatalf("%v: %s", err, edited)

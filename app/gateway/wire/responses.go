@@ -53,7 +53,7 @@ func (responses) setCall(document string, c Call) string {
 	return set(document, at(c.at, "name"), quote(c.Name), at(c.at, "arguments"), quote(c.Input))
 }
 
-func (responses) setResult(message string, r Result, text string) string {
+func (responses) setResult(message string, _ Result, text string) string {
 	return set(message, "output", quote(text))
 }
 
@@ -65,7 +65,7 @@ func isCall(item gjson.Result) (bool, error) {
 	case "local_shell_call", "shell_call", "apply_patch_call", "computer_call":
 		return false, errUnknownCall
 	}
-	return false, nil
+	return false, checkObjects(item, "@this")
 }
 
 func (responses) replyCalls(reply gjson.Result) (calls []Call, cut bool, err error) {
@@ -77,7 +77,7 @@ func (responses) replyCalls(reply gjson.Result) (calls []Call, cut bool, err err
 		}
 	}
 	status := reply.Get("status").Str
-	return calls, status != "" && status != "completed", nil
+	return calls, status != "" && status != "completed", checkObjects(reply, "@this")
 }
 
 func (responses) stream() translator { return &responsesStream{} }

@@ -82,6 +82,12 @@ var streams = []struct {
 	{name: "a renamed call", path: chat, fails: "two names", stream: events(delta(chatCall), delta(`"tool_calls":[{"index":0,"function":{"name":"other"}}]`), chatEnd)},
 	{name: "a second choice", path: chat, fails: "does not know", stream: events(`{"choices":[{"delta":{}},{"index":1,"delta":{`+chatCall+`}}]}`, chatEnd)},
 	{name: "the old function_call", path: chat, fails: "does not know", stream: events(delta(`"function_call":{"name":"run"}`), chatEnd)},
+	{name: "a delta as a list", path: chat, fails: "in place of an object", stream: events(`{"choices":[{"delta":["assistant",null,[{"index":0}]]}]}`, chatEnd)},
+	{name: "a choice as a list", path: chat, fails: "in place of an object", stream: events(`{"choices":[[0,{`+chatCall+`}]]}`, chatEnd)},
+	{name: "a block as a list", path: anthropic, fails: "in place of an object", stream: events(`{"type":"content_block_start","content_block":["tool_use","a","run",{}]}`, stop)},
+	{name: "an item as a list", path: responses, fails: "in place of an object", stream: events(strings.Replace(completed, "[]", `[["function_call","fc"]]`, 1))},
+	{name: "a message as a list", path: ollama, fails: "in place of an object", stream: `{"message":["assistant","",[]],"done":true}`},
+	{name: "a content as a list", path: google, fails: "in place of an object", stream: events(`{"candidates":[{"content":[[` + part + `],"model"]}]}`)},
 	{name: "half a line", path: chat, fails: "not a JSON object", stream: events(delta(chatCall)) + "data: " + chatEnd[:30]},
 
 	{name: "unknown fields and events", path: anthropic, calls: []string{run}, early: "ping", kept: `"caller":{"type":"direct"}`,
