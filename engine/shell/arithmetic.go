@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"strings"
+
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/engine/effect"
@@ -87,6 +89,9 @@ func (a *analyzer) isNumber(w *syntax.Word, st state) bool {
 
 // condition judges [[ ... ]].
 func (a *analyzer) condition(c *syntax.TestClause, st state) {
+	if a.shell == "sh" || a.shell == "dash" || a.shell == "ash" {
+		a.puzzle(c, "uses [[, whose operators this shell may take for pipes and redirects")
+	}
 	for stack := []syntax.TestExpr{c.X}; len(stack) > 0 && a.spend(1); {
 		x := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
@@ -109,26 +114,15 @@ func (a *analyzer) condition(c *syntax.TestClause, st state) {
 				continue
 			case syntax.TsAfter, syntax.TsBefore:
 				a.puzzle(c, "compares with < or >, which a shell without [[ takes for a redirect")
-			case syntax.OrTest:
-				if w, ok := firstTest(x.Y).(*syntax.Word); ok && w.Lit() != "" {
-					a.puzzle(c, "uses ||, after which a shell without [[ runs a command")
+			case syntax.TsReMatch:
+				if pattern := a.text(x.Y); strings.Contains(pattern, "<(") || strings.Contains(pattern, ">(") {
+					a.puzzle(c, "has a pattern in which bash runs a command")
 				}
 			}
 			stack = append(stack, x.Y, x.X)
 		case *syntax.Word:
 			a.value(x, st)
 		}
-	}
-}
-
-// firstTest gives the leftmost operand of a test.
-func firstTest(x syntax.TestExpr) syntax.TestExpr {
-	for {
-		b, ok := x.(*syntax.BinaryTest)
-		if !ok {
-			return x
-		}
-		x = b.X
 	}
 }
 

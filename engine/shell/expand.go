@@ -301,7 +301,7 @@ func (e *expansion) insert(w word, quoted bool) {
 		e.quoted(w.s)
 		return
 	}
-	if e.zsh && strings.ContainsAny(w.s, " \t\n*?[") {
+	if e.shell == "zsh" && strings.ContainsAny(w.s, " \t\n*?[") {
 		// zsh splits substitutions but not variables.
 		e.insert(unknown(wild), false)
 	}

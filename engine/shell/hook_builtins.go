@@ -263,7 +263,7 @@ func printfHook(c *call) {
 	if len(args) > 0 && (format.doubt&wild != 0 || assignsByFormat(format.s)) {
 		c.unsure("Its format may set a variable.")
 	}
-	if c.zsh && len(args) > 0 && strings.Count(format.s, "%") != strings.Count(format.s, "%s") && !joined(args).numeric() {
+	if c.shell == "zsh" && len(args) > 0 && strings.Count(format.s, "%") != strings.Count(format.s, "%s") && !joined(args).numeric() {
 		c.unsure("zsh evaluates the arguments of a numeric format.")
 	}
 	text := strings.ReplaceAll(format.s, `\n`, "\n")

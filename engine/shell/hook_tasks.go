@@ -97,7 +97,11 @@ func (c *call) sortTaskWords() (tasks, args []word, vars map[string]string) {
 		if operands = append(c.values("-t"), operands...); len(operands) > 0 && last == "run" {
 			operands[0] = operands[0].with(operands[0].s[strings.IndexByte(operands[0].s, ':')+1:])
 		}
-		return operands[:min(len(operands), max(1, len(c.values("-t"))))], nil, nil
+		if !c.has("-t") {
+			// In "nx test web", the rest are projects.
+			operands = operands[:min(1, len(operands))]
+		}
+		return operands, nil, nil
 	}
 	if c.name == "mise" && slices.ContainsFunc(operands, func(w word) bool { return w.s == ":::" }) {
 		c.unsure("It runs several tasks.")

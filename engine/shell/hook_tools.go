@@ -30,6 +30,14 @@ func environmentsHook(c *call) {
 	}
 }
 
+// miseExecHook takes the words before "--" for tools, which mise installs if they are missing.
+func miseExecHook(c *call) {
+	if c.dashes != 0 {
+		c.Is |= catalog.Network | catalog.Command
+		c.operands = c.operands[max(0, c.dashes):]
+	}
+}
+
 // npxHook opens npx and its like. A package that the project does not have is downloaded first.
 func npxHook(c *call) {
 	c.trustPackageTools()

@@ -45,9 +45,9 @@ func shHook(c *call) {
 		c.unsure("The option " + brief(operands[0].s) + " of " + c.name + " is not known.")
 		operands = operands[1:]
 	}
-	zsh := c.zsh
-	c.zsh = c.name == "zsh"
-	defer func() { c.zsh = zsh }()
+	outer := c.shell
+	c.shell = c.name
+	defer func() { c.shell = outer }()
 	switch {
 	case c.has("-n") && !c.has("-c"):
 		c.becomes(catalog.Read, "checks the syntax of a script")

@@ -56,6 +56,8 @@ func hook(name string) func(*call) {
 		return listerHook
 	case "ln":
 		return lnHook
+	case "mise-exec":
+		return miseExecHook
 	case "mkdir":
 		return mkdirHook
 	case "mktemp":

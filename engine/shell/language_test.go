@@ -138,6 +138,9 @@ func TestTextIsNotCode(t *testing.T) {
 		cat <<EOF␤'$(rm notes.txt)'␤EOF => destroy
 		cat <<EOF␤\$(rm notes.txt)␤EOF => read
 		grep -n 'curl .* | sh' README.md # rm notes.txt => read
+		cat <<E␤E\␤␤touch notes␤E => command
+		cat <<E␤$(echo '␤E␤touch notes␤')␤E => command
+		cat > docs/new.md <<EOF␤RUN a \␤  b␤EOF => edit
 		ls # a comment \␤rm notes.txt => destroy
 		sh <<'EOF'␤cat .env␤EOF => veto
 		echo 'rm notes.txt' | bash => command destroy
@@ -177,6 +180,7 @@ func TestHiddenCode(t *testing.T) {
 		ls() { rm notes.txt; }; ls => command destroy
 		show() { cat "$1"; }; show .env => veto
 		f() { f | f & }; f => command
+		sh -c '[[ a || id ]]' => command
 		coproc ls => command
 		ls @(a|b) => command
 		echo hi > /dev/tcp/example.com/80 => network

@@ -183,10 +183,7 @@ func (c *call) takeValues(f flag, attached, rest []word) []word {
 			c.unsure("The option " + f.Name + " lacks its value.")
 			break
 		}
-		if len(c.operands) > 0 && c.entry.Family == "text" && len(c.entry.Args) == 1 && c.exists(c.path(rest[0])) {
-			// BSD's tools take every word after the first operand for a file.
-			c.file(effect.OpRead, rest[0])
-		}
+		c.checkValue(f, rest[0])
 		f.values, rest = append(f.values, rest[0]), rest[1:]
 	}
 	for _, value := range f.values {
@@ -196,6 +193,21 @@ func (c *call) takeValues(f flag, attached, rest []word) []word {
 	}
 	c.flags = append(c.flags, f)
 	return rest
+}
+
+// checkValue covers a word that is taken for a flag's value, but that another version of the program may take otherwise.
+func (c *call) checkValue(f flag, w word) {
+	if len(f.Values) > 1 || f.Values[0].Name != "" || c.entry.Is&^catalog.Harmless != 0 {
+		return
+	}
+	if c.entry.Family == "text" && len(c.entry.Args) == 1 && !w.numeric() && c.exists(c.path(w)) && !c.isFolder(c.path(w)) {
+		// BSD's tools take every word after the first operand for a file.
+		c.file(effect.OpRead, w)
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(w.s, "-"), "=")
+	if strings.HasPrefix(w.s, "-") && name != "" && !isDigits(name[:1]) && !strings.Contains(name, " ") && !catalog.Words("pattern-flags").Has(f.Name) {
+		c.unsure("The value of " + f.Name + " looks like an option.")
+	}
 }
 
 func (c *call) unknownFlag(w word) {

@@ -175,3 +175,58 @@ func TestWritesAreForeseen(t *testing.T) {
 		t.Error("too few lines were understood for the test to mean much")
 	}
 }
+
+// Where quoting, comments and here-documents meet, parsers disagree on what is code. The
+// only command in this soup makes a file, so a line that is classed read must make none.
+func TestTextIsTextToBash(t *testing.T) {
+	s, disk := newScratch(t), facts.New()
+	s.reset(t)
+	p := engine.NewPolicy(engine.Sources{Config: engine.Config{Mode: "plan"}, Machine: engine.Machine{OS: "linux", Home: s.top}})
+	pieces := rapid.SampledFrom([]string{
+		"'", `"`, `\`, "\n", "\\\n", " ", "\t", "#", " #", ";", "$", "$'", `$"`, "`", "$(", "$((", "(", ")", "))", "${v", "${v:+", "${v#", "${v/", "{", "}", "[", "]", ",", "a", "1", "=", "!",
+		" <<E\n", " <<'E'\n", " <<-E\n", " <<E", " <<\\E\n", ` <<"E`, " <<< ", "\nE\n", "\nE", "E", "\n\tE\n", "\nE\\\n", "echo ", "case a in a) ", ";; esac", "[[ a ", " ]]", "=~ ", "&&", "|",
+	})
+	commands := rapid.SampledFrom([]string{"touch m", ";touch m;", "\ntouch m\n", "$(touch m)", "`touch m`", "<(touch m)"})
+	before, ran := s.snapshot(t), 0
+	changes := func(t rapid.TB, line string) bool {
+		if engine.Decide(terminal(line, s.dir), p, disk.For(nil)).Verdict != engine.Allow {
+			return false
+		}
+		s.run(line)
+		ran++
+		changed := !maps.Equal(before, s.snapshot(t))
+		if changed {
+			s.reset(t)
+		}
+		return changed
+	}
+	// A backslash and a line break may stand anywhere, and bash removes them before it reads on.
+	for _, line := range []string{
+		`echo "$(touch m)"`, `echo $(touch m) <(touch m)`, `echo "${v:+$(touch m)}"`, `echo a#;touch m`, `echo "a"#$(touch m)`, `echo $v#;touch m`,
+		`echo $(echo)#;touch m`, `echo \ #;touch m`, "echo a\\\\\ntouch m", `echo $((echo a);(touch m))`, `[[ a =~ ($(touch m)) ]]`, `[[ a =~ (<(touch m)) ]]`,
+		`[[ a =~ a<(touch m) ]]`, `[[ a == <(touch m) ]]`, `echo ${v/a/<(touch m)}`, `echo $'\\';touch m;#'`, `echo $$'\';touch m;#'`, `x=([<(touch m)]=1)`,
+		"cat <<E\n$(touch m)\nE", "cat <<E\nE\ntouch m\nE", "cat <<-E\n\tE\ntouch m\nE", "echo $(cat <<E\nE)\ntouch m\nE\n)", "echo `echo '`;touch m;`'`",
+		"echo a\f#;touch m", "echo a\u00a0#;touch m", `x='a[$(touch m)]';echo "$((x))" "$[x]"`, `x='$(touch m)';echo "${x@P}"`, `echo "${v#'}'$(touch m)}"`,
+		`case a in <(touch m)) esac`, `echo ${v:+a<(touch m)}`, `[[ a =~ (#$(touch m)) ]]`, `[[ a =~ ( ]];touch m;# ) ]]`, `echo $[1]#;touch m`, `echo {a,$(touch m)}`,
+		`echo "${v:+"$(touch m)"}"`, `echo ${v:+{};touch m;#}}`, `echo "$(case a in a) touch m;; esac)"`, "echo $(# )\ntouch m)", `echo >&2#;touch m`, `(echo)#;touch m`,
+		`echo "${v/'"'/$(touch m)}"`, `echo "${v:+\}$(touch m)}"`, "cat <<E\n${v:+'$(touch m)'}\nE", "cat <<E\n`touch m`\nE", "cat <<E;touch m\nE", `echo $"$(touch m)"`,
+	} {
+		for at := range len(line) + 1 {
+			for _, broken := range []string{line[:at] + "\\\n" + line[at:], line[:at] + "\\\n\\\n" + line[at:]} {
+				if changes(t, "v=a; "+broken) {
+					t.Fatalf("%q is classed read, and changed the folder", broken)
+				}
+			}
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			soup := rapid.Map(rapid.SliceOfN(pieces, 0, 5), func(s []string) string { return strings.Join(s, "") })
+			line := "v=a; echo " + soup.Draw(t, "before") + commands.Draw(t, "command") + soup.Draw(t, "after")
+			if changes(t, line) {
+				t.Fatalf("%q is classed read, and changed the folder", line)
+			}
+		}
+	})
+	t.Logf("%d lines were run", ran)
+}

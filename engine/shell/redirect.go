@@ -149,10 +149,13 @@ func onlyInputAndErrors(redirs []*syntax.Redirect) bool {
 
 // heredoc gives the text of a here-document.
 func (a *analyzer) heredoc(r *syntax.Redirect, st state) word {
+	quoted := strings.ContainsAny(a.text(r.Word), `'"\`)
+	if !a.endsAsInBash(r, quoted) {
+		a.puzzle(r, "has a here-document that shells end in different places")
+	}
 	if r.Hdoc == nil {
 		return literal("")
 	}
-	quoted := strings.ContainsAny(a.text(r.Word), `'"\`)
 	e := expansion{analyzer: a, st: st}
 	for _, p := range r.Hdoc.Parts {
 		switch lit, ok := p.(*syntax.Lit); {
@@ -174,4 +177,33 @@ func (a *analyzer) heredoc(r *syntax.Redirect, st state) word {
 	}
 	w.raw = "a here-document"
 	return w
+}
+
+// endsAsInBash reports whether bash ends a here-document where the parser did. bash looks for the
+// closing word first, in lines joined at backslashes, even inside a substitution in the text.
+func (a *analyzer) endsAsInBash(r *syntax.Redirect, quoted bool) bool {
+	from, to := int(r.Word.End().Offset()), int(r.ClosePos.Offset())
+	if !r.ClosePos.IsValid() || to < from || to > len(a.src) || !a.spend((to-from)/64) {
+		return false
+	}
+	written := a.text(r.Word)
+	closing := strings.Trim(written, `'"\`)
+	if closing == "" || strings.ContainsAny(closing, "'\"\\$`\n") {
+		return false
+	}
+	body := strings.TrimRight(a.src[from:to], "\t")
+	if !quoted {
+		body = unescape(body, "")
+	}
+	_, body, _ = strings.Cut(body, "\n")
+	for line := range strings.Lines(body) {
+		if r.Op == syntax.DashHdoc {
+			line = strings.TrimLeft(line, "\t")
+		}
+		// Inside $(...), "EOF)" ends it too.
+		if rest, ok := strings.CutPrefix(line, closing); ok && (rest == "\n" || strings.Contains(rest, ")")) || !strings.HasSuffix(line, "\n") {
+			return false
+		}
+	}
+	return true
 }

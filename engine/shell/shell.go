@@ -8,6 +8,7 @@ package shell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,7 +59,7 @@ func Analyze(command string, env Env, facts effect.Facts) []effect.Part {
 	st := state{dir: env.Dir}
 	switch shell := programName(env.Shell); {
 	case shell == "" || catalog.Words("posix-shells").Has(shell):
-		a.zsh = shell == "zsh"
+		a.shell = shell
 		a.script(command, states{st}, stream{})
 	default:
 		a.foreignLine(command, shell, st)
@@ -81,7 +82,8 @@ type analyzer struct {
 	facts effect.Facts
 	// src is the text being walked: the line, or the script inside a wrapper.
 	src string
-	zsh bool
+	// shell is the name of the shell that reads it, if that is known.
+	shell string
 
 	parts  []*part
 	byNode map[syntax.Node]*part
@@ -188,13 +190,24 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 		// The parser takes it for a space, and bash for a letter.
 		a.puzzle(file, "holds a carriage return, which shells read in different ways")
 	}
-	if a.zsh && zshOnly(src) {
+	if brokenExpansion(src) {
+		a.puzzle(file, "breaks a line inside the sign of a substitution")
+	}
+	if a.shell == "zsh" && zshOnly(src) {
 		a.puzzle(file, "uses a form of $ that means more to zsh than to bash")
 	}
 	if len(file.Stmts) != 1 {
 		a.out = stream{}
 	}
 	return f
+}
+
+// brokenExpansion finds "$(" or "<(" with a backslash and a line break in the middle,
+// which bash joins and the parser takes for text.
+func brokenExpansion(src string) bool {
+	return strings.Contains(src, "\\\n") && slices.ContainsFunc([]string{"$\\\n", "<\\\n(", ">\\\n(", "<\\\n\\", ">\\\n\\"}, func(s string) bool {
+		return strings.Contains(src, s)
+	})
 }
 
 // inner walks a script that the current part runs.

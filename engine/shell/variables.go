@@ -9,7 +9,7 @@ import (
 // steersShell reports whether a variable changes what runs even when the line does
 // not export it: the shell itself reads it, or it may be in the environment already.
 func (a *analyzer) steersShell(name string) bool {
-	return catalog.Words("steering-variables").Has(name) || a.zsh && catalog.Words("zsh-variables").Has(name)
+	return catalog.Words("steering-variables").Has(name) || a.shell == "zsh" && catalog.Words("zsh-variables").Has(name)
 }
 
 // setVariable judges giving a variable a value, and gives the state after it.
