@@ -23,8 +23,9 @@ type agent struct {
 	open func(line string) string
 	// deciding matches the modes in which it acts without asking.
 	deciding *regexp.Regexp
-	// asking is the mode in which it asks most.
-	asking string
+	// asking lists the modes in which it is known to ask, the best first. Another, such
+	// as a profile of the user's own, is left as it is, with a warning.
+	asking []string
 	// readsErrors is true if the text of an error, sent as the answer to an ask, reaches its model.
 	readsErrors bool
 	// failsOpenAsks is true if a call can fail while its ask is open, which the agent does not withdraw.
@@ -82,10 +83,15 @@ func BlindSpots(id string, command []string) []string {
 
 func (a *agent) decides(mode string) bool { return a.deciding != nil && a.deciding.MatchString(mode) }
 
+// doubtful reports whether the agent may act unasked in a mode.
+func (a *agent) doubtful(mode string) bool {
+	return a.decides(mode) || mode != "" && a.asking != nil && !slices.Contains(a.asking, mode)
+}
+
 // askingMode picks among the modes on offer, and gives "" if all of them decide.
 func (a *agent) askingMode(offered []string) string {
-	for _, mode := range slices.Concat([]string{a.asking, "default"}, offered) {
-		if mode != "" && slices.Contains(offered, mode) && !a.decides(mode) {
+	for _, mode := range slices.Concat(a.asking, []string{"default"}, offered) {
+		if slices.Contains(offered, mode) && !a.decides(mode) {
 			return mode
 		}
 	}

@@ -131,7 +131,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 	a.deciding = false
 	var refused api.RefusedError
 	if errors.As(err, &refused) {
-		verdict, err = api.Denied("It is past a limit: "+refused.Reason+"."), nil
+		verdict, err = api.Denied("It could not be checked: "+refused.Reason+"."), nil
 	}
 	switch {
 	case a.closed || ctx.Err() != nil:

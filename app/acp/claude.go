@@ -16,7 +16,7 @@ import (
 var claude = &agent{
 	id: "claude-acp", title: "Claude", self: "@agentclientprotocol/claude-agent-acp", word: "claude",
 	read: readClaude, open: openClaude, readsErrors: true,
-	deciding: regexp.MustCompile(`^(auto|acceptEdits|bypassPermissions|dontAsk)$`), asking: "default",
+	deciding: regexp.MustCompile(`^(auto|acceptEdits|bypassPermissions|dontAsk)$`), asking: []string{"default", "plan"},
 	unseen: []string{
 		"Claude's own hooks and plugins run without asking.",
 		"Files that Claude loads by itself, such as CLAUDE.md and those you mention, are not checked.",

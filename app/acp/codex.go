@@ -16,7 +16,7 @@ import (
 var codex = &agent{
 	id: "codex-acp", title: "Codex", self: "@agentclientprotocol/codex-acp", word: "codex",
 	read:     readCodex,
-	deciding: regexp.MustCompile(`^(agent|agent-full-access|workspace-write|auto|full-access)$`), asking: "read-only",
+	deciding: regexp.MustCompile(`^(agent|agent-full-access|workspace-write|auto|full-access)$`), asking: []string{"read-only"},
 	unseen: []string{
 		"Commands that only read run in Codex's sandbox without asking. They can read secrets such as .env.",
 		"Web searches are run by the model's provider without asking.",

@@ -19,7 +19,7 @@ import (
 var gemini = &agent{
 	id: "gemini", title: "Gemini", self: "gemini-cli", word: "gemini",
 	read: readGemini, prepare: prepareGemini,
-	deciding: regexp.MustCompile(`^(autoEdit|auto_edit|yolo)$`), asking: "default",
+	deciding: regexp.MustCompile(`^(autoEdit|auto_edit|yolo)$`), asking: []string{"default", "plan"},
 	unseen: []string{
 		"Commands on Gemini's own safe list, such as echo, cat and git status, run without asking.",
 		"What your own Gemini settings allow, trusted MCP servers included, runs without asking.",

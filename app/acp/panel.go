@@ -169,14 +169,8 @@ func (p *proxy) keepAsking(s *session) {
 		return
 	}
 	mode := p.agent.askingMode(offered)
-	stuck := func() {
-		p.warning = "The agent is in its own mode \"" + was + "\", and would not leave it. What it allows there is not checked."
-		if s.turn != nil {
-			p.sayOnce(s, p.warning)
-		}
-	}
 	if mode == "" || n.switches >= maxSwitches {
-		stuck()
+		p.warnOfMode(s)
 		return
 	}
 	n.setCurrent(mode)
@@ -199,7 +193,7 @@ func (p *proxy) keepAsking(s *session) {
 		if !reply.result.Exists() {
 			n.setCurrent(was)
 			p.showOptions(s)
-			stuck()
+			p.warnOfMode(s)
 		}
 		for _, line := range n.held {
 			p.toAgent.send(line)
@@ -212,6 +206,13 @@ func (p *proxy) keepAsking(s *session) {
 		defer p.mu.Unlock()
 		settle(message{})
 	})
+}
+
+// warnOfMode tells the user, during a turn, if the agent is in a mode in which it may not ask.
+func (p *proxy) warnOfMode(s *session) {
+	if mode, _ := s.panel.state(); s.turn != nil && p.agent.doubtful(mode) {
+		p.sayOnce(s, "The agent is in its own mode \""+mode+"\". What it allows there by itself is not checked.")
+	}
 }
 
 // afterSwitch sends a line to the agent once it is in a mode that asks.

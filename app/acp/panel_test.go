@@ -72,7 +72,17 @@ func TestNoPromptReachesAnAgentThatStillDecides(t *testing.T) {
 	wantOption(t, shown, "mode", "read-only")
 	wantOption(t, shown, ownOption, followApp)
 	l.agent.send(failure(l.agent.gets("session/set_config_option").id, internalError, "no"))
-	l.zed.next("a warning", func(m message) bool { return strings.Contains(m.line, "would not leave it") })
+	l.zed.next("a warning", func(m message) bool { return strings.Contains(m.line, "is not checked") })
+}
+
+func TestUsersOwnProfileIsLeftWithAWarning(t *testing.T) {
+	l := newLink(t, codex, asking)
+	l.open(`,"modes":{"currentModeId":"mine","availableModes":[{"id":"read-only"},{"id":"mine"}]}`)
+	l.zed.ask("session/prompt", typed(sid, "go"))
+	l.settle()
+	if l.agent.lines("set_mode") != nil || l.zed.lines("is not checked") == nil {
+		t.Errorf("the agent got %v, and Zed %v", l.agent.lines(""), l.zed.lines(""))
+	}
 }
 
 func TestOlderPickersAreOfferedAsOptions(t *testing.T) {

@@ -37,6 +37,7 @@ func (p *proxy) prompt(m message) {
 	if p.warning != "" {
 		p.sayOnce(s, p.warning)
 	}
+	p.warnOfMode(s)
 	p.afterSwitch(s, m.line)
 }
 
