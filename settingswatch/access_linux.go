@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,6 +20,12 @@ func readQuietly(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(file)
+}
+
+// readsShow reports whether the file's disk keeps access times.
+func readsShow(path string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(filepath.Dir(resolve(path)), &disk) == nil && disk.Flags&unix.ST_NOATIME == 0
 }
 
 // readByOthers reports whether another program has read the file since it was

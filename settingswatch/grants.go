@@ -43,8 +43,8 @@ type Grants struct {
 	wanted map[grantKey]int
 	// written holds the grants in the file.
 	written map[grantKey]*progress
-	// reader is true while Zed is seen to read the grants.
-	reader bool
+	// zed is true once Zed is known to run, and reader while it is expected to be seen reading the grants.
+	zed, reader bool
 	// fading says when each recent grant left the file. Zed takes a moment to notice.
 	fading  map[grantKey]time.Time
 	trouble error

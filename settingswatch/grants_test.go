@@ -283,8 +283,28 @@ func TestOwnReadsAreNotTakenForZeds(t *testing.T) {
 	watch(t, l)
 	g := openGrants(t, l)
 	add(t, g, terminal("ls"))
-	if Load(l); readByOthers(l.ZedGlobal) || g.reader {
+	if Load(l); readByOthers(l.ZedGlobal) {
 		t.Error("a read by another program was seen")
+	}
+}
+
+func TestReadIsWaitedForOnlyWhileZedIsSeenToRead(t *testing.T) {
+	t.Parallel()
+	l := home(t)
+	save(t, l.ZedGlobal, "{}")
+	if !readsShow(l.ZedGlobal) {
+		t.Skip("this disk keeps no access times")
+	}
+	g := openGrants(t, l)
+	g.ExpectZed()
+	start := time.Now()
+	remove := add(t, g, terminal("ls"))
+	if g.ExpectZed(); time.Since(start) < maxReloadWait || g.reader {
+		t.Errorf("waited %v, and expects a read again: %v", time.Since(start), g.reader)
+	}
+	check(t, os.Chtimes(l.ZedGlobal, time.Now(), time.Time{})) // as a read does
+	if remove(); !g.reader {
+		t.Error("a late read does not count")
 	}
 }
 

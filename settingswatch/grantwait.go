@@ -32,9 +32,18 @@ func (p progress) ready(expectRead bool) time.Time {
 	return p.written.Add(ReloadWait)
 }
 
-// awaitZed waits until Zed has had time to load the keys. On a busy computer a
-// fixed wait is too short, so once Zed has been seen to read a grant, its read
-// of the next is waited for.
+// ExpectZed says that Zed is running. On a busy computer a fixed wait is too short
+// for it, so from now on a grant waits for Zed's read, where that can be seen.
+func (g *Grants) ExpectZed() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.zed {
+		g.zed, g.reader = true, readsShow(g.path)
+	}
+}
+
+// awaitZed waits until Zed has had time to load the keys. After waiting for a
+// read in vain, it expects none until one is seen again.
 func (g *Grants) awaitZed(ctx context.Context, keys []grantKey) error {
 	for ctx.Err() == nil {
 		wait, err := g.remaining(keys)
@@ -59,9 +68,7 @@ func (g *Grants) remaining(keys []grantKey) (wait time.Duration, err error) {
 		wait = max(wait, time.Until(p.ready(g.reader)))
 		read = read && !p.read.IsZero()
 	}
-	if read && wait > 0 {
-		g.reader = true
-	} else if !read && wait == 0 {
+	if !read && wait == 0 {
 		g.reader = false
 	}
 	return wait, nil
@@ -72,6 +79,7 @@ func (g *Grants) noteRead() {
 	if len(g.written) == 0 || !readByOthers(g.path) {
 		return
 	}
+	g.reader = g.zed
 	for _, p := range g.written {
 		if p.read.IsZero() {
 			p.read = time.Now()

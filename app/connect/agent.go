@@ -59,7 +59,7 @@ func (p *Plan) connectAgent(target Connection) error {
 		err = p.set(r, "args", args)
 	}
 	p.next.Records = append(p.next.Records, r)
-	p.notes = append(p.notes, fmt.Sprintf("A copy of %s that is already running stays unguarded: restart Zed, then start a new thread.", target.Title),
+	p.notes = append(p.notes, "Restart Zed afterwards: an agent that is already running stays unguarded.",
 		"While Chaperone is not running, Zed asks you itself, as before.")
 	return err
 }
@@ -79,7 +79,7 @@ func prepend(path, texts []string) jsonc.Edit {
 }
 
 func (p *Plan) disconnectAgent(target Connection) error {
-	p.notes = append(p.notes, fmt.Sprintf("A copy of %s that is already running stays under Chaperone until Zed restarts.", target.Title))
+	p.notes = append(p.notes, fmt.Sprintf("If %s is running now, it stays under Chaperone until Zed restarts.", target.Title))
 	return p.unwrap(target.Name)
 }
 
