@@ -81,6 +81,7 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 		}
 		runTray(ctx, h, started.Gate)
 	}()
+	go followColourScheme(ctx, h)
 	stopQuitting := context.AfterFunc(ctx, h.Quit)
 	defer stopQuitting()
 
