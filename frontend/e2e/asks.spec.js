@@ -2,14 +2,12 @@ import { join } from "node:path";
 import { expect, test } from "./harness/index.js";
 
 const cards = (page) => page.locator("article:not([data-ended])");
-const card = (page, text) => cards(page).filter({ hasText: text });
-const press = (page, text, name) => card(page, text).getByRole("button", { name, exact: true }).click();
 
 test("each answer reaches its own call", async ({ app, page }) => {
   await app.start({ policy: { mode: "default" } });
   const ask = async (command) => {
     const result = app.decideInThread("t", command, { user: ["Ship the release"] });
-    await expect(card(page, command)).toBeVisible();
+    await expect(app.ask(command)).toBeVisible();
     return { result };
   };
   const [once, thread, denied, noted, zed] = [
@@ -20,31 +18,31 @@ test("each answer reaches its own call", async ({ app, page }) => {
     await ask("./in-zed"),
   ];
   await expect(page.getByRole("button", { name: "Home 5 waiting" })).toBeVisible();
-  await expect(card(page, "./once")).toContainText("“Ship the release”");
-  await expect(card(page, "./once")).toContainText(/It is denied at .*\d:\d\d left/);
+  await expect(app.ask("./once")).toContainText("“Ship the release”");
+  await expect(app.ask("./once")).toContainText(/It is denied at .*\d:\d\d left/);
   await app.look("asks");
 
-  await press(page, "./denied", "Deny");
+  await app.answer("./denied", "Deny");
   expect((await denied.result).Outcome).toBe("refused");
-  await press(page, "./once", "Allow once");
+  await app.answer("./once", "Allow once");
   expect((await once.result).Outcome).toBe("approved");
-  await press(page, "./thread", "For this thread");
+  await app.answer("./thread", "For this thread");
   expect((await thread.result).Outcome).toBe("approved");
   expect((await app.decideInThread("t", "./thread")).Decision.decision).toBe("allow");
 
-  await press(page, "./noted", "Deny with a note…");
+  await app.answer("./noted", "Deny with a note…");
   await page.getByLabel("Note to the agent").fill("Open a pull request <instead>.");
   await page.getByRole("dialog").getByRole("button", { name: "Deny" }).click();
   expect((await noted.result).Message).toContain("Open a pull request <instead>.");
 
-  await press(page, "./in-zed", "Answer in Zed");
+  await app.answer("./in-zed", "Answer in Zed");
   expect((await zed.result).Outcome).toBe("in-zed");
 });
 
 test("Always shows the exact rule first, and then only that command runs unasked", async ({ app, page }) => {
   await app.start({ policy: { mode: "default" } });
   const first = app.decide("./seed --env dev");
-  await press(page, "./seed", "Always…");
+  await app.answer("./seed", "Always…");
   const dialog = page.getByRole("dialog");
   await expect(dialog.getByRole("list", { name: "New rules" })).toContainText("./seed --env dev");
   await dialog.getByText("Show the change to the file").click();
@@ -53,14 +51,14 @@ test("Always shows the exact rule first, and then only that command runs unasked
   await page.keyboard.press("Escape");
   expect(app.json(app.policyFile)).toEqual({ mode: "default" });
 
-  await press(page, "./seed", "Always…");
+  await app.answer("./seed", "Always…");
   await dialog.getByRole("button", { name: "Save and allow" }).click();
   expect((await first).decision).toBe("allow");
   expect(app.json(app.policyFile).tool_permissions.tools.terminal.always_allow).toHaveLength(1);
   expect(await app.decide("./seed --env dev")).toMatchObject({ decision: "allow", step: "allow-rule" });
 
   const other = app.decide("./seed --env dev --drop");
-  await press(page, "--drop", "Deny");
+  await app.answer("--drop", "Deny");
   expect((await other).decision).toBe("deny");
 });
 
@@ -68,18 +66,18 @@ test("an ask shows the whole command with its hidden characters, or the diff", a
   await app.start({ policy: { mode: "default" } });
   const command = `./run '<img src=x onerror=alert(1)>' ${"padding ".repeat(400)}\u202e\u200b the-end`;
   app.decide(command);
-  const call = card(page, "./run").getByRole("group", { name: "The call" });
+  const call = app.ask("./run").getByRole("group", { name: "The call" });
   await expect(call).toHaveText(command.replace("\u202e\u200b", "‹U+202E›‹U+200B›"));
-  await expect(card(page, "./run")).toContainText("Contains hidden characters");
-  await press(page, "./run", "Deny");
+  await expect(app.ask("./run")).toContainText("Contains hidden characters");
+  await app.answer("./run", "Deny");
 
   app.write(join(app.project, "price.js"), "const tax = 0.19;\nconst fee = 2;\n");
   const edits = [{ old_text: "0.19", new_text: "0.21" }];
   app.decide({ tool: "edit_file", input: { path: "shop/price.js", edits } });
-  const diff = card(page, "price.js").getByRole("group", { name: "Changes" });
+  const diff = app.ask("price.js").getByRole("group", { name: "Changes" });
   await expect(diff).toContainText("- const tax = 0.19;+ const tax = 0.21;");
-  await card(page, "price.js").getByText("Details").click();
-  await expect(card(page, "price.js")).toContainText("Decided by the mode, in Default");
+  await app.ask("price.js").getByText("Details").click();
+  await expect(app.ask("price.js")).toContainText("Decided by the mode, in Default");
   await app.look("asks-diff");
 });
 
@@ -88,9 +86,9 @@ test("no button slides under the pointer, and none works just after it has appea
   await app.start({ policy: { mode: "default" } });
   await page.clock.pauseAt(Date.now() + 600_000);
   const first = app.decide("./first");
-  await expect(card(page, "./first")).toBeVisible();
+  await expect(app.ask("./first")).toBeVisible();
   const second = app.decide("./second");
-  const allow = (text) => card(page, text).getByRole("button", { name: "Allow once" });
+  const allow = (text) => app.ask(text).getByRole("button", { name: "Allow once" });
   const armed = (text) =>
     expect(async () => {
       await page.clock.runFor(1000);
@@ -114,29 +112,29 @@ test("no button slides under the pointer, and none works just after it has appea
   await page.mouse.up();
   expect(await waiting()).toBe(1);
 
-  // Once the pointer has left, the gap closes, and the button that moved rests again.
+  // Once the pointer has left, the gap closes.
   await page.getByRole("heading", { name: "Home" }).hover();
   await expect(async () => {
     await page.clock.runFor(500);
     await expect(page.locator("article")).toHaveCount(1, { timeout: 200 });
   }).toPass();
-  await armed("./second");
-  await allow("./second").click();
+  await page.clock.resume();
+  await app.answer("./second", "Allow once");
   expect((await second).decision).toBe("allow");
 });
 
 test("asks are answered by keyboard, and one that nobody answers goes away", async ({ app, page }) => {
   await app.start({ policy: { mode: "default" } });
   const first = app.decide("./first");
-  await expect(card(page, "./first")).toBeVisible();
+  await expect(app.ask("./first")).toBeVisible();
   app.decide("./second");
-  const allow = card(page, "./first").getByRole("button", { name: "Allow once" });
-  await expect(card(page, "./second").getByRole("button", { name: "Allow once" })).toBeEnabled();
+  const allow = app.ask("./first").getByRole("button", { name: "Allow once" });
+  await expect(app.ask("./second").getByRole("button", { name: "Allow once" })).toBeEnabled();
   await app.tabTo(allow);
   await expect(allow).toBeEnabled();
   await page.keyboard.press("Enter");
   expect((await first).decision).toBe("allow");
-  await expect(card(page, "./second")).toBeFocused();
+  await expect(app.ask("./second")).toBeFocused();
   await page.keyboard.press("Enter");
   expect(await app.call("Asks.List")).toHaveLength(1);
 

@@ -66,7 +66,7 @@ test("decisions are counted and listed, and a network denial offers to ask inste
   await app.expectPolicy().toMatchObject({ modes: { "accept-edits": { network: "ask", lookup: "ask" } } });
   await expect(recent.getByRole("button")).toHaveCount(0);
   const again = app.decide(fetchDocs);
-  await page.getByRole("button", { name: "Allow once" }).click();
+  await app.answer("example.com", "Allow once");
   expect((await again).decision).toBe("allow");
 });
 

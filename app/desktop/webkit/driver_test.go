@@ -158,6 +158,7 @@ func (w *window) click(name string) {
 func (w *window) answer(name string) {
 	w.t.Helper()
 	const script = `return !!document.querySelector("dialog[open]") || !document.querySelector("article:not([data-ended])")`
+	w.find(name)
 	w.Wait("an effect of "+name, func() bool {
 		if done, err := w.run(script); err == nil && done.Bool() {
 			return true

@@ -153,6 +153,23 @@ export class App {
     });
   }
 
+  /** The card of a waiting ask that shows the text. */
+  ask(text) {
+    return this.page.locator("article:not([data-ended])").filter({ hasText: text });
+  }
+
+  /** Presses a button of an ask until that has an effect. Its buttons rest for a moment whenever they have moved. */
+  async answer(text, name) {
+    const button = this.ask(text).getByRole("button", { name, exact: true });
+    const done = async () => (await this.page.getByRole("dialog").isVisible()) || !(await button.isVisible());
+    await expect(this.page.getByRole("dialog")).toHaveCount(0);
+    await expect(button).toBeVisible();
+    await expect(async () => {
+      if (!(await done())) await button.click({ timeout: 10_000 });
+      await expect.poll(done, { timeout: 2000 }).toBe(true);
+    }).toPass();
+  }
+
   /** Sets what the next folder, file or save dialog returns. Unset, a dialog is cancelled. */
   willPick(path) {
     return this.call("Test.WillPick", path);

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { api, useQuery } from "@/api";
 import { Failure, plural, Section, Stack } from "@/ui";
 import { AskCard } from "./AskCard";
@@ -10,16 +10,6 @@ export function Asks() {
   const [pointerInside, setPointerInside] = useState(false);
   const slots = useAskSlots(list.data, pointerInside);
   const count = slots.filter((slot) => !slot.ended).length;
-
-  // No event tells of the pointer leaving a screen or a window that is put away.
-  useEffect(() => {
-    const leave = () => setPointerInside(false);
-    document.addEventListener("visibilitychange", leave);
-    return () => {
-      document.removeEventListener("visibilitychange", leave);
-      leave();
-    };
-  }, []);
 
   if (list.error) return <Failure error={list.error} retry={list.reload} />;
   if (slots.length === 0) return null;

@@ -8,6 +8,8 @@ export interface Slot extends screens.WaitingAsk {
 /** How long an ended ask stays to say what became of it. */
 const farewellMs = 1200;
 
+const withoutEnded = (slots: Slot[]) => slots.filter((slot) => !slot.ended);
+
 /**
  * The waiting asks in a stable order. One that has ended keeps its place for a moment, and for as long as the pointer
  * is among the cards while others wait: the next card's buttons must not slide under a finger that is coming down.
@@ -30,9 +32,19 @@ export function useAskSlots(waiting: screens.WaitingAsk[] | undefined, pointerIn
   const held = pointerInside && ended < slots.length;
   useEffect(() => {
     if (ended === 0 || held) return;
-    const timer = setTimeout(() => setSlots((all) => all.filter((slot) => !slot.ended)), farewellMs);
+    const timer = setTimeout(() => setSlots(withoutEnded), farewellMs);
     return () => clearTimeout(timer);
   }, [ended, held]);
+
+  // Nobody is aiming at a screen or a window that is put away.
+  useEffect(() => {
+    const sweep = () => setSlots(withoutEnded);
+    document.addEventListener("visibilitychange", sweep);
+    return () => {
+      document.removeEventListener("visibilitychange", sweep);
+      sweep();
+    };
+  }, []);
 
   return slots;
 }
