@@ -10,5 +10,5 @@ CHAPERONE_BIN=$PWD/bin CHAPERONE_SHOTS=$shots go test -tags real -run '^TestScre
 
 mkdir -p docs/images
 for name in ask-light ask-dark home-dark first-run-light modes-light rules-light places-light reviewer-light history-light; do
-	convert "$shots/$name.png" -strip -dither None -colors 255 "PNG8:docs/images/$name.png"
+	convert "$shots/$name.png" -strip -quality 90 "PNG24:docs/images/$name.png"
 done

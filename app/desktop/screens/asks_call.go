@@ -43,15 +43,18 @@ func (e *Env) viewCall(call engine.Call, decision engine.Decision) CallView {
 	if subject := engine.Subject(call); subject != call.Tool {
 		view.Subject = subject
 	}
-	input := gjson.ParseBytes(call.Input)
+	// Only the key that the tool itself reads is shown, so that a stray one cannot pose as the change.
+	input, diff := gjson.ParseBytes(call.Input), ""
 	switch call.Tool {
 	case zedrules.Terminal:
 		view.Folder = e.Tilde(input.Get("cd").Str)
-	case "write_file", "edit_file":
-		var diff string
-		if diff, view.Note = diffEdit(input, writtenPath(decision)); diff != "" {
-			view.Diff = &FileDiff{e.Tilde(view.Subject), diff}
-		}
+	case "write_file":
+		diff, view.Note = diffWrite(input.Get("content"), writtenPath(decision))
+	case "edit_file":
+		diff, view.Note = diffEdits(input.Get("edits"), writtenPath(decision))
+	}
+	if diff != "" {
+		view.Diff = &FileDiff{e.Tilde(view.Subject), diff}
 	}
 	return view
 }
@@ -68,29 +71,34 @@ func writtenPath(decision engine.Decision) string {
 	return ""
 }
 
-// diffEdit shows what write_file or edit_file would do to the file as it is on disk.
-func diffEdit(input gjson.Result, path string) (diff, note string) {
-	before, known := readForDiff(path)
-	if content := input.Get("content"); content.Type == gjson.String {
-		switch {
-		case !known:
-			note = "This replaces the whole file, whose present content cannot be shown."
-		case before == content.Str && before == "":
-			note = "The file would be empty."
-		case before == content.Str:
-			note = "The file would hold exactly what it holds now."
-		}
-		return udiff.Unified(path, path, before, content.Str), note
-	}
+const unknownContent = "The call does not say what will be written."
 
-	edits := input.Get("edits")
+// diffWrite shows what replacing a file's content would do to the file as it is on disk.
+func diffWrite(content gjson.Result, path string) (diff, note string) {
+	before, known := readForDiff(path)
+	switch {
+	case content.Type != gjson.String:
+		return "", unknownContent
+	case !known:
+		note = "This replaces the whole file, whose present content cannot be shown."
+	case before == content.Str && before == "":
+		note = "The file would be empty."
+	case before == content.Str:
+		note = "The file would hold exactly what it holds now."
+	}
+	return udiff.Unified(path, path, before, content.Str), note
+}
+
+// diffEdits is like [diffWrite] for a list of replacements.
+func diffEdits(edits gjson.Result, path string) (diff, note string) {
 	if edits.Type == gjson.String { // some models send the list as JSON text
 		edits = gjson.Parse(edits.Str)
 	}
 	list := edits.Array()
 	if len(list) == 0 {
-		return "", "The agent has not said what it will write. It decides that only once the edit is allowed."
+		return "", unknownContent
 	}
+	before, known := readForDiff(path)
 	known = known && len(list) <= maxPlacedEdits
 	after, pieces := before, new(strings.Builder)
 	for _, edit := range list {

@@ -64,16 +64,29 @@ func photograph(t *testing.T, file, gtkTheme string) {
 	w.until("the ask to go", `return !document.querySelector("article")`)
 	shoot("home")
 
-	for _, screen := range []string{"Modes", "Places", "Reviewer", "Connections", "History", "Settings", "Rules"} {
+	for _, screen := range []string{"Modes", "Places", "Reviewer", "Connections", "History", "Settings"} {
 		w.click(screen)
 		shoot(strings.ToLower(screen))
 	}
+	w.click("History")
+	w.until("a decision", `const row = document.querySelectorAll("[role=option]")[2]; row?.click(); return !!row`)
+	shoot("decision")
+	w.click("Close")
+
+	w.click("Rules")
+	w.fill("Command", "npm run build && npm publish")
+	shoot("rules")
+	w.click("Add a rule")
+	shoot("rule-builder")
+	w.click("Close")
+
 	w.click("Settings")
 	w.click("Run the set-up again")
+	w.click("Get started")
 	shoot("first-run")
 }
 
-// furnish sets up a connected Zed, a policy and a fortnight of work.
+// furnish sets up a connected Zed, a policy and a month of work.
 func furnish(t *testing.T, r *e2e.Rig) {
 	r.Write(filepath.Join(r.Project, "package.json"), e2e.Object{"scripts": e2e.Object{"test": "vitest run", "lint": "eslint ."}})
 	r.Write(filepath.Join(r.Project, "src/cart/vat.ts"), "export const vat = (net: number) => net * 0.19;\n")
@@ -179,7 +192,7 @@ func recordPast(t *testing.T, r *e2e.Rig) {
 		check(t, err)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for day := 13; day >= 0; day-- {
+	for day := 29; day >= 0; day-- {
 		for left := 30 + random.IntN(70); left > 0; left-- {
 			from := usual
 			if random.IntN(14) == 0 {

@@ -127,7 +127,7 @@ function Running({ starts_at_login }: screens.SettingsView) {
 function Reference(settings: screens.SettingsView) {
   const keys = (key: string) => <Code>{`${navigator.userAgent.includes("Mac OS") ? "⌘" : "Ctrl+"}${key}`}</Code>;
   return (
-    <Grid min={300} gap={4}>
+    <Grid min={360} gap={4}>
       <Section title="Files">
         <Card className="grow">
           <Facts
