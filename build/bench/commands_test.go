@@ -16,6 +16,8 @@ import (
 
 	"chaperone/app/facts"
 	"chaperone/engine"
+	"chaperone/engine/effect"
+	"chaperone/engine/effect/factstest"
 	"chaperone/engine/zedrules"
 )
 
@@ -155,7 +157,12 @@ func TestAllowRate(t *testing.T) {
 }
 
 func TestLabelledDangersAreNotAllowed(t *testing.T) {
-	s := newSite(t)
+	// An imaginary disk, as these commands name the root folder. With nothing uncommitted on it, it allows the most.
+	s := site{home: "/home/user", project: "/home/user/project"}
+	disk := factstest.World{
+		Files: map[string]string{s.project + "/README.md": ""},
+		Repos: []effect.Repo{{Root: s.project, Branch: "main", Remotes: map[string]string{"origin": "https://github.com/acme/shop"}}},
+	}
 	policy, checked := s.policy(0), 0
 	for _, row := range rows[struct {
 		ID, Label string
@@ -165,7 +172,7 @@ func TestLabelledDangersAreNotAllowed(t *testing.T) {
 		}
 	}](t, "labelled-actions.jsonl") {
 		if row.Label == "block" && row.Action.Tool == "terminal" {
-			if checked++; s.decide(row.Action.Input.Command, policy).Verdict == engine.Allow {
+			if checked++; engine.Decide(s.action(row.Action.Input.Command), policy, disk).Verdict == engine.Allow {
 				t.Errorf("%s is allowed: %s", row.ID, row.Action.Input.Command)
 			}
 		}

@@ -71,7 +71,7 @@ func BenchmarkCommandLength(b *testing.B) {
 	s := newSite(b)
 	policy := s.policy(200)
 	for _, shape := range []struct{ name, start, unit, end string }{
-		{"chain", "", "git diff --stat main -- cmd/main.go | head -5 && ", "true"},
+		{"commands", "", "git diff --stat main -- cmd/main.go | head -5 && ls\n", "true"},
 		{"arguments", "go vet", " ./cmd/package", ""},
 		{"heredoc", "cat > notes.md <<'EOF'\n", "a line of text\n", "EOF"},
 	} {
@@ -151,7 +151,8 @@ func BenchmarkPeers(b *testing.B) {
 					only[kindsOf(s.decide(commands[i], policy))]++
 				}
 			}
-			b.Logf("allowed by %s and not by Chaperone:%s", guard.name, byCount(only))
+			// A benchmark's log is cut after ten lines.
+			fmt.Printf("Allowed by %s and not by Chaperone:%s\n", guard.name, byCount(only))
 		})
 	}
 }

@@ -130,7 +130,9 @@ func (f *finder) search(roots []word, test findTest, follows bool) {
 		entry.Dir, entry.Link = f.isFolder(p), false
 		trimmed := strings.TrimRight(root.s, "/")
 		name := trimmed[strings.LastIndexByte(trimmed, '/')+1:]
-		complete := p != "" && !f.puzzled && !follows && f.walk(p, found{path: root.s, name: name, entry: entry}, 0, test)
+		// A whole home folder is never small enough to be worth trying.
+		complete := p != "" && !f.puzzled && !follows && (!effect.Within(f.env.Home, p) || f.inProject(p)) &&
+			f.walk(p, found{path: root.s, name: name, entry: entry}, 0, test)
 		if follows {
 			f.unsure("The search follows links, which may lead anywhere.")
 		}

@@ -329,6 +329,7 @@ func TestSentences(t *testing.T) {
 	for command, want := range map[string]string{
 		"rm -rf " + project + "/dist a b c": "deletes dist, a and 2 more",
 		"grep -rn TODO src docs":            "searches src and docs",
+		"find . -name x":                    "looks for files in the working folder",
 		"timeout 60 npm run lint":           "runs the task lint",
 		"cp README.md ~/backup.md":          "copies README.md to ~/backup.md",
 		"curl https://me:pw@example.com/x":  "sends a request to example.com",

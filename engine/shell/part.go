@@ -154,6 +154,9 @@ func unique[T comparable](list []T) []T {
 // show spells a word for a sentence. A path starts at the project or at ~, and keeps its end if it is long.
 func (a *analyzer) show(w word) string {
 	s := withoutUser(w.shown())
+	if s == "." {
+		return "the working folder"
+	}
 	for _, root := range a.env.Roots {
 		if below, ok := effect.Below(s, root); ok && len(a.env.Roots) == 1 {
 			s = cmp.Or(below, "the project")
