@@ -43,6 +43,7 @@ test("a rule is built in words, tested unsaved, saved with its effect shown, and
 
   await expect(verdict(page)).toContainText("Denied");
   await expect(verdict(page)).toContainText("Decided by a deny rule");
+  await expect(tester(page)).toContainText("Your rule: Commands starting with deploy-tool staging");
   await expect(tester(page)).toContainText("Without your unsaved changes: Allow");
   const zedAlone = tester(page).getByRole("group", { name: "Zed alone" }).getByRole("listitem");
   await expect(zedAlone).toHaveText([/other-tool.*No rule matches/, /deploy-tool staging.*Always deny/]);

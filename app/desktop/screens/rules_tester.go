@@ -37,6 +37,8 @@ type Trial struct {
 // TrialResult is the answer to a trial, with the draft's rules.
 type TrialResult struct {
 	Decision engine.Decision `json:"decision"`
+	// Rule is the rule that gave the verdict, if one did.
+	Rule *rulekit.Words `json:"rule"`
 	// Saved is the verdict without the draft.
 	Saved engine.Verdict `json:"saved"`
 	Modes []ModeVerdict  `json:"modes"`
@@ -123,6 +125,11 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 
 	t.snapshot = withDraft(saved, draft)
 	result.Decision = t.gate.Try(ctx, req, false)
+	for _, part := range result.Decision.Parts {
+		if part.Rule != nil && part.Reason == result.Decision.Reason {
+			result.Rule = new(rulekit.InWords(part.Rule.Tool, zedrules.Rule{Pattern: part.Rule.Pattern}))
+		}
+	}
 	result.Zed = zedAlone(zedrules.Compile(t.snapshot.Sources.Zed), trial, result.Decision)
 	if tool, rules, ok := rulekit.Narrow(req.Action, result.Decision); ok {
 		for _, rule := range rules {

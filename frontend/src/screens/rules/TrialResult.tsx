@@ -18,6 +18,7 @@ import {
   zedVerdicts,
 } from "@/ui";
 import { ReviewDialog } from "./ReviewDialog";
+import { Words } from "./RuleLine";
 import styles from "./Rules.module.css";
 
 const headlines: Record<engine.Verdict, string> = {
@@ -50,12 +51,19 @@ export function TrialResult({ draft, trial, result, current, edit }: Props) {
           <div className="grow">
             <strong className={styles.headline}>{headlines[verdict]}</strong>
             <div className="muted small">
-              Decided by {steps[decision.step]}, in {modeTitle(decision.mode)}
+              Decided by {decision.step === "zed" && !result.rule ? "Zed's rules" : steps[decision.step]}, in{" "}
+              {modeTitle(decision.mode)}
             </div>
           </div>
         </Row>
         <p>
-          <Visible text={decision.reason} />
+          {result.rule ? (
+            <>
+              Your rule: <Words words={result.rule} />
+            </>
+          ) : (
+            <Visible text={decision.reason} />
+          )}
         </p>
         {result.saved !== verdict && (
           <Row className="muted small">
