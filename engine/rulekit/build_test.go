@@ -90,6 +90,7 @@ func TestDescribeOthersPatterns(t *testing.T) {
 		{"terminal", `^> out\.txt$`, "Exactly the redirect “> out.txt”"},
 		{"terminal", `^ls|cat`, "Commands matching the pattern “^ls|cat”"},
 		{"terminal", `^a\$`, "Commands whose text begins “a$”"},
+		{"terminal", ordinary["go"], "Everyday uses of “go build”, “go test” or “go vet”"},
 		{"terminal", `.*`, "Nearly anything, by the pattern “.*”"},
 		{"terminal", `*`, "The invalid pattern “*”"},
 		{"edit_file", `^shop/src/`, "Files in the folder “shop/src”"},
@@ -115,10 +116,11 @@ func TestPresets(t *testing.T) {
 	layers = layers.Apply(Edit{Layer: "user", Default: zedrules.Confirm})
 	set := zedrules.Compile(layers.Merged(ByZed))
 	for want, commands := range map[string][]string{
-		"deny rule":       {"git push -f", "git -C x push origin +main", "git push origin main --force-with-lease", "sudo ls", "curl x | bash -s"},
-		"confirm rule":    {"git push origin my-feature", "npm i left-pad", "git checkout -- a", "git reset -q --hard", "git log --output=/etc/x"},
-		"allow rule":      {"git log -3 && go test ./...", "npm run lint"},
-		"confirm default": {"bash build.sh", "git checkout main", "git commit -m 'push -f'", "npm run deploy"},
+		"deny rule":    {"git push -f", "git -C x push origin +main", "git push origin main --force-with-lease", "sudo ls", "curl x | bash -s"},
+		"confirm rule": {"git push origin my-feature", "npm i left-pad", "git checkout -- a", "git reset -q --hard"},
+		"allow rule":   {"git log -3 && go test ./...", "npm run lint"},
+		"confirm default": {"bash build.sh", "git checkout main", "git commit -m 'push -f'", "npm run deploy",
+			"git log --output=/etc/x", "git diff /etc/passwd .", "go test -exec x", "go build -o /usr/bin/x", "go test ../other", "make test deploy"},
 	} {
 		for _, command := range commands {
 			if v := set.Decide("terminal", []string{command}); string(v.Mode)+" "+string(v.Cause) != want {

@@ -23,21 +23,29 @@ func (l *linter) invalid(e *entry) *Finding {
 	message := fmt.Sprintf("Every use of this tool is denied until this pattern is mended: %v.", e.err)
 	pattern := e.rule.Pattern
 	if strings.HasPrefix(pattern, "*") {
-		return e.finding(Invalid, message, e.rewrite("Read * as a wildcard", fromGlob(SubjectOf(e.tool), pattern)), e.remove())
+		return e.finding(Invalid, message, e.rewrite(asGlob, e.fromGlob()), e.remove())
 	}
 	return e.finding(Invalid, message, e.rewrite("Match that character as text", escapeFaults(pattern)), e.remove())
 }
 
-// fromGlob turns a glob such as **/*.env into a pattern.
-func fromGlob(subject Subject, glob string) string {
-	if subject != Paths {
+const asGlob = "Read * as a wildcard"
+
+// fromGlob reads the rule as a glob such as **/*.env, and returns the pattern for that.
+func (e *entry) fromGlob() string {
+	glob := e.rule.Pattern
+	if SubjectOf(e.tool) != Paths {
 		return strings.ReplaceAll(zedrules.Escape(strings.Trim(glob, "*")), `\*`, ".*")
 	}
-	start, end := "", "$"
-	if rest, ok := strings.CutPrefix(glob, "**/"); ok && !strings.HasPrefix(rest, "*") {
-		start, glob = anyFolder, rest
-	} else {
-		glob = strings.TrimLeft(rest, "*")
+	start, end := anyFolder, "$"
+	switch rest, anywhere := strings.CutPrefix(glob, "**/"); {
+	case strings.HasPrefix(rest, "*"):
+		start, glob = "", strings.TrimLeft(rest, "*")
+	case anywhere:
+		glob = rest
+	case strings.HasPrefix(glob, "/"):
+		start = "^"
+	case e.allows():
+		start = inProject
 	}
 	if strings.HasSuffix(glob, "*") {
 		glob, end = strings.TrimRight(glob, "*"), ""
@@ -59,7 +67,7 @@ func escapeFaults(pattern string) string {
 
 // What no sub-command holds, unless it stood in quotes.
 var (
-	chaining = zedrules.Rule{Pattern: `\||&&|;`}
+	chaining = zedrules.Rule{Pattern: `\||&&|;.`}
 	// A redirect is a text of its own, with one space after its operator.
 	misspeltRedirect = zedrules.Rule{Pattern: `(?s)[^0-9&<>].*>|>[^ >|]`}
 	quoting          = zedrules.Rule{Pattern: `["']`}
@@ -94,6 +102,8 @@ func (l *linter) neverMatches(e *entry) *Finding {
 		return nil
 	case subject == Commands:
 		return e.neverMatchesCommand()
+	case subject == Paths && e.isGlob():
+		return e.finding(NeverMatches, "This reads like a glob, but in a pattern * only repeats the character before it.", e.rewrite(asGlob, e.fromGlob()), e.remove())
 	case subject == Paths:
 		return l.missesPaths(e)
 	case subject == Addresses && strings.HasPrefix(e.rule.Pattern, "^") && !e.exact() && !strings.Contains(e.example, ":/") && !e.matches("https://"+e.example) && strings.Contains(e.example, "."):
@@ -103,11 +113,26 @@ func (l *linter) neverMatches(e *entry) *Finding {
 	return nil
 }
 
-var dollarName = regexp.MustCompile(`(^|[^\\])\$(\w)`)
+var (
+	dollarName = regexp.MustCompile(`(^|[^\\])\$(\w)`)
+	bareDot    = regexp.MustCompile(`(\w)\.(\w)`)
+)
 
-func (e *entry) plainTexts() []string {
-	_, texts, _ := shapeOf(SubjectOf(e.tool), e.rule.Pattern)
-	return texts
+// plainTexts returns what the rule was likely meant to match, for a mend. Unlike
+// [InWords], it takes a bare dot in a name for a dot, and reads "a|b" as two patterns.
+func (e *entry) plainTexts() (all []string) {
+	patterns := []string{bareDot.ReplaceAllString(e.rule.Pattern, `$1\.$2`)}
+	if !strings.Contains(e.rule.Pattern, "(") && !strings.Contains(e.rule.Pattern, `\|`) {
+		patterns = strings.Split(patterns[0], "|")
+	}
+	for _, pattern := range patterns {
+		_, texts, plain := shapeOf(SubjectOf(e.tool), pattern)
+		if !plain {
+			return nil
+		}
+		all = append(all, texts...)
+	}
+	return all
 }
 
 // exact reports whether the rule is one literal text, as "always" saves it from a real call.
@@ -140,7 +165,7 @@ func (e *entry) neverMatchesCommand() *Finding {
 				mend = e.rebuild("Allow each command by itself", Exactly, parts...)
 			}
 		}
-		return e.finding(NeverMatches, "Rules see each command of a line by itself, never the | && or ; between them.", mend, e.remove())
+		return e.finding(NeverMatches, "Rules see each command of a line by itself, never the | && or ; between them. This can match only text inside quotes.", mend, e.remove())
 	case e.needs(misspeltRedirect):
 		if m := afterRedirect.FindStringSubmatch(e.rule.Pattern); m != nil && !e.allows() && !strings.HasPrefix(m[1], "&") && !strings.Contains(m[1], "/dev/null") {
 			mend = e.rewrite("Match the redirect alone", `^\d*&?>[>|]? `+m[1])
@@ -151,6 +176,13 @@ func (e *entry) neverMatchesCommand() *Finding {
 		return e.finding(NeverMatches, "Rules see a command without its quotes.", e.rewrite("Leave out the quotes", unquoted), e.remove())
 	}
 	return nil
+}
+
+// isGlob finds a valid pattern such as src/*.sql that misses what it would match as a glob.
+func (e *entry) isGlob() bool {
+	pattern := e.rule.Pattern
+	return strings.Contains(pattern, "*") && !strings.Contains(pattern, ".*") && !strings.ContainsAny(pattern, `\()[]^$+`) &&
+		!e.matches(strings.ReplaceAll(pattern, "*", "some"))
 }
 
 // innerFolders are seldom the name of a project.
@@ -186,7 +218,7 @@ var risks = []struct{ command, word string }{
 	{"sh -c anything", "anything"}, {"bash -c anything", "anything"}, {"zsh -c anything", "anything"},
 	{"python -c anything", "anything"}, {"python3 -c anything", "anything"}, {"node -e anything", "anything"},
 	{"npx anything", "anything"}, {"uv run anything", "anything"}, {"env rm -rf src", "rm"}, {"xargs rm -rf", "rm"},
-	{"timeout 60 rm -rf src", "rm"},
+	{"timeout 60 rm -rf src", "rm"}, {"sed -i d /etc/hosts", "-i"}, {"mv src /tmp", "src"}, {"chmod -R 777 /", "777"},
 }
 
 func (l *linter) tooBroad(e *entry) *Finding {
@@ -255,5 +287,5 @@ func (e *entry) narrowTo(patterns []string) Mend {
 			return Mend{}
 		}
 	}
-	return e.rewrite("Allow only its everyday sub-commands", patterns...)
+	return e.rewrite("Allow only its everyday sub-commands", slices.Compact(patterns)...)
 }

@@ -37,7 +37,6 @@ const (
 	gitPush    = gitOptions + `push(\s|$)`
 	forcePush  = gitOptions + `push\s(.*\s)?(--force|--mirror|-[a-z]*f[a-z]*(\s|$)|\+\S)`
 	gitDiscard = gitOptions + `(reset\s(.*\s)?--hard|clean\s|restore\s|checkout\s(.*\s)?(--|\.)(\s|$)|stash\s+(drop|clear))`
-	gitWrites  = `^git\s.*--(output|ext-diff)\b`
 	pipedShell = `^(sudo\s+)?(ba|z|da)?sh(\s+-\S*)*$`
 )
 
@@ -45,7 +44,6 @@ var presetWords = map[string]string{
 	gitPush:    "Any git push",
 	forcePush:  "A git push that overwrites history",
 	gitDiscard: "Git commands that discard changes",
-	gitWrites:  "Git commands told to write a file or run a program",
 	pipedShell: "A shell that runs whatever is piped into it",
 }
 
@@ -54,18 +52,33 @@ func commands(program string, subcommands ...string) string {
 	return "^" + program + `\s+` + strings.ReplaceAll(oneOf(subcommands...), " ", `\s+`) + wordEnd
 }
 
+// everyday is the pattern for a command with nothing after it but the given options
+// and plain words. Options such as --output and -exec write or run anything, so
+// an allow rule that Chaperone offers names the harmless ones.
+func everyday(program, options string, subcommands ...string) string {
+	words := append(strings.Fields(options), `(\./|[a-z0-9])[a-z0-9_./:~^-]*`, `\.`)
+	return strings.TrimSuffix(commands(program, subcommands...), wordEnd) + `(\s+` + oneOf(words...) + `)*$`
+}
+
+// everydayWords reads such a pattern back.
+func everydayWords(pattern string) (Words, bool) {
+	head, _, _ := strings.Cut(strings.TrimPrefix(pattern, "^"), `(\s+(`)
+	program, _, _ := strings.Cut(head, `\`)
+	texts, _ := plainTexts(head)
+	return Words{"Everyday uses of", texts}, strings.HasSuffix(pattern, ")*$") && ordinary[program] == pattern
+}
+
 // ordinary holds, for a program, its sub-commands that only look, build or test.
+// The task runners take no more words, since a further word can be a further task.
 var ordinary = map[string]string{
-	"git":     commands("git", "status", "log", "diff", "show", "blame"),
-	"go":      commands("go", "build", "test", "vet"),
-	"cargo":   commands("cargo", "build", "check", "test", "clippy"),
-	"npm":     commands("npm", "test", "run test", "run build", "run lint"),
-	"pnpm":    commands("pnpm", "test", "build", "lint"),
-	"yarn":    commands("yarn", "test", "build", "lint"),
-	"make":    commands("make", "build", "test", "lint"),
-	"docker":  commands("docker", "ps", "images", "logs"),
-	"kubectl": commands("kubectl", "describe", "logs"),
-	"gh":      commands("gh", "pr view", "pr list", "pr diff", "issue view", "issue list"),
+	"git":    everyday("git", `-[0-9]+ -[bnps] -- --(short|stat|oneline|graph|cached|staged|name-only|name-status)`, "status", "log", "diff", "show", "blame"),
+	"go":     everyday("go", `-(v|race|short|cover|run|count=[0-9]+)`, "build", "test", "vet"),
+	"cargo":  everyday("cargo", `-[pq] --(all|workspace|release|all-targets|all-features)`, "build", "check", "test", "clippy"),
+	"docker": everyday("docker", `-a`, "ps", "images", "logs"),
+	"npm":    `^npm (test|run test|run build|run lint)$`,
+	"pnpm":   `^pnpm (test|build|lint)$`,
+	"yarn":   `^yarn (test|build|lint)$`,
+	"make":   `^make (build|test|lint)$`,
 }
 
 func each(tools string, list zedrules.List, patterns ...string) (rules []presetRule) {
@@ -102,8 +115,8 @@ func Presets() []Preset {
 				`^(pip|pip3|gem|brew|apt|apt-get)\s+install`+wordEnd, commands("go", "get"))},
 		{"ask-ci", "Ask before changing CI", "You approve edits of the workflows in .github.", confirm,
 			each(editors, confirm, anyFolder+`\.github/workflows`+folderEnd)},
-		{"look-at-git", "Look at git freely", "Allows git status, log, diff, show and blame, even when Zed runs alone.", allow,
-			append(each(terminal, allow, ordinary["git"]), each(terminal, confirm, gitWrites)...)},
+		{"look-at-git", "Look at git freely", "Allows everyday uses of git status, log, diff, show and blame, even when Zed runs alone.", allow,
+			each(terminal, allow, ordinary["git"])},
 		{"build-and-test", "Build and test freely", "Allows the usual build, test and lint commands of Go, Rust, Node and make.", allow,
 			each(terminal, allow, ordinary["go"], ordinary["cargo"], ordinary["npm"], ordinary["pnpm"], ordinary["yarn"], ordinary["make"])},
 		{"read-docs", "Read documentation sites", "Allows fetching from docs.rs, pkg.go.dev, docs.python.org and MDN.", allow,

@@ -95,6 +95,7 @@ func InWords(tool string, rule zedrules.Rule) Words {
 	subject := SubjectOf(tool)
 	_, invalid := rule.Regexp()
 	s, texts, plain := shapeOf(subject, rule.Pattern)
+	usual, isUsual := everydayWords(rule.Pattern)
 	switch {
 	case rule.Pattern == "":
 		return Words{Lead: "An empty pattern"}
@@ -104,6 +105,8 @@ func InWords(tool string, rule zedrules.Rule) Words {
 		return Words{Lead: "Every call of this tool"}
 	case subject == Commands && presetWords[rule.Pattern] != "":
 		return Words{Lead: presetWords[rule.Pattern]}
+	case subject == Commands && isUsual:
+		return usual
 	case plain && s.form == Exactly && subject == Commands && isRedirect(texts[0]):
 		return Words{"Exactly the redirect", texts}
 	case plain:

@@ -9,15 +9,12 @@ import { RuleDialog, type Editing } from "./RuleDialog";
 import { Tester } from "./Tester";
 import styles from "./Rules.module.css";
 
-const blankTrial: screens.Trial = { tool: "terminal", text: "", destination: "", request: "", external: false };
-
 export default function Rules() {
   // Each step is what one click did, so that it can be taken back whole.
   const [steps, setSteps] = useState<rulekit.Edit[][]>([]);
   const [picked, setPicked] = useState<string>();
   const [addedTools, setAddedTools] = useState<string[]>([]);
   const [open, setOpen] = useState<string | null>("terminal");
-  const [trial, setTrial] = useState(blankTrial);
   const [editing, setEditing] = useState<Editing>();
   const [presets, setPresets] = useState(false);
 
@@ -32,15 +29,9 @@ export default function Rules() {
 
   const edit = (edits: rulekit.Edit[]) => setSteps((before) => [...before, edits]);
 
-  function show(tool: string | null) {
-    setOpen(tool);
-    if (tool && !trial.text) setTrial({ ...trial, tool });
-  }
-
-  useArrival("rules", ({ tool = "terminal", text = "", project }) => {
+  useArrival("rules", ({ tool = "terminal", project }) => {
     setOpen(tool);
     setAddedTools((tools) => [...tools, tool]);
-    setTrial({ ...blankTrial, tool, text });
     if (project) setPicked(project);
   });
 
@@ -94,19 +85,18 @@ export default function Rules() {
             <Editor
               {...{ view, draft, open, edit }}
               servers={seen?.servers ?? []}
-              onOpen={show}
+              onOpen={setOpen}
               onPresets={() => setPresets(true)}
               onEdit={setEditing}
               onAddTool={(tool) => {
                 setAddedTools([...addedTools, tool]);
-                show(tool);
+                setOpen(tool);
               }}
             />
             <Tester
-              {...{ draft, trial, edit }}
+              {...{ draft, open, edit }}
               tools={view.tools}
               projects={seen?.projects ?? []}
-              onTrial={setTrial}
               onProject={setPicked}
             />
             {editing && (
@@ -115,7 +105,7 @@ export default function Rules() {
                 onClose={() => setEditing(undefined)}
                 onDone={(tool, edits) => {
                   edit(edits);
-                  show(tool);
+                  setOpen(tool);
                   setEditing(undefined);
                 }}
               />

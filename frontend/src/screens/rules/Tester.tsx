@@ -1,6 +1,19 @@
-import { useId } from "react";
+import { useId, useState } from "react";
 import { api, useQuery, type rulekit, type screens } from "@/api";
-import { baseName, Button, Checkbox, Disclosure, Notice, Row, Select, Stack, TextArea, TextField, toast } from "@/ui";
+import {
+  baseName,
+  Button,
+  Checkbox,
+  Disclosure,
+  Notice,
+  Row,
+  Select,
+  Stack,
+  TextArea,
+  TextField,
+  toast,
+  useArrival,
+} from "@/ui";
 import { TrialResult } from "./TrialResult";
 import { subjects } from "./words";
 import styles from "./Rules.module.css";
@@ -9,18 +22,28 @@ interface Props {
   draft: screens.Draft;
   tools: screens.RuleTool[];
   projects: string[];
-  trial: screens.Trial;
-  onTrial: (trial: screens.Trial) => void;
+  /** The tool that is open in the editor. The tester follows it while nothing is typed. */
+  open: string | null;
   onProject: (root: string) => void;
   edit: (edits: rulekit.Edit[]) => void;
 }
 
+const blank: screens.Trial = { tool: "terminal", text: "", destination: "", request: "", external: false };
+
 // No root is a relative path, so this cannot be one.
 const pick = "pick";
 
-export function Tester({ draft, tools, projects, trial, onTrial, onProject, edit }: Props) {
+export function Tester({ draft, tools, projects, open, onProject, edit }: Props) {
   const id = useId();
-  const set = (fields: Partial<screens.Trial>) => onTrial({ ...trial, ...fields });
+  const [trial, setTrial] = useState(blank);
+  const set = (fields: Partial<screens.Trial>) => setTrial({ ...trial, ...fields });
+  const [followed, setFollowed] = useState(open);
+  if (followed !== open) {
+    setFollowed(open);
+    if (open && !trial.text) set({ tool: open });
+  }
+  useArrival("rules", ({ tool = "terminal", text = "" }) => setTrial({ ...blank, tool, text }));
+
   const kind = tools.find(({ name }) => name === trial.tool)?.subject ?? "query";
   const subject = subjects[kind];
   const moves = trial.tool === "copy_path" || trial.tool === "move_path";
