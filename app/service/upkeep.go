@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 )
 
@@ -28,6 +29,26 @@ func (s *Service) prune(ctx context.Context) {
 				// A failure shows among the history's faults, and is tried again later.
 				_, _ = s.History.Prune(ctx, time.Now().AddDate(0, 0, -days))
 			}
+		}
+	}
+}
+
+// shrink hands memory back to the system once a spell of work is over. Left to
+// itself, the runtime would take minutes. While nothing happens, no timer runs.
+func (s *Service) shrink(ctx context.Context) {
+	decisions, unsubscribe := s.Gate.Subscribe()
+	defer unsubscribe()
+	const quiet = 5 * time.Second
+	timer := time.NewTimer(quiet)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-decisions:
+			timer.Reset(quiet)
+		case <-timer.C:
+			debug.FreeOSMemory()
 		}
 	}
 }
