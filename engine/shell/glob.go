@@ -145,7 +145,7 @@ func filesBeneath(root word, dir string, filter *effect.Filter) word {
 	if !root.known() {
 		return unknown(wild | split)
 	}
-	return word{s: root.s, raw: root.raw, set: &fileSet{root.s, dir, filter}}
+	return word{s: root.s, raw: root.raw, set: &fileSet{root: root.s, dir: dir, filter: filter}}
 }
 
 // splitters are the characters by which xargs or the shell turn one file name into others.

@@ -60,7 +60,10 @@ func grepHook(c *call) {
 			continue
 		case c.has("--files"):
 			c.file(effect.OpList, w)
-		case recursive && (c.isFolder(c.path(w)) || !c.exists(c.path(w))):
+		case recursive && w.set != nil && strings.HasSuffix(c.name, "grep"):
+			c.tree(effect.OpRead, w, nil)
+			continue
+		case recursive && w.set == nil && (c.isFolder(c.path(w)) || !c.exists(c.path(w))):
 			c.tree(effect.OpRead, w, c.filesOnly(filter, c.path(w)))
 			if c.has("--follow") && c.leadsElsewhere(c.path(w)) {
 				c.unsure("The search follows links, which may lead anywhere.")

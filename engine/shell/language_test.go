@@ -231,6 +231,9 @@ func TestEarlierInTheLine(t *testing.T) {
 		mkdir -p out && cp README.md out && rm -rf out => edit
 		echo README.md | { exec <<< .env; xargs cat; } => command
 		echo '-e a' | { read -r x; xargs sed; } => command
+		find ~ -name '.s*' -exec grep -r KEY {} + => veto
+		find ~ -name '.s*' -exec cp -r {} /tmp \; => veto
+		git ls-files '*.go' | xargs rg TODO => read
 		find src -name none | xargs grep -r KEY => veto
 		find src -name '*.go' | xargs cp => command
 	`)

@@ -114,11 +114,11 @@ func (a *analyzer) touch(use effect.Access, w word, dir string) string {
 	}
 	use.Written = w.shown()
 	if w.set != nil {
-		use.Deep, use.Filter = true, w.set.filter
-		if use.Op.Writes() && use.Op != effect.OpChange {
-			// The filter picks files, but a folder that the search names is lost whole.
+		// The filter picks files, but a program that recurses takes the whole of a folder that the search names.
+		if use.Filter = w.set.filter; use.Deep {
 			use.Filter = nil
 		}
+		use.Deep = true
 	}
 	if rest, ok := strings.CutPrefix(w.s, "~/"); ok && a.env.Home != "" {
 		// Many programs expand a ~ that the shell has left alone.
