@@ -139,6 +139,8 @@ type fileSet struct {
 	// root is the folder as it was written, and dir the working folder of the search.
 	root, dir string
 	filter    *effect.Filter
+	// folders is true if the search may name folders too.
+	folders bool
 }
 
 func filesBeneath(root word, dir string, filter *effect.Filter) word {

@@ -247,7 +247,7 @@ func diffHook(c *call) {
 	filter := &effect.Filter{Exclude: nameGlobs(c.values("-x")), Hint: "--exclude=%s"}
 	for _, w := range c.take() {
 		if w.s != "-" && !w.isFiller() {
-			c.touch(effect.Access{Op: effect.OpRead, Deep: c.isFolder(c.path(w)), Filter: filter}, w, c.st.dir)
+			c.touch(effect.Access{Op: effect.OpRead, Deep: w.set != nil || c.isFolder(c.path(w)), Filter: filter}, w, c.st.dir)
 		}
 	}
 }

@@ -42,6 +42,7 @@ type finder struct {
 	// names are the -name patterns, which narrow every action while simple holds.
 	names              []string
 	simple, depthFirst bool
+	filesOnly          bool
 	minDepth, maxDepth int
 }
 
@@ -137,6 +138,9 @@ func (f *finder) search(roots []word, test findTest, follows bool) {
 			f.unsure("The search follows links, which may lead anywhere.")
 		}
 		all := filesBeneath(root, f.st.dir, filter)
+		if all.set != nil {
+			all.set.folders = !f.simple || !f.filesOnly
+		}
 		for i, action := range f.actions {
 			switch names := action.names[before[i]:]; {
 			case !complete || len(names) > maxFound:
@@ -243,14 +247,15 @@ func (f *finder) primary() findTest {
 		}
 		return test
 	case "!", "-not":
-		names := len(f.names)
+		names, filesOnly, actions := len(f.names), f.filesOnly, len(f.actions)
 		test := not(f.primary())
-		f.names = f.names[:names]
+		f.names, f.filesOnly, f.simple = f.names[:names], filesOnly, f.simple && actions == len(f.actions)
 		return test
 	case "-name", "-iname", "-path", "-ipath", "-wholename":
 		return f.pattern(w.s, f.next())
 	case "-type":
 		kind := f.next().s
+		f.filesOnly = f.filesOnly || kind == "f" && len(f.actions) == 0
 		return func(at *found, _ truth) truth {
 			switch folder := at.entry.Dir && !at.entry.Link; {
 			case kind == "d" && folder, kind == "l" && at.entry.Link:

@@ -60,7 +60,7 @@ func grepHook(c *call) {
 			continue
 		case c.has("--files"):
 			c.file(effect.OpList, w)
-		case recursive && w.set != nil && strings.HasSuffix(c.name, "grep"):
+		case recursive && w.set != nil && w.set.folders:
 			c.tree(effect.OpRead, w, nil)
 			continue
 		case recursive && w.set == nil && (c.isFolder(c.path(w)) || !c.exists(c.path(w))):
@@ -215,6 +215,11 @@ func listerHook(c *call) {
 		names = nil
 		for _, w := range c.operands[1:] {
 			names = append(names, filesBeneath(w, c.st.dir, filter))
+		}
+	}
+	for _, w := range names {
+		if kinds := c.values("-t"); w.set != nil {
+			w.set.folders = len(kinds) != 1 || kinds[0].s != "f" && kinds[0].s != "file"
 		}
 	}
 	if c.only("-e", "-t", "-H", "-I", "-u", "-E", "-d", "-g", "-i", "-s", "-F", "-0") {

@@ -234,6 +234,8 @@ func TestEarlierInTheLine(t *testing.T) {
 		find ~ -name '.s*' -exec grep -r KEY {} + => veto
 		find ~ -name '.s*' -exec cp -r {} /tmp \; => veto
 		git ls-files '*.go' | xargs rg TODO => read
+		find ~ -name '.s*' | xargs rg KEY => veto
+		find ~ -type f -name '*.go' | xargs rg KEY => read
 		find src -name none | xargs grep -r KEY => veto
 		find src -name '*.go' | xargs cp => command
 	`)

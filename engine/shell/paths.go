@@ -115,7 +115,7 @@ func (a *analyzer) touch(use effect.Access, w word, dir string) string {
 	use.Written = w.shown()
 	if w.set != nil {
 		// The filter picks files, but a program that recurses takes the whole of a folder that the search names.
-		if use.Filter = w.set.filter; use.Deep {
+		if use.Filter = w.set.filter; use.Deep && w.set.folders {
 			use.Filter = nil
 		}
 		use.Deep = true
