@@ -70,8 +70,14 @@ func BenchmarkRealGrants(b *testing.B) {
 		}{io.TeeReader(r.Body, watch), r.Body}
 		return nil
 	}
+	// Go's proxy can lose a reply that starts before the request has been read to its end.
+	whole := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		tap.ServeHTTP(w, r)
+	})
 	s.Stop()
-	s.Write(s.ZedFile("settings.json"), strings.Replace(settings, gateway.String(), s.Listen(tap), 1))
+	s.Write(s.ZedFile("settings.json"), strings.Replace(settings, gateway.String(), s.Listen(whole), 1))
 	s.Zed = s.StartZed(s.Project, nil)
 
 	var replies []scripted.Reply

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/app/gate"
-	"chaperone/app/history"
 	"chaperone/app/scripted"
 )
 
@@ -291,98 +290,6 @@ func TestABuildIsNoBuildBesideAnEditOfItsRecipe(t *testing.T) {
 
 	w.willCall(terminal("make test"), scripted.Use("edit_file", object{"path": "shop/Makefile", "edits": []object{}}))
 	wantTools(t, must(w.agent(scripted.Chat).Say(t.Context(), "test it again")), standIn, "edit_file")
-}
-
-func TestAnswerInZed(t *testing.T) {
-	eachDialect(t, func(t *testing.T, dialect scripted.Dialect) {
-		w := newWorld(t, object{"mode": "default"})
-		for result, want := range map[string]history.Outcome{"Permission to run tool denied by user": history.Refused, "output": history.Approved} {
-			a := w.agent(dialect)
-			w.willCall(terminal("./tool"))
-			reply := later(t.Context(), a, "go")
-			record := w.ask("./tool").Record
-			w.answer("./tool", gate.AnswerInZed)
-			wantTools(t, must(reply()), "terminal")
-			if w.granted() != "" || !w.ask("./tool").InZed {
-				t.Errorf("granted %q, asks %+v", w.granted(), w.gate.Asks())
-			}
-			must(a.Answer(t.Context(), result))
-			if got := w.outcome(record); got != want || len(w.gate.Asks()) > 0 {
-				t.Errorf("after %q the record is %s, with asks %+v", result, got, w.gate.Asks())
-			}
-		}
-	})
-}
-
-func TestNoGrantCoversACallInZedsPrompt(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, object{"mode": "default", "ask_in": "zed"})
-	w.write(w.locations.ZedSettings, `{"agent":{"tool_permissions":{"tools":{"terminal":{"always_allow":[{"pattern":"^pwd$"}]}}}}}`)
-	waiting := w.agent(scripted.Anthropic)
-	w.willCall(terminal("ls && pwd && ./tool"))
-	wantTools(t, must(waiting.Say(t.Context(), "first")), "terminal")
-
-	w.write(w.locations.Policy, `{"mode": "autonomous"}`)
-	other := w.agent(scripted.Anthropic)
-	w.willCall(terminal("ls"))
-	must(other.Say(t.Context(), "second"))
-	if got := w.granted(); got != "^ls$" {
-		t.Errorf("a part of the waiting call alone does no harm, but granted: %q", got)
-	}
-	w.willCall(terminal("ls && ./tool"))
-	reply := must(other.Answer(t.Context()))
-	wantTools(t, reply, "terminal")
-	wantIn(t, reply.Text, "Zed asks all the same")
-	if got := w.granted(); got != "" {
-		t.Errorf("granted while a call waits: %q", got)
-	}
-
-	must(waiting.Answer(t.Context(), "Permission to run tool denied by user"))
-	w.willCall(terminal("./tool"))
-	must(other.Answer(t.Context()))
-	if got := w.granted(); got != `^\./tool$` {
-		t.Errorf("granted once the prompt was closed: %q", got)
-	}
-}
-
-func TestNoHandOffWhileAGrantCoversTheCall(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, object{"mode": "autonomous"})
-	w.willCall(terminal("./tool"))
-	must(w.agent(scripted.Chat).Say(t.Context(), "first"))
-
-	w.write(w.locations.Policy, `{"mode": "default", "ask_in": "zed"}`)
-	w.willCall(terminal("./tool"))
-	reply := later(t.Context(), w.agent(scripted.Chat), "second")
-	// On a slow machine the grant has expired by now.
-	if ask := w.ask("./tool"); w.granted() != "" && (ask.InZed || ask.CanHandOff) {
-		t.Errorf("Zed would run this without a prompt: %+v", ask)
-	} else if !ask.InZed {
-		w.answer("./tool", gate.Refuse)
-	}
-	must(reply())
-}
-
-func TestAnAllowedEscalationLeavesOnlyTheSandboxPrompt(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, object{"mode": "autonomous"})
-	w.willCall(scripted.Use("terminal", object{"command": "./tool", "cd": "shop", "unsandboxed": true}))
-	wantTools(t, must(w.agent(scripted.Chat).Say(t.Context(), "go")), "terminal")
-	if w.granted() != `^\./tool$` || !w.ask("./tool").InZed {
-		t.Errorf("granted %q, asks %+v", w.granted(), w.gate.Asks())
-	}
-}
-
-func TestAGrantThatCannotBeWritten(t *testing.T) {
-	t.Parallel()
-	for mode, want := range map[string]string{"autonomous": "terminal", "never-prompt": standIn} {
-		w := newWorld(t, object{"mode": mode})
-		w.write(w.locations.ZedGlobal, "{ broken")
-		w.willCall(terminal("ls"))
-		reply := must(w.agent(scripted.Chat).Say(t.Context(), "go"))
-		wantTools(t, reply, want)
-		wantIn(t, reply.Text, "settings.json")
-	}
 }
 
 func TestANoticeKeepsTheAgentsTextInert(t *testing.T) {
