@@ -65,6 +65,7 @@ func (h *host) Quit() {
 
 func (h *host) show() {
 	runtime.Show(h.wails())
+	runtime.WindowShow(h.wails())
 	// This also raises the window. On Windows it would shrink a maximised one.
 	if goruntime.GOOS != "windows" || runtime.WindowIsMinimised(h.wails()) {
 		runtime.WindowUnminimise(h.wails())

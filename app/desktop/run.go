@@ -93,6 +93,8 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 		Bind:              []any{bridge.New(ctx, window.Screens()...)},
 		OnStartup:         h.started,
 		OnBeforeClose:     h.beforeQuit,
+		// A dropped file or link would otherwise replace the page.
+		DragAndDrop: &options.DragAndDrop{DisableWebViewDrop: true},
 		// A crash in a GPU driver would take the service down with the window.
 		Linux: &linux.Options{ProgramName: "chaperone", Icon: icon, WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
 		Mac:   &mac.Options{About: &mac.AboutInfo{Title: "Chaperone", Message: version, Icon: icon}},

@@ -28,6 +28,7 @@ test("a cell is changed by click and by keyboard, and reset", async ({ app, page
   await expect(page.getByRole("button", { name: "Reset Default" })).toBeFocused();
   await page.keyboard.press("Enter");
   await app.expectPolicy().toEqual({ mode: "default" });
+  await expect(page.getByRole("button", { name: "Use Default" })).toBeFocused();
   expect(app.read(app.policyFile)).toContain("// mine");
 });
 

@@ -24,6 +24,12 @@ function overflowing() {
  */
 export async function look(page, name) {
   const shot = (view) => process.env.SHOTS && page.screenshot({ path: `test-results/shots/${name}-${view}.png` });
+  // A toast waits while the pointer is on it, so its Undo outlasts these checks on a slow machine.
+  const tellToasts = (type) =>
+    page
+      .locator(".toast")
+      .evaluateAll((all, t) => all.forEach((e) => e.dispatchEvent(new PointerEvent(t, { bubbles: true }))), type);
+  await tellToasts("pointerover");
   await expect(page.locator(".loading:visible")).toHaveCount(0);
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
 
@@ -41,4 +47,5 @@ export async function look(page, name) {
   await shot("small");
   expect.soft(await page.evaluate(overflowing), `${name} at 900x600`).toEqual([]);
   await page.setViewportSize(size);
+  await tellToasts("pointerout");
 }

@@ -1,5 +1,5 @@
 import { Circle, CircleCheck, Lock, RotateCcw, Trash2 } from "lucide-react";
-import { useRef, useState, type KeyboardEvent } from "react";
+import { useRef, useState, type KeyboardEvent, type MouseEvent } from "react";
 import { api, type effect, type screens } from "@/api";
 import {
   Card,
@@ -134,22 +134,16 @@ function ModeName({ mode, current, ...stop }: Stop & { mode: screens.ModeRow; cu
 }
 
 function RowAction({ mode, ...stop }: Stop & { mode: screens.ModeRow }) {
-  const title = modeTitle(mode.name);
-  return mode.builtin ? (
-    <IconButton
-      small
-      icon={RotateCcw}
-      label={`Reset ${title}`}
-      onClick={() => commit(api.modes.reset(mode.name))}
-      {...stop}
-    />
-  ) : (
-    <IconButton
-      small
-      icon={Trash2}
-      label={`Delete ${title}`}
-      onClick={() => commit(api.modes.delete(mode.name))}
-      {...stop}
-    />
-  );
+  const [verb, icon, propose] = mode.builtin
+    ? ["Reset", RotateCcw, api.modes.reset]
+    : ["Delete", Trash2, api.modes.delete];
+
+  // The button is about to go, and with a deleted mode its row too. The focus stays in the table.
+  function act(event: MouseEvent<HTMLElement>) {
+    const row = event.currentTarget.closest("tr");
+    (mode.builtin ? row : row?.previousElementSibling)?.querySelector("button")?.focus();
+    return commit(propose(mode.name));
+  }
+
+  return <IconButton small icon={icon} label={`${verb} ${modeTitle(mode.name)}`} onClick={act} {...stop} />;
 }
