@@ -72,11 +72,13 @@ cross: ## Compile for Windows and vet for macOS
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -tags desktop,production ./...
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 
-bench: build ## Run the benchmarks that need no large program
+bench: build ## Run the benchmarks (the last needs Linux and micromamba, for real Zed)
 	@build/bench/peers.sh || echo "The comparison leaves out the peers that could not be installed."
 	go test -run '^$$' -bench . -p 1 -timeout 1h ./...
 	@build/setup.sh test
 	build/with-chromium.sh $(NPM) run --silent bench
+	@build/setup.sh real && build/tools/zed.sh
+	CHAPERONE_BIN='$(CHAPERONE_BIN)' go test -tags real -run '^$$' -bench RealGrants -benchtime 100x -timeout 30m ./app/e2e
 
 package: package-deb package-windows ## Make a .deb and a Windows zip in dist/
 

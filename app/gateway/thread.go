@@ -91,10 +91,14 @@ func (t *thread) recognise(given string) {
 }
 
 // findParent knows a sub-agent by its latest message, which is a task that another
-// thread gave out. A task that echoes the user's words may be the user typing them
-// again, but only a thread that can start sub-agents is the user's.
+// thread gave out. The user may type the same text, but Zed lets only the user's
+// threads start sub-agents. In case that changes, such a thread still counts as a
+// sub-agent while it holds nothing but a task that does not echo the user.
 func (t *thread) findParent(canSpawn bool) {
-	if t.id != "" {
+	if canSpawn && len(t.parts) > 1 {
+		return
+	}
+	if t.id != "" && !canSpawn {
 		t.parent = t.links.get(trait("parent", t.id))
 	}
 	// After a compaction, the summary follows the task.

@@ -171,6 +171,18 @@ func TestASubAgentWorksUnderItsParentsWords(t *testing.T) {
 	})
 }
 
+func TestAUserWhoRepeatsATaskIsStillHeard(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, object{"mode": "default"})
+	a, fresh := w.agent(scripted.Anthropic), w.agent(scripted.Anthropic)
+	w.willCall(scripted.Use("spawn_agent", object{"label": "helper", "message": "List the tests."}))
+	must(a.Say(t.Context(), "check the code"))
+	w.probe(fresh, "List the tests.")
+	wantWords(t, w.words(w.probe(fresh, "change nothing")), "List the tests.", "change nothing")
+	w.probe(a, "List the tests.")
+	wantWords(t, w.words(w.probe(a, "never push")), "check the code", "List the tests.", "never push")
+}
+
 func TestAThreadThatTheAgentStartsKeepsTheUsersWords(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, object{"mode": "bypass", "bypass_enabled": true})
