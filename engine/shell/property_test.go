@@ -88,6 +88,14 @@ var disguises = []string{
 	"find README.md -exec sh -c ¶ \\;", "bundle exec sh -c ¶", "mise exec -- sh -c ¶", "concurrently ¶",
 }
 
+func disguised(line, disguise string) string {
+	if strings.HasPrefix(disguise, "find") && strings.Contains(line, "{}") {
+		// find would fill in the line's own braces, and so run something else.
+		return line
+	}
+	return strings.NewReplacer("␣", line, "¶", singleQuote(line)).Replace(disguise)
+}
+
 // respell quotes one plain argument or program name of the line in another way.
 func respell(t *rapid.T, line string) string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
@@ -134,7 +142,7 @@ func TestDisguisesLoosenNothing(t *testing.T) {
 				line = respell(t, line)
 			}
 			for _, disguise := range rapid.SliceOfN(rapid.SampledFrom(disguises), 0, 3).Draw(t, "disguises") {
-				line = strings.NewReplacer("␣", line, "¶", singleQuote(line)).Replace(disguise)
+				line = disguised(line, disguise)
 			}
 			if decide(line, facts).Verdict == engine.Allow {
 				t.Fatalf("%s\nis allowed as\n%s", original, line)
@@ -151,10 +159,7 @@ func TestDisguisesKeepVetoes(t *testing.T) {
 			continue
 		}
 		for _, disguise := range disguises {
-			line := strings.NewReplacer("␣", command, "¶", singleQuote(command)).Replace(disguise)
-			if strings.HasPrefix(disguise, "find") && strings.Contains(command, "{}") {
-				continue // find would fill in the inner command's braces too
-			}
+			line := disguised(command, disguise)
 			if d := decide(line, facts); d.Verdict != engine.Deny {
 				t.Errorf("%q is %s", line, d.Verdict)
 			}
