@@ -56,6 +56,7 @@ func compiled(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
+//nolint:misspell // these are not English
 var others = []string{
 	// German
 	`\b(?:(?:ver)?ander|bearbeite|editier|modifizier)(?:e|n|en|t)? (?:\S+ ){0,3}(?:nichts|keine)\b`,
