@@ -85,12 +85,7 @@ func readClaude(v view) reading {
 	case "NotebookEdit":
 		return does(v.editFile(strings.TrimSpace(v.arg("notebook_path")), "old_source", "new_source", v.input))
 	case "Grep":
-		// Claude splits its glob at spaces and commas, which one include pattern cannot say.
-		glob := v.arg("glob")
-		if strings.ContainsAny(glob, " !") || strings.Contains(glob, ",") && !strings.Contains(glob, "{") {
-			glob = ""
-		}
-		return does(v.grep(v.arg("pattern"), glob, strings.TrimSpace(v.arg("path"))))
+		return readClaudeGrep(v)
 	case "Glob":
 		return does(v.findPath(v.arg("pattern"), strings.TrimSpace(v.arg("path"))))
 	case "WebFetch":
@@ -124,4 +119,24 @@ func readClaude(v view) reading {
 		return does(withInput(zedrules.MCPKey(server, tool), v.input))
 	}
 	return does(v.joinedMCP(joined, "__", v.input))
+}
+
+// readClaudeGrep reads one search for each glob. Claude splits them at spaces and, without braces, at commas.
+func readClaudeGrep(v view) reading {
+	var globs []string
+	for _, word := range strings.Fields(v.arg("glob")) {
+		if strings.Contains(word, "{") && strings.Contains(word, "}") {
+			globs = append(globs, word)
+		} else {
+			globs = append(globs, strings.Split(word, ",")...)
+		}
+	}
+	if globs = slices.DeleteFunc(globs, func(glob string) bool { return glob == "" || glob[0] == '!' }); len(globs) == 0 {
+		globs = []string{""}
+	}
+	var r reading
+	for _, glob := range globs {
+		r.calls = append(r.calls, v.ripgrep(v.arg("pattern"), glob, strings.TrimSpace(v.arg("path")))...)
+	}
+	return r
 }

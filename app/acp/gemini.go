@@ -36,7 +36,16 @@ toolName = ["read_file", "grep_search", "google_web_search", "read_mcp_resource"
 modes = ["default"]
 priority = 0
 `
-	policy := "# Written by Chaperone at each start of Gemini.\n"
+	policy := `# Written by Chaperone at each start of Gemini.
+
+# An ask does not show this argument, with which a search reads the secrets that git ignores.
+[[rule]]
+toolName = "grep_search"
+argsPattern = '"no_ignore":true'
+priority = 0
+decision = "deny"
+
+`
 	for _, subagent := range []string{"codebase_investigator", "cli_help", "generalist"} {
 		policy += rule + fmt.Sprintf("subagent = %q\ndecision = \"allow\"\n\n", subagent)
 	}

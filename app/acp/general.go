@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // general stands for every agent that the proxy does not know.
@@ -49,7 +47,7 @@ func readGeneral(v view) reading {
 		}
 	case "search":
 		for _, path := range paths {
-			r.calls = append(r.calls, v.grep(v.arg("pattern", "regex", "query"), "", path))
+			r.calls = append(r.calls, v.ripgrep(v.arg("pattern", "regex", "query"), v.arg("glob", "include", "include_pattern"), path)...)
 		}
 	case "delete":
 		for _, path := range paths {
@@ -88,16 +86,12 @@ func readGeneral(v view) reading {
 
 func readGeneralCommand(v view) reading {
 	command := v.arg("command", "cmd")
-	if words := v.input.Get("command"); words.IsArray() {
-		var quoted []string
-		for _, word := range words.Array() {
-			text, err := syntax.Quote(word.String(), syntax.LangBash)
-			if err != nil {
-				return does(v.terminal("", "", ""))
-			}
-			quoted = append(quoted, text)
+	if list := v.input.Get("command"); list.IsArray() {
+		var words []string
+		for _, word := range list.Array() {
+			words = append(words, word.String())
 		}
-		command = strings.Join(quoted, " ")
+		command = commandLine(words...)
 	}
 	r := does(v.terminal(command, v.arg(dirArgs...), systemShell()))
 	if v.input.Get("command").Exists() && v.input.Get("cmd").Exists() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -325,6 +326,23 @@ func TestOpenCodesLateArgumentsAreAwaited(t *testing.T) {
 	l.wantAnswer(id, "no")
 	if subject := l.records()[0].Subject; subject != filepath.Join(l.project, ".env") {
 		t.Errorf("judged as %q", subject)
+	}
+}
+
+// Ripgrep's --glob overrides what git ignores.
+func TestSearchByGlobReachesNoIgnoredSecret(t *testing.T) {
+	l, _ := started(t, claude, asking)
+	if out, err := exec.Command("git", "init", "-q", l.project).CombinedOutput(); err != nil {
+		t.Skip(err, string(out))
+	}
+	write(t, filepath.Join(l.project, ".gitignore"), ".env\n")
+	write(t, filepath.Join(l.project, ".env"), "KEY=1\n")
+	for glob, runs := range map[string]bool{"": true, "*.go": true, ".env": false, "*": false, "*.go,.en?": false} {
+		id := l.agent.ask("session/request_permission", object{"sessionId": sid, "options": usualOptions,
+			"toolCall": object{"toolCallId": "c" + glob, "name": "Grep", "rawInput": object{"pattern": "KEY", "glob": glob}}})
+		if answer := l.agent.reply(id); answer.result.Exists() != runs {
+			t.Errorf("with the glob %q: %s", glob, answer.line)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/app/api"
 	"chaperone/engine"
@@ -195,6 +196,28 @@ func (v view) grep(regex, include, path string) api.StepCall {
 		input["include_pattern"] = include
 	}
 	return use("grep", input)
+}
+
+// ripgrep is a search that the agent hands to rg. There a glob also brings in files
+// that git ignores, which Zed's grep never reads, so the command is judged as well.
+func (v view) ripgrep(regex, glob, path string) []api.StepCall {
+	calls := []api.StepCall{v.grep(regex, glob, path)}
+	if glob != "" {
+		calls = append(calls, v.terminal(commandLine("rg", "--hidden", "--glob", glob, "-e", regex, v.abs(path)), "", ""))
+	}
+	return calls
+}
+
+// commandLine quotes words for a POSIX shell. It gives "" if one cannot be quoted.
+func commandLine(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
+			return ""
+		}
+	}
+	return strings.Join(quoted, " ")
 }
 
 func (v view) findPath(glob, path string) api.StepCall {

@@ -175,6 +175,10 @@ func (c *conversation) special(id string) {
 		c.wantFile("first.txt", false)
 		c.wantRecord("new.tfstate", history.Denied)
 	case "gemini":
+		c.start(scripted.Use("grep_search", object{"pattern": "Shop", "include_pattern": "*.md", "no_ignore": true}))()
+		c.wantHeard(`SearchText\" denied by policy`, true)
+		c.start(scripted.Use("grep_search", object{"pattern": "Sh.p", "include_pattern": "*.md"}))()
+		c.wantRecord("Sh.p", history.Allowed)
 		// A sub-agent that had to ask would wait for ever.
 		c.Write(c.path("sub/notes.txt"), "MARKED-NOTES\n")
 		report := object{"SummaryOfFindings": "None", "ExplorationTrace": []string{}, "RelevantLocations": []string{}}

@@ -75,19 +75,19 @@ func (r Registry) install(ctx context.Context, src *source, dir string) error {
 }
 
 // lastUsed is when a version was launched or, if its install never finished, begun.
-func lastUsed(dir string) (when time.Time, whole bool) {
-	if info, err := os.Stat(filepath.Join(dir, receipt)); err == nil {
-		return info.ModTime(), true
-	} else if info, err := os.Stat(dir); err == nil {
-		return info.ModTime(), false
+func lastUsed(dir string) time.Time {
+	for _, path := range []string{filepath.Join(dir, receipt), dir} {
+		if info, err := os.Stat(path); err == nil {
+			return info.ModTime()
+		}
 	}
-	return time.Time{}, false
+	return time.Time{}
 }
 
 // prune removes the versions beside keep that have not been used for long.
 func prune(keep string) {
 	for _, dir := range folders(filepath.Dir(keep)) {
-		if when, _ := lastUsed(dir); dir != keep && time.Since(when) > unused {
+		if dir != keep && time.Since(lastUsed(dir)) > unused {
 			os.RemoveAll(dir)
 		}
 	}
@@ -102,11 +102,7 @@ func folders(dir string) []string {
 			dirs = append(dirs, filepath.Join(dir, e.Name()))
 		}
 	}
-	slices.SortFunc(dirs, func(a, b string) int {
-		first, _ := lastUsed(a)
-		second, _ := lastUsed(b)
-		return second.Compare(first)
-	})
+	slices.SortFunc(dirs, func(a, b string) int { return lastUsed(b).Compare(lastUsed(a)) })
 	return dirs
 }
 
