@@ -50,7 +50,7 @@ func (p Period) narrow(filter history.Filter) history.Filter {
 // columns gives the edges of the chart's columns: hours for a day, else days,
 // joined into weeks and more where there would be too many.
 func (p Period) columns(now, oldest time.Time) []time.Time {
-	const fewest, most, longest = 30, 90, 3650
+	const fewest, most, longest = 7, 90, 3650
 	days := p.days()
 	if days == 0 && !oldest.IsZero() && oldest.Before(history.Days(now, 1)[0]) {
 		days = min(max(fewest, int(now.Sub(oldest).Hours()/24)+2), longest)
