@@ -60,9 +60,10 @@ tools:
 	@build/setup.sh test real
 	@for script in build/tools/*.sh; do "$$script" || exit; done
 
+# A cache shared with another clone would replay findings under that clone's paths.
 lint: $(MODULES) ## Run golangci-lint, tsc, ESLint, ShellCheck and actionlint (needs micromamba)
 	@build/setup.sh build lint
-	'$(LINTERS)/golangci-lint' run --allow-parallel-runners ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/.lint-cache' '$(LINTERS)/golangci-lint' run --allow-parallel-runners ./...
 	$(NPM) run --silent typecheck
 	$(NPM) run --silent lint
 	'$(LINTERS)/shellcheck' .ci/run build/*.sh build/*/*.sh

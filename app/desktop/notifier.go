@@ -47,7 +47,7 @@ func newNotifier(h *host) notify.Notifier {
 		go func() { _, _ = runtime.RequestNotificationAuthorization(ctx) }()
 		return nil
 	})
-	go n.start()
+	go func() { _ = n.start() }()
 	return n
 }
 
