@@ -45,6 +45,7 @@ func TestASearchTouchesWhatItWouldRead(t *testing.T) {
 	check(t, p, world(), []row{
 		{"a pattern that leaves it out", call("grep", "regex", "x", "include_pattern", "shop/**/*.go"), engine.Allow, engine.StepTable},
 		{"a pattern that takes it in", call("grep", "regex", "x", "include_pattern", "shop/infra/**"), engine.Deny, engine.StepSecrets},
+		{"an external pattern that takes in an ignored file", external(call("grep", "regex", "x", "include_pattern", ".en*")), engine.Deny, engine.StepSecrets},
 		{"another folder", external(call("grep", "regex", "x", "path", shop+"/src")), engine.Allow, engine.StepTable},
 	})
 	if d := engine.Decide(call("grep", "regex", "x"), p, world()); d.Verdict != engine.Deny || !strings.Contains(d.Reason, "include_pattern that leaves out main.tfstate") {

@@ -72,16 +72,15 @@ func (j *judge) wholeCall(r reading, zed zedrules.Verdict) finding {
 			case verdict.Unsure:
 				worst.raise(finding{Ask, StepConfirm, verdict.Reason, rule})
 			case verdict.Mode == zedrules.Confirm && verdict.Cause == zedrules.CauseRule:
-				worst.raise(finding{Ask, StepConfirm, confirmReason(verdict.Rule), rule})
+				worst.raise(finding{Ask, StepConfirm, confirmReason, rule})
 			}
 		}
 	}
 	return worst
 }
 
-func confirmReason(rule zedrules.Rule) string {
-	return fmt.Sprintf("A rule says to ask you about this (%s).", rule.Pattern)
-}
+// confirmReason leaves the pattern to the part's Rule: a notification is no place for a regex.
+const confirmReason = "One of the rules says to ask you about this."
 
 // spellings returns every text of a part that deny and confirm rules see.
 func (j *judge) spellings(r reading, part *effect.Part) []string {
@@ -148,7 +147,7 @@ func matchTightening(set *zedrules.Set, key, text string) finding {
 		case list == zedrules.AlwaysDeny:
 			return finding{Deny, StepZed, fmt.Sprintf("A rule denies this (%s).", rule.Pattern), match}
 		default:
-			worst.raise(finding{Ask, StepConfirm, confirmReason(rule), match})
+			worst.raise(finding{Ask, StepConfirm, confirmReason, match})
 		}
 	}
 	return worst
@@ -225,8 +224,7 @@ func (j *judge) standingApproval(r reading, part *effect.Part) (finding, bool) {
 			return finding{}, false
 		}
 	}
-	reason := fmt.Sprintf("A rule of yours allows this (%s).", rule.Pattern)
-	return finding{Allow, StepAllowRule, reason, &RuleMatch{tool, zedrules.AlwaysAllow, rule.Pattern, rule.Layer}}, len(texts) > 0
+	return finding{Allow, StepAllowRule, "One of your rules allows this.", &RuleMatch{tool, zedrules.AlwaysAllow, rule.Pattern, rule.Layer}}, len(texts) > 0
 }
 
 func (j *judge) split(r reading) zedrules.Line {

@@ -188,6 +188,8 @@ func (j *judge) readGrep(in input) (reading, error) {
 	where, errWhere := in.optional("path")
 	filter := &effect.Filter{SkipIgnored: true, Hint: "an include_pattern that leaves out %s"}
 	if include != "" && include[0] != '!' {
+		// External agents hand the pattern to ripgrep, where it overrides .gitignore.
+		filter.SkipIgnored = j.action.Native()
 		// The pattern may or may not begin with the root's name.
 		_, rest, _ := strings.Cut(include, "/")
 		filter.Include = []string{include, include + "/**", rest, rest + "/**"}

@@ -148,6 +148,11 @@ func describe(d engine.Decision) string {
 	row("Mode", d.Mode)
 	row("Kinds", strings.Trim(fmt.Sprint(d.Kinds), "[]"))
 	row("Step", string(d.Step))
+	for _, part := range d.Parts {
+		if part.Rule != nil {
+			row("Rule", fmt.Sprintf("%s  (%s in %s)", part.Rule.Pattern, part.Rule.List, part.Rule.Layer))
+		}
+	}
 	row("Zed alone", string(d.Zed))
 	if len(d.Parts) > 1 {
 		out.WriteString("\n")

@@ -1,14 +1,12 @@
 package facts
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 )
-
-// maxCached bounds each cache. A full one starts afresh.
-const maxCached = 50_000
 
 // settling is how long a file must have been left alone before its stamp is
 // trusted: a second change within the same tick of the disk's clock leaves no trace.
@@ -24,23 +22,32 @@ type stamp struct {
 func stampOf(paths ...string) stamp {
 	var s stamp
 	for _, p := range paths {
-		s.sum = s.sum*1099511628211 + 1
-		info, err := os.Stat(filepath.FromSlash(p))
-		if err != nil {
-			continue
-		}
-		changed := changeTime(info)
-		s.sum += uint64(changed.UnixNano())*31 + uint64(info.Size())
-		wait := settling
-		if changed.Nanosecond() == 0 {
-			wait = 2 * time.Second // a disk that keeps whole seconds
-		}
-		s.racy = s.racy || time.Since(changed).Abs() < wait
+		info, _ := os.Stat(filepath.FromSlash(p))
+		s = s.with(info)
 	}
 	return s
 }
 
+// with adds one file to the stamp. Its info is nil if it does not exist.
+func (s stamp) with(info fs.FileInfo) stamp {
+	s.sum = s.sum*1099511628211 + 1
+	if info == nil {
+		return s
+	}
+	changed := changeTime(info)
+	s.sum += uint64(changed.UnixNano())*31 + uint64(info.Size())
+	wait := settling
+	if changed.Nanosecond() == 0 {
+		wait = 2 * time.Second // a disk that keeps whole seconds
+	}
+	s.racy = s.racy || time.Since(changed).Abs() < wait
+	return s
+}
+
 type cache[K comparable, V any] struct {
+	// limit bounds the entries. A full cache starts afresh.
+	limit int
+
 	mu      sync.Mutex
 	entries map[K]cached[V]
 }
@@ -63,7 +70,7 @@ func (c *cache[K, V]) get(key K, now stamp, build func() (V, bool)) (V, bool) {
 	if ok && !now.racy {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.entries == nil || len(c.entries) >= maxCached {
+		if c.entries == nil || len(c.entries) >= c.limit {
 			c.entries = map[K]cached[V]{}
 		}
 		c.entries[key] = cached[V]{now, value}

@@ -5,12 +5,12 @@
 package facts
 
 import (
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"chaperone/engine/effect"
 )
@@ -24,10 +24,17 @@ type Disk struct {
 	repos     cache[string, effect.Repo]
 	committed cache[string, map[string]string]
 	ignored   cache[string, bool]
+	listings  cache[string, []effect.Entry]
+	contents  cache[string, []byte]
 }
 
 // New returns a Disk with empty caches.
-func New() *Disk { return &Disk{} }
+func New() *Disk {
+	d := &Disk{}
+	d.folders.limit, d.ignored.limit = 50_000, 5_000
+	d.repos.limit, d.committed.limit, d.listings.limit, d.contents.limit = 256, 256, 64, 32
+	return d
+}
 
 // For returns the facts for one decision, in a thread that wrote the given
 // files. The result is not safe for concurrent use, and reads written without a lock.
@@ -52,33 +59,42 @@ func (v *view) Stat(p string) effect.Entry {
 }
 
 func (v *view) List(dir string) ([]effect.Entry, bool) {
-	if !v.Stat(dir).Dir {
+	at := v.follow(dir, 0)
+	if !at.mode.IsDir() {
 		return nil, true
 	}
-	found, err := os.ReadDir(filepath.FromSlash(dir))
-	if err != nil {
-		return nil, errors.Is(err, fs.ErrNotExist)
+	read := func() ([]effect.Entry, bool) {
+		found, err := os.ReadDir(filepath.FromSlash(at.path))
+		entries := make([]effect.Entry, len(found))
+		for i, entry := range found {
+			entries[i] = effect.Entry{Name: entry.Name(), Exists: true, Dir: entry.IsDir(), Link: entry.Type()&fs.ModeSymlink != 0}
+		}
+		return entries, err == nil
 	}
-	entries := make([]effect.Entry, len(found))
-	for i, entry := range found {
-		entries[i] = effect.Entry{Name: entry.Name(), Exists: true, Dir: entry.IsDir()}
-		if entry.Type()&fs.ModeSymlink != 0 {
-			entries[i] = v.Stat(path.Join(dir, entry.Name()))
+	now := stamp{racy: at.info == nil}.with(at.info)
+	entries, ok := v.disk.listings.get(at.path, now, read)
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if entry.Link {
+			entries[i] = v.Stat(child(dir, entry.Name))
 		}
 	}
-	return entries, true
+	return entries, ok
 }
 
 func (v *view) ReadFile(p string) ([]byte, bool) {
 	// Opening a pipe or a device could block.
-	if at := v.follow(p, 0); !at.exists || !at.mode.IsRegular() || at.size > maxFileBytes {
+	at := v.follow(p, 0)
+	if !at.exists || !at.mode.IsRegular() || at.info.Size() > maxFileBytes {
 		return nil, false
 	}
-	file, err := os.Open(filepath.FromSlash(p))
-	if err != nil {
-		return nil, false
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
-	return content, err == nil
+	return v.disk.contents.get(at.path, stamp{}.with(at.info), func() ([]byte, bool) {
+		file, err := os.Open(filepath.FromSlash(at.path))
+		if err != nil {
+			return nil, false
+		}
+		defer file.Close()
+		content, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
+		return content, err == nil
+	})
 }

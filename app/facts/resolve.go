@@ -24,7 +24,8 @@ type place struct {
 	// link is true if the last name was a symlink. The other fields describe its target.
 	link bool
 	mode fs.FileMode
-	size int64
+	// info is nil for the root, and where nothing exists.
+	info fs.FileInfo
 }
 
 // follow resolves a path name by name. Unlike filepath.EvalSymlinks it goes on
@@ -96,7 +97,7 @@ func (v *view) look(dir, name string, links int) place {
 	if runtime.GOOS != "linux" || strings.HasPrefix(p, "/mnt/") || strings.Contains(p, "/media/") {
 		p = child(dir, storedName(dir, name, info))
 	}
-	return place{path: p, exists: true, mode: info.Mode(), size: info.Size()}
+	return place{path: p, exists: true, mode: info.Mode(), info: info}
 }
 
 // isPerProcess names the links that would lead to this process's own folder
