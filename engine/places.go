@@ -121,6 +121,10 @@ func (j *judge) checkoutOf(a effect.Access, resolved string) string {
 			j.checkouts = append(j.checkouts, j.facts.Resolve(dir))
 		}
 		for _, r := range j.roots {
+			// A root with a .git folder of its own is no linked worktree, which is quicker to see.
+			if j.facts.Stat(r.real + "/.git").Dir {
+				continue
+			}
 			if main := j.repo(r.real).Main; main != "" {
 				j.checkouts = append(j.checkouts, main)
 			}
