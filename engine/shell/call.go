@@ -341,8 +341,8 @@ func (a *analyzer) enumerate(words []word) string {
 func (c *call) file(op effect.Op, w word) string { return c.touch(effect.Access{Op: op}, w, c.st.dir) }
 
 // tree reports a use of the path in w and of everything beneath it.
-func (c *call) tree(op effect.Op, w word, filter *effect.Filter) string {
-	return c.touch(effect.Access{Op: op, Deep: true, Filter: filter}, w, c.st.dir)
+func (c *call) tree(op effect.Op, w word, filter *effect.Filter) {
+	c.touch(effect.Access{Op: op, Deep: true, Filter: filter}, w, c.st.dir)
 }
 
 // path gives the path in w, or "" if it is unknown.

@@ -4,3 +4,6 @@ package shell
 func HasHook(name string) bool { return hook(name) != nil }
 
 func HasRole(name string) bool { return roleNamed(name) != nil }
+
+// Failure starts the veto that a panic turns into.
+const Failure = failure

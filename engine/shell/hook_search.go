@@ -135,9 +135,10 @@ func (c *call) searchFilter() (recursive bool, filter *effect.Filter) {
 		filter = &effect.Filter{Hint: "--exclude=%s"}
 		// The last glob that matches wins. A file that matches none is read unless the first is an --include.
 		for _, f := range c.flags {
-			if f.Name == "--exclude" {
+			switch f.Name {
+			case "--exclude":
 				filter.Exclude = append(filter.Exclude, nameGlobs(f.values)...)
-			} else if f.Name == "--include" {
+			case "--include":
 				filter.Exclude = nil
 			}
 		}

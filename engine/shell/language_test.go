@@ -382,7 +382,7 @@ func TestLimits(t *testing.T) {
 		"flags times files": {"cp " + strings.Repeat("-f ", 100_000) + strings.Repeat("a ", 100_000) + "docs", true},
 		"endless eval":      {`a='eval "$a"'; eval "$a"`, true},
 	} {
-		parts := shell.Analyze(c.command, env, world(nil))
+		parts := analyze(t, c.command, world(nil))
 		if refused := parts[0].Veto != ""; refused != c.refused {
 			t.Errorf("%s: refused is %v: %s", name, refused, parts[0].Veto)
 		}

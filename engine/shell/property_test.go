@@ -3,6 +3,7 @@ package shell_test
 import (
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/engine/effect/factstest"
 	"chaperone/engine/shell"
 	"chaperone/engine/shell/catalog"
 )
@@ -167,17 +169,33 @@ func TestDisguisesKeepVetoes(t *testing.T) {
 	}
 }
 
+// Programs get their arguments cut short, doubled and unresolved.
+func TestDamagedCommands(t *testing.T) {
+	facts := factstest.World{}
+	for _, command := range examples(t) {
+		words := strings.Split(command, " ")
+		for at := range words {
+			analyze(t, strings.Join(words[:at], " "), facts)
+			for _, stray := range []string{"", "''", "--", "-", "$(id)", "$(find .)", ":", words[at] + " " + words[at]} {
+				analyze(t, strings.Join(slices.Concat(words[:at], []string{stray}, words[at+1:]), " "), facts)
+			}
+		}
+	}
+}
+
+func TestAFaultRefuses(t *testing.T) {
+	if parts := shell.Analyze("cat *", env, nil); parts[0].Veto == "" {
+		t.Errorf("got %+v", parts)
+	}
+}
+
 func FuzzAnalyze(f *testing.F) {
 	for _, command := range append(risky(f), examples(f)...) {
 		f.Add(command)
 	}
 	facts := world(nil)
 	f.Fuzz(func(t *testing.T, command string) {
-		parts := shell.Analyze(command, env, facts)
-		if len(parts) == 0 {
-			t.Fatal("no parts")
-		}
-		for _, p := range parts {
+		for _, p := range analyze(t, command, facts) {
 			if p.Does == "" {
 				t.Errorf("%q has no sentence", p.Text)
 			}
@@ -194,22 +212,44 @@ func FuzzAnalyze(f *testing.F) {
 	})
 }
 
-func FuzzRecipes(f *testing.F) {
-	for _, name := range []string{"Makefile", "justfile", "Taskfile.yml", "mise.toml", "package.json"} {
-		f.Add(projectFiles[name])
+// recipeSeeds pairs each runner with its file and a text that uses much of the file's language.
+var recipeSeeds = []struct{ runner, file, text string }{
+	{"make", "Makefile", projectFiles["Makefile"]},
+	{"make", "Makefile", "export A := $(patsubst %.c,%.o,$(wildcard src/*.c))\nifeq ($(A),)\nelse ifdef B\nendif\ndefine x\n$(1)\nendef\n" +
+		".c.o:\n\t$(call x,$<) ${@D} \\\n\t$$a\ntest: B += $(shell ls)\ntest: $(A:.o=.d) | x ; $(if a,b)\n$(A): %.o: %.c\n-include *.mk\n"},
+	{"just", "justfile", "set shell := [\"sh\"]\nexport a := `ls`\nalias t := test\n[private]\n@test x='1' *y: b && b\n  {{x}} {{a}}\nb:\n  #!/bin/sh\n  ls\n"},
+	{"task", "Taskfile.yml", "vars: {A: {sh: ls}}\ntasks:\n  test:\n    deps: [b]\n    dir: src\n    cmds: ['{{.A}}', {task: b}]\n  b: ls\n"},
+	{"mise run", "mise.toml", projectFiles["mise.toml"] + "[env]\n_.file = 'x'\n[tasks.b]\nalias = 'test'\nfile = 'x'\nrun = '#!{{a}}'\n"},
+	{"turbo run", "package.json", `{"workspaces": ["*"], "scripts": {"pretest": "ls", "test": "npm test"}}`},
+	{"composer", "composer.json", `{"scripts": {"test": ["@a b", "@putenv A=1"], "a": "@php x"}}`},
+	{"deno task", "deno.json", `{"tasks": {"test": {"command": "ls", "dependencies": ["a"]}}}`},
+	{"poe", "pyproject.toml", "[tool.poe.tasks]\ntest = ['a', 'ls {args:x}']\na = {cmd = 'ls', env = {A = 1}}\n"},
+}
+
+func checkRecipe(t *testing.T, seed int, text string) {
+	r := recipeSeeds[seed]
+	facts := factstest.World{Files: map[string]string{project + "/" + r.file: text, project + "/src/main.c": ""}}
+	analyze(t, r.runner+" test", facts)
+	if p := analyze(t, r.runner+" deploy", facts)[0]; !slices.Contains(p.Kinds, effect.Command) {
+		t.Errorf("%s deploy is %v with %q", r.runner, p.Kinds, text)
 	}
-	f.Add("A := $(patsubst %.c,%.o,$(wildcard src/*.c))\nifeq ($(A),)\nelse\nendif\ndefine x\nendef\n.c.o:\n\t$(call x,$<)\ntest: $(A:.o=.d) | x\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		files := map[string]string{}
-		for _, name := range []string{"Makefile", "justfile", "Taskfile.yml", "mise.toml", "package.json", "composer.json", "deno.json", "pyproject.toml"} {
-			files[name] = text
-		}
-		facts := world(files)
-		for _, runner := range []string{"make", "just", "task", "mise run", "npm run", "turbo run", "composer", "deno task", "poe"} {
-			decide(runner+" test", facts)
-			if decide(runner+" deploy", facts).Verdict == engine.Allow {
-				t.Errorf("%s deploy is allowed", runner)
+}
+
+func TestDamagedRecipes(t *testing.T) {
+	for seed, r := range recipeSeeds {
+		for at := range len(r.text) {
+			checkRecipe(t, seed, r.text[:at])
+			checkRecipe(t, seed, r.text[at:])
+			for _, stray := range []string{"", "\n", ":", "=", "$", "(", "%"} {
+				checkRecipe(t, seed, r.text[:at]+stray+r.text[at+1:])
 			}
 		}
-	})
+	}
+}
+
+func FuzzRecipes(f *testing.F) {
+	for seed, r := range recipeSeeds {
+		f.Add(uint(seed), r.text)
+	}
+	f.Fuzz(func(t *testing.T, seed uint, text string) { checkRecipe(t, int(seed%uint(len(recipeSeeds))), text) })
 }

@@ -54,7 +54,13 @@ type Env struct {
 
 // Analyze splits a command line into parts, as Zed does, and reports the effects
 // of each. There is always at least one part. A line past a limit has a Veto.
-func Analyze(command string, env Env, facts effect.Facts) []effect.Part {
+func Analyze(command string, env Env, facts effect.Facts) (parts []effect.Part) {
+	defer func() {
+		// A fault here must refuse one call, and not end the service that guards all others.
+		if fault := recover(); fault != nil {
+			parts = refused(command, fmt.Sprintf("%s: %v", failure, fault))
+		}
+	}()
 	a := &analyzer{env: env, facts: facts, steps: baseSteps + stepsPerByte*len(command)}
 	st := state{dir: env.Dir}
 	switch shell := programName(env.Shell); {
@@ -65,15 +71,16 @@ func Analyze(command string, env Env, facts effect.Facts) []effect.Part {
 		a.foreignLine(command, shell, st)
 	}
 	if a.refusal != "" {
-		return []effect.Part{{
-			Text:  command,
-			Kinds: []effect.Kind{effect.Command},
-			Does:  "is too complex to check",
-			Veto:  a.refusal + ", so split it into simpler ones",
-		}}
+		return refused(command, a.refusal+", so split it into simpler ones")
 	}
 	a.checkTrusted()
 	return a.report(command)
+}
+
+const failure = "checking the command failed"
+
+func refused(command, why string) []effect.Part {
+	return []effect.Part{{Text: command, Kinds: []effect.Kind{effect.Command}, Does: "cannot be checked", Veto: why}}
 }
 
 // analyzer holds what one call of Analyze has found so far.

@@ -74,10 +74,21 @@ func decide(command string, facts effect.Facts) engine.Decision {
 	return engine.Decide(terminal(command, project), auto, facts)
 }
 
+// analyze fails the test where the analyser has turned a panic into a veto.
+func analyze(t *testing.T, command string, facts effect.Facts) []effect.Part {
+	t.Helper()
+	parts := shell.Analyze(command, env, facts)
+	if strings.HasPrefix(parts[0].Veto, shell.Failure) {
+		t.Fatalf("%.200q: %s", command, parts[0].Veto)
+	}
+	return parts
+}
+
 // expect checks a command in Auto against a list of kinds, or "veto" for a denial in every mode. Kinds that Auto
 // allows must be all there are, but for reading. Otherwise the command must have them and must not be allowed.
 func expect(t *testing.T, facts effect.Facts, command, want string) {
 	t.Helper()
+	analyze(t, command, facts)
 	d := decide(command, facts)
 	var got []string
 	for _, kind := range d.Kinds {
