@@ -62,7 +62,7 @@ test("Always shows the exact rule first, and then only that command runs unasked
   expect((await other).decision).toBe("deny");
 });
 
-test("an ask shows the whole command with its hidden characters, or the diff", async ({ app, page }) => {
+test("an ask shows the whole command with its hidden characters, or the diff", async ({ app }) => {
   await app.start({ policy: { mode: "default" } });
   const command = `./run '<img src=x onerror=alert(1)>' ${"padding ".repeat(400)}\u202e\u200b the-end`;
   app.decide(command);
