@@ -263,5 +263,5 @@ func buildAddress(text string, allow bool) (string, error) {
 	if !allow {
 		start = anySite
 	}
-	return start + zedrules.Escape(u.Host+strings.TrimRight(text[min(len(u.Host), len(text)):], "/")) + addressEnd, nil
+	return start + zedrules.Escape(u.Host+strings.TrimRight(text[strings.IndexAny(text+"/", "/?#"):], "/")) + addressEnd, nil
 }

@@ -131,7 +131,7 @@ func TestPresets(t *testing.T) {
 }
 
 func FuzzBuild(f *testing.F) {
-	for _, text := range []string{"git status", "a|b", "*.docs.rs:80/x", `C:\a b\`, "(x){2}", "İ.example/a"} {
+	for _, text := range []string{"git status", "a|b", "*.docs.rs:80/x", `C:\a b\`, "(x){2}", "İ", "İ.example/a"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -32,6 +32,14 @@ func (s *splitter) take(operator bool, texts []string) bool {
 	return true
 }
 
+func (s *splitter) twice(operator string) bool {
+	if !s.is(0, operator) || !s.is(1, operator) {
+		return false
+	}
+	s.pos += 2
+	return true
+}
+
 func (s *splitter) must(ok bool) {
 	if !ok {
 		s.failed, s.pos = true, len(s.tokens)
@@ -261,7 +269,7 @@ func (s *splitter) separator() bool {
 // arithmetic reads "(( ... ))", whose two brackets may stand apart.
 func (s *splitter) arithmetic() bool {
 	start := s.pos
-	if s.operator("(") && s.operator("(") && s.expression() && s.operator(")") && s.operator(")") {
+	if s.twice("(") && s.expression() && s.twice(")") {
 		return true
 	}
 	s.pos = start
@@ -287,7 +295,7 @@ func (s *splitter) forLoop() {
 	if s.operator("(") {
 		s.unsafe = true
 		s.must(s.operator("(") && s.expression() && s.operator(";") && s.expression() && s.operator(";") &&
-			s.expression() && s.operator(")") && s.operator(")"))
+			s.expression() && s.twice(")"))
 		if s.separator() {
 			s.must(s.doGroup())
 		} else {

@@ -95,7 +95,7 @@ export function TrialResult({ draft, trial, result, current, edit }: Props) {
         <ul className={styles.modes} aria-label="In every mode">
           {result.modes.map(({ mode, verdict, reason }) => (
             <li key={mode} title={reason} aria-current={mode === decision.mode || undefined}>
-              <span className="grow truncate">{modeTitle(mode)}</span>
+              <span className="grow">{modeTitle(mode)}</span>
               <VerdictBadge verdict={verdict} />
             </li>
           ))}
