@@ -136,7 +136,7 @@ func readClaudeGrep(v view) reading {
 	}
 	var r reading
 	for _, glob := range globs {
-		r.calls = append(r.calls, v.ripgrep(v.arg("pattern"), glob, strings.TrimSpace(v.arg("path")))...)
+		r.calls = append(r.calls, v.grep(v.arg("pattern"), glob, strings.TrimSpace(v.arg("path"))))
 	}
 	return r
 }

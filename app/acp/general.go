@@ -47,7 +47,7 @@ func readGeneral(v view) reading {
 		}
 	case "search":
 		for _, path := range paths {
-			r.calls = append(r.calls, v.ripgrep(v.arg("pattern", "regex", "query"), v.arg("glob", "include", "include_pattern"), path)...)
+			r.calls = append(r.calls, v.grep(v.arg("pattern", "regex", "query"), v.arg("glob", "include", "include_pattern"), path))
 		}
 	case "delete":
 		for _, path := range paths {

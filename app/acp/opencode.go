@@ -54,7 +54,7 @@ func readOpenCode(v view) reading {
 		}
 		return does(otherTool(tool, gjson.Result{})).unsure("OpenCode did not say which files the patch changes.")
 	case "grep":
-		r.calls = v.ripgrep(v.arg("pattern"), v.arg("include"), v.arg("path"))
+		r.calls = append(r.calls, v.grep(v.arg("pattern"), v.arg("include"), v.arg("path")))
 	case "glob":
 		r.calls = append(r.calls, v.findPath(v.arg("pattern"), v.arg("path")))
 	case "webfetch":

@@ -193,19 +193,13 @@ func (v view) movePath(from, to string) api.StepCall {
 func (v view) grep(regex, include, path string) api.StepCall {
 	input := object{"regex": regex, "path": v.abs(path)}
 	if include != "" {
+		// To an agent, a glob without a folder matches at any depth.
+		if !strings.Contains(include, "/") && include[0] != '!' {
+			include = "**/" + include
+		}
 		input["include_pattern"] = include
 	}
 	return use("grep", input)
-}
-
-// ripgrep is a search that the agent hands to rg. There a glob also brings in files
-// that git ignores, which Zed's grep never reads, so the command is judged as well.
-func (v view) ripgrep(regex, glob, path string) []api.StepCall {
-	calls := []api.StepCall{v.grep(regex, glob, path)}
-	if glob != "" {
-		calls = append(calls, v.terminal(commandLine("rg", "--hidden", "--glob", glob, "-e", regex, v.abs(path)), "", ""))
-	}
-	return calls
 }
 
 // commandLine quotes words for a POSIX shell. It gives "" if one cannot be quoted.
