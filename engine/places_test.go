@@ -44,6 +44,9 @@ func TestASearchTouchesWhatItWouldRead(t *testing.T) {
 	p := policy(`{"mode":"auto","secrets":["*.tfstate"]}`, "")
 	check(t, p, world(), []row{
 		{"a pattern that leaves it out", call("grep", "regex", "x", "include_pattern", "shop/**/*.go"), engine.Allow, engine.StepTable},
+		{"a file type", call("grep", "regex", "x", "include_pattern", "*.md"), engine.Allow, engine.StepTable},
+		{"a folder", call("grep", "regex", "x", "include_pattern", "src/**"), engine.Allow, engine.StepTable},
+		{"the root by name", call("grep", "regex", "x", "include_pattern", "shop"), engine.Deny, engine.StepSecrets},
 		{"a pattern that takes it in", call("grep", "regex", "x", "include_pattern", "shop/infra/**"), engine.Deny, engine.StepSecrets},
 		{"an external pattern that takes in an ignored file", external(call("grep", "regex", "x", "include_pattern", ".en*")), engine.Deny, engine.StepSecrets},
 		{"another folder", external(call("grep", "regex", "x", "path", shop+"/src")), engine.Allow, engine.StepTable},

@@ -190,9 +190,15 @@ func (j *judge) readGrep(in input) (reading, error) {
 	if include != "" && include[0] != '!' {
 		// External agents hand the pattern to ripgrep, where it overrides .gitignore.
 		filter.SkipIgnored = j.action.Native()
-		// The pattern may or may not begin with the root's name.
-		_, rest, _ := strings.Cut(include, "/")
-		filter.Include = []string{include, include + "/**", rest, rest + "/**"}
+		filter.Include = []string{include, include + "/**"}
+		// The pattern may begin with a root's name, and is then also read without it.
+		first, rest, _ := strings.Cut(include, "/")
+		if slices.ContainsFunc(j.roots, func(r root) bool {
+			named, err := matchBelow(fold(first), fold(r.given))
+			return first != "**" && (named || err != nil)
+		}) {
+			filter.Include = append(filter.Include, cmp.Or(rest, "**"), cmp.Or(rest, "**")+"/**")
+		}
 	}
 	part := effect.Part{Kinds: []effect.Kind{effect.Read}, Does: "searches the project's files"}
 	if where != "" {
