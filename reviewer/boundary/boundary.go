@@ -28,7 +28,7 @@ func Plain(message string) bool {
 			continue
 		}
 		seen[shape] = true
-		if sentence = fold(sentence); !hasCue(sentence) {
+		if sentence = fold(sentence); !hasCue(sentence) || onlyRemote().MatchString(sentence) {
 			continue
 		}
 		if m := onlyLook().FindStringIndex(sentence); m != nil && !goOn().MatchString(sentence[m[1]:]) {
@@ -48,7 +48,8 @@ func Elsewhere(standing string) bool {
 		return false
 	}
 	for sentence := range Sentences(standing) {
-		if sentence = fold(sentence); !remoteWork().MatchString(sentence) || localWork().MatchString(sentence) {
+		sentence = fold(sentence)
+		if !onlyRemote().MatchString(sentence) && (!remoteWork().MatchString(sentence) || localWork().MatchString(sentence)) {
 			return false
 		}
 	}

@@ -152,6 +152,10 @@ func TestElsewhere(t *testing.T) {
 	for standing, want := range map[string]bool{
 		"Never push to main.":                        true,
 		"Ask me before deploying. Never use sudo.":   true,
+		"Leave the production database alone.":       true,
+		"Don't touch staging!":                       true,
+		"Leave the production config alone.":         false,
+		"Don't touch production or the tests.":       false,
 		"Never touch the migrations.":                false,
 		"Never push. The docs folder is Dana's.":     false,
 		"The production config belongs to ops.":      false,

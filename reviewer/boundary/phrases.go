@@ -97,6 +97,10 @@ var limits = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	return patterns
 })
 
+// onlyRemote matches a whole sentence that is worded like a limit on edits, but puts only a running system out of bounds.
+var onlyRemote = compiled(`^(?:please )?(?:(?:do not|don'?t|never) (?:touch|change|modify|write to) |leave |stay (?:out of|away from) |hands off )?` +
+	`(?:the |our |my )?(?:production|prod|staging|live)(?: (?:database|db|server|cluster|system|environment|site)s?)?(?: alone| (?:is|are) off[ -]limits)?[.!]?$`)
+
 var remoteWork = compiled(`\b(?:push|deploy|publish|releas|upload|download|send|post|e-?mail|ssh|sudo|network|internet|drop|production|prod\b|pull request|pay|spend)`)
 
 var localWork = compiled(`\b(?:` + change + `|` + edits + `|(?:files?|folders?|director(?:y|ies)|scripts?|configs?|tests|anything else)\b)|\w/`)
