@@ -123,12 +123,6 @@ func (w *window) until(what, script string, args ...any) (value gjson.Result) {
 	return value
 }
 
-// see waits until the text is on the page.
-func (w *window) see(text string) {
-	w.t.Helper()
-	w.until(strconv.Quote(text), `return document.body.innerText.includes(arguments[0])`, text)
-}
-
 // findControl returns a control that is shown and enabled, and whose name starts with the text. A dialog hides all others.
 const findControl = `
 	const root = document.querySelector("dialog[open]") ?? document;
@@ -154,21 +148,30 @@ func (w *window) click(name string) {
 	})
 }
 
-// answer presses a button of an ask until it has an effect. Those rest for a moment whenever they have moved.
-func (w *window) answer(name string) {
+// press clicks a control until a script reports the effect. A click is lost if the
+// page moves under it, and an ask's buttons rest for a moment after they have moved.
+func (w *window) press(name, effect string) {
 	w.t.Helper()
-	const script = `return !!document.querySelector("dialog[open]") || !document.querySelector("article:not([data-ended])")`
 	w.find(name)
-	w.Wait("an effect of "+name, func() bool {
-		if done, err := w.run(script); err == nil && done.Bool() {
+	var clicked time.Time
+	w.Wait("the effect of "+name, func() bool {
+		if done, err := w.run(effect); err == nil && done.Bool() {
 			return true
 		}
-		if button, err := w.run(findControl, name); err == nil && button.IsObject() {
-			_, _ = w.send("POST", elementPath(button)+"/click", e2e.Object{})
+		if control, err := w.run(findControl, name); err == nil && control.IsObject() && time.Since(clicked) > 3*time.Second {
+			_, _ = w.send("POST", elementPath(control)+"/click", e2e.Object{})
+			clicked = time.Now()
 		}
 		return false
 	})
 }
+
+// shown is a script that reports whether an element that matches the selector is shown, and holds the text.
+func shown(selector, text string) string {
+	return fmt.Sprintf(`return [...document.querySelectorAll(%q)].some((e) => e.offsetHeight && e.innerText.includes(%q))`, selector, text)
+}
+
+const noAskWaits = `return !document.querySelector("article:not([data-ended])")`
 
 func (w *window) fill(name, text string) {
 	w.t.Helper()

@@ -63,42 +63,39 @@ func TestRealWindow(t *testing.T) {
 	setScheme(noPreference)
 	w.until("its light style", isDark, false)
 
-	w.click("Default")
-	w.see("The mode is now Default.")
-	w.click("Modes")
-	w.click("Default, Network")
-	w.click("Ask\n")
-	w.see("network is now set to ask")
+	w.press("Default", shown("[aria-checked=true]", "Default"))
+	w.press("Modes", shown("h1", "Modes"))
+	w.press("Default, Network", shown("[role=menu]", ""))
+	w.press("Ask\n", shown("[aria-label^='Default, Network']", "Ask"))
 	policy := settingswatch.Load(locations(t, r)).Policy
 	if policy.Mode != "default" || policy.Modes["default"]["network"] != engine.Ask || !strings.Contains(r.Read(r.PolicyFile()), "// mine") {
 		t.Fatalf("the policy is now:\n%s", r.Read(r.PolicyFile()))
 	}
 
 	for _, screen := range []string{"Rules", "Places", "Reviewer", "Connections", "History", "Settings", "Home"} {
-		w.click(screen)
-		w.until(screen, `return [...document.querySelectorAll("h1")].some((h) => h.offsetParent && h.innerText === arguments[0])`, screen)
+		w.press(screen, shown("h1", screen))
 	}
 
 	// An answer in the window takes the notification down.
 	verdict := ask(t, r, "./release --tag v2")
-	w.see("./release --tag v2")
+	w.until("the ask", shown("article", "./release --tag v2"))
 	r.Wait("the notification", func() bool { return r.Notifications() == 1 })
-	w.answer("Allow once")
+	w.press("Allow once", noAskWaits)
 	if got := verdict(); got != engine.Allow {
 		t.Errorf("after Allow once: %s", got)
 	}
 	r.Wait("the notification to go", func() bool { return r.Notifications() == 0 })
 
 	// With the window closed the service goes on, and a notification leads back to its ask.
-	w.click("Settings")
+	w.press("Settings", shown("h1", "Settings"))
 	closeWindow(r, w.pid)
 	verdict = ask(t, r, "./migrate --reset")
 	r.Click("Open Chaperone")
 	r.Wait("the window to come up", func() bool { return onScreen(r, w.pid) != "" })
-	w.see("./migrate --reset")
-	w.answer("Deny with a note")
+	w.until("the ask", shown("article", "./migrate --reset"))
+	w.press("Deny with a note", shown("dialog", "./migrate --reset"))
 	w.fill("Note to the agent", "Not on this database.")
-	w.click("Deny")
+	w.press("Deny", noAskWaits)
 	if got := verdict(); got != engine.Deny {
 		t.Errorf("after Deny: %s", got)
 	}
@@ -108,8 +105,11 @@ func TestRealWindow(t *testing.T) {
 	r.Wait("a second start to bring the window back", func() bool { return onScreen(r, w.pid) != "" })
 
 	// The program may end before the driver has confirmed the click.
-	_, _ = w.send("POST", w.find("Quit")+"/click", e2e.Object{})
-	r.Wait("the program to end", func() bool { return !running(w.pid) })
+	quit := w.find("Quit")
+	r.Wait("the program to end", func() bool {
+		_, _ = w.send("POST", quit+"/click", e2e.Object{})
+		return !running(w.pid)
+	})
 	if e2e.Exists(locations(t, r).Socket) {
 		t.Error("the socket is still there")
 	}

@@ -60,7 +60,7 @@ func photograph(t *testing.T, file, gtkTheme string) {
 	go func() { _, _ = agent.Say(t.Context(), "Fix the rounding of the VAT, and get it ready for review") }()
 	w.find("Allow once")
 	shoot("ask")
-	w.answer("Deny")
+	w.press("Deny", noAskWaits)
 	w.until("the ask to go", `return !document.querySelector("article")`)
 	shoot("home")
 
