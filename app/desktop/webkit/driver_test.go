@@ -123,6 +123,12 @@ func (w *window) until(what, script string, args ...any) (value gjson.Result) {
 	return value
 }
 
+// see waits until the text is on the page.
+func (w *window) see(text string) {
+	w.t.Helper()
+	w.until(strconv.Quote(text), shown("body", text))
+}
+
 // findControl returns a control that is shown and enabled, and whose name starts with the text. A dialog hides all others.
 const findControl = `
 	const root = document.querySelector("dialog[open]") ?? document;
