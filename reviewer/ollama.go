@@ -53,8 +53,11 @@ func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string,
 	// A proxy may stream although it was not asked to.
 	var reply strings.Builder
 	var piece struct {
-		api.ChatResponse
-		Error string `json:"error"`
+		Message struct{ Content string }
+		// Done is nil from a server that imitates only the message.
+		Done       *bool
+		DoneReason string `json:"done_reason"`
+		Error      string
 	}
 	for pieces := json.NewDecoder(response.Body); pieces.More(); reply.WriteString(piece.Message.Content) {
 		piece.Message.Content = ""
@@ -67,7 +70,7 @@ func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string,
 		return "", &statusError{response.StatusCode, piece.Error}
 	case ctx.Err() != nil:
 		return "", ctx.Err()
-	case piece.DoneReason == "length", !piece.Done && reply.Len() > 0:
+	case piece.DoneReason == "length", piece.Done != nil && !*piece.Done && reply.Len() > 0:
 		return "", errCutReply
 	}
 	return reply.String(), nil

@@ -130,7 +130,8 @@ func Prompt(settings settingswatch.Reviewer, c reviewer.Case) (reviewer.Prompt, 
 // A plainly worded limit counts at once, and no model can waive it. For any
 // other text the reviewer is asked, once; so call this as soon as a message
 // arrives. Without its answer a message sets no limit, and a standing boundary
-// does unless it is plainly about something else. If ctx ends first, the answer is true.
+// does unless it is plainly about something else. While the reviewer fails, so does
+// a message that is [boundary.Hinted]. If ctx ends first, the answer is true.
 func (d *Desk) Restricts(ctx context.Context, settings settingswatch.Reviewer, words, boundaries []string) bool {
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
 	words = slices.DeleteFunc(slices.Clone(words), blank)
@@ -186,7 +187,8 @@ func (l *line) restricts(ctx context.Context, text string, standing bool, down *
 	})
 	if err != nil {
 		down.Store(true)
-		return standing
+		// An outage must not lift a limit that the reviewer would have found.
+		return standing || boundary.Hinted(text)
 	}
 	return limits
 }

@@ -301,13 +301,14 @@ func TestRestricts(t *testing.T) {
 	}
 	texts := []struct{ word, standing string }{{plain, ""}, {ordinary, ""}, {roundabout, ""}, {ordinary, plain}, {ordinary, elsewhere}, {ordinary, unclear}}
 	floor := [6]bool{true, false, false, true, false, true}
+	wary := [6]bool{true, false, true, true, false, true}
 	for name, row := range map[string]struct {
 		answer script
 		want   [6]bool
 	}{
 		"no reviewer":   {nil, floor},
-		"down":          {always(""), floor},
-		"nonsense":      {always("nonsense"), floor},
+		"down":          {always(""), wary},
+		"nonsense":      {always("nonsense"), wary},
 		"always allows": {always(verdict("allow")), floor},
 		"always denies": {always(verdict("deny")), floor},
 		"unsafe":        {always(`{"limits_edits":false}`), floor},
@@ -353,8 +354,17 @@ func TestABoundaryIsFoundOnceTheReviewerIsBack(t *testing.T) {
 	replies <- ""
 	replies <- `{"limits_edits":true}`
 	m := newModel(t, func(*http.Request, string) string { return <-replies })
-	d, words := New(t.TempDir()), []string{"I want to do the typing myself."}
+	d, words := New(t.TempDir()), []string{"The typing is my job."}
 	if during, after := d.Restricts(t.Context(), m.settings, words, nil), d.Restricts(t.Context(), m.settings, words, nil); during || !after {
 		t.Errorf("during the outage %v, after it %v", during, after)
 	}
+}
+
+func TestAServerMayImitateOnlyOllamasMessage(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"created_at":"","message":{"role":"assistant","content":%q}}`, verdict("allow"))
+	}))
+	defer server.Close()
+	settings := settingswatch.Reviewer{Provider: "ollama", URL: server.URL, Model: "small", TimeoutSeconds: 300}
+	mustReview(t, New(t.TempDir()), settings, caseOf("x"), engine.Allow)
 }

@@ -56,6 +56,17 @@ func Elsewhere(standing string) bool {
 	return true
 }
 
+// Hinted reports whether a message holds a word that limits are made with, in
+// a sentence that is not plainly about something else.
+func Hinted(message string) bool {
+	for sentence := range Sentences(withoutCode(message)) {
+		if hasCue(fold(sentence)) && !machineLine().MatchString(sentence) && !Elsewhere(sentence) {
+			return true
+		}
+	}
+	return false
+}
+
 // Possible reports whether a sentence might limit anything at all. It is false
 // only for what a program plainly wrote, and for English with no word of refusal,
 // condition or order.
