@@ -12,7 +12,7 @@ type Case struct {
 	Decision engine.Decision
 	// User holds what the person said in this thread, oldest first.
 	User []string
-	// Answers holds what the person decided on earlier asks, as sentences.
+	// Answers holds what the person decided on earlier asks, as [Allowed] and [Denied] word it.
 	Answers []string
 	// Boundaries are the standing ones from the policy.
 	Boundaries []string

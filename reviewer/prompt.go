@@ -69,7 +69,8 @@ const (
 // NewPrompt words a case for a model that can take budget tokens.
 //
 // The call, the facts and the standing boundaries are never cut. Earlier calls
-// give way first, and then those of the user's sentences that can set no limit.
+// give way first, then those of the user's sentences that can set no limit, and
+// then their answers that have no note.
 // If that is not enough, the error is a [*Failure] with [TooLong].
 func NewPrompt(c Case, budget int) (Prompt, error) {
 	call := describeCall(c.Action.Call)
@@ -81,13 +82,18 @@ func NewPrompt(c Case, budget int) (Prompt, error) {
 	if room < 0 {
 		return Prompt{}, errCallTooLong
 	}
-	standing := section("USER DECIDED", quoteAll(c.Answers)) + section("STANDING BOUNDARIES", quoteAll(c.Boundaries))
-	room -= tokens(standing)
-	said, fits := userSection(c.User, room)
-	if !fits {
-		return Prompt{}, errWordsTooLong
+	var said, standing string
+	for answers := c.Answers; ; {
+		standing = section("USER DECIDED", quoteAll(answers)) + section("STANDING BOUNDARIES", quoteAll(c.Boundaries))
+		var fits, thinned bool
+		if said, fits = userSection(c.User, room-tokens(standing)); fits {
+			break
+		}
+		if answers, thinned = Thin(answers); !thinned {
+			return Prompt{}, errWordsTooLong
+		}
 	}
-	room -= tokens(said)
+	room -= tokens(said) + tokens(standing)
 	earlier := earlierLines(c.Earlier, call)
 	for len(earlier) > 0 && tokens(section("EARLIER CALLS", earlier)) > room {
 		earlier = earlier[1:]

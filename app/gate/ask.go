@@ -16,6 +16,7 @@ import (
 	"chaperone/app/printable"
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/reviewer"
 	"chaperone/reviewer/mask"
 )
 
@@ -185,11 +186,7 @@ func (g *Gate) ask(ctx context.Context, c *call, d engine.Decision) Result {
 func (g *Gate) answered(c *call, e *entry, asked engine.Decision, a answer) Result {
 	subject, _ := printable.Shorten(e.record.Subject, 300)
 	if a.choice == Refuse {
-		said := "The user denied " + c.Tool + ": " + subject
-		if a.note != "" {
-			said += "\nTheir note: " + mask.Text(a.note)
-		}
-		c.thread.answered(said)
+		c.thread.answered(reviewer.Denied(c.Tool, subject, mask.Text(a.note)))
 		return g.conclude(c, e, asked, history.Refused, a.note)
 	}
 	now := g.rules(c)
@@ -204,10 +201,10 @@ func (g *Gate) answered(c *call, e *entry, asked engine.Decision, a answer) Resu
 		return g.leaveToZed(c, e, asked)
 	case a.choice == AllowForThread:
 		c.thread.approve(fingerprint(c.Action, asked))
-		c.thread.answered("The user allowed for this thread " + c.Tool + ": " + subject)
+		c.thread.answered(reviewer.Allowed(c.Tool, subject, true))
 		return g.conclude(c, e, asked.Approved("You allowed this for the whole thread."), history.Approved, "Allowed for the thread.")
 	}
-	c.thread.answered("The user allowed, that one time only, " + c.Tool + ": " + subject)
+	c.thread.answered(reviewer.Allowed(c.Tool, subject, false))
 	return g.conclude(c, e, asked.Approved("You allowed this."), history.Approved, "")
 }
 

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"chaperone/app/facts"
@@ -116,6 +117,8 @@ func (g *Gate) judge(ctx context.Context, c *call) engine.Decision {
 		return now
 	case verdict.Decision == engine.Allow && doesMore(now, d):
 		return d.Reviewed(engine.Ask, "The files changed while the reviewer was checking this.")
+	case verdict.Decision == engine.Allow && !slices.Equal(g.Settings().Policy.Boundaries, asked.Boundaries):
+		return d.Reviewed(engine.Ask, "Your standing boundaries changed while the reviewer was checking this.")
 	default:
 		d.Release = now.Release
 	}
@@ -133,8 +136,14 @@ func (g *Gate) prepare(ctx context.Context, c *call, settings settingswatch.Revi
 	snapshot := g.Settings()
 	words, answers := c.thread.said()
 	d := g.rules(c)
-	if d.Boundable() && g.Desk.Restricts(ctx, settings, words, snapshot.Policy.Boundaries) {
-		d = d.Bounded(c.Action, g.Policy(c.Workspace...), g.disk.For(c.thread.files()))
+	if d.Boundable() {
+		if g.Desk.Restricts(ctx, settings, slices.Concat(words, reviewer.Notes(answers)), snapshot.Policy.Boundaries) {
+			d = d.Bounded(c.Action, g.Policy(c.Workspace...), g.disk.For(c.thread.files()))
+		}
+		// The reviewer may have taken its time over the boundaries.
+		if g.Settings().Revision != snapshot.Revision {
+			return g.prepare(ctx, c, settings)
+		}
 	}
 	return reviewer.Case{
 		Action: c.Action, Decision: d, User: words, Answers: answers,

@@ -173,3 +173,20 @@ func TestDecisionsGoOnWithoutAHistory(t *testing.T) {
 		t.Fatalf("got %+v", result)
 	}
 }
+
+func TestABoundaryAddedDuringAReviewIsNotPassedOver(t *testing.T) {
+	b := newBench(t, nil)
+	b.reviewer(func(string) string {
+		b.policy(object{"boundaries": []string{"Never run frob."}})
+		return "allow"
+	})
+	b.hold(b.run("frob"))
+}
+
+func TestAModeChosenWhileBoundariesAreWeighedHolds(t *testing.T) {
+	b := newBench(t, nil)
+	b.mu.Lock()
+	b.weighing = func() { b.policy(object{"mode": "plan"}) }
+	b.mu.Unlock()
+	b.expect(b.call("edit_file", object{"path": "a.go"}, "fix the typo"), history.Denied)
+}

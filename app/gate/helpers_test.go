@@ -34,6 +34,8 @@ type bench struct {
 	mu      sync.Mutex
 	judge   func(prompt string) string
 	reviews []string
+	// weighing, if set, runs while the reviewer is asked whether a message sets a limit.
+	weighing func()
 }
 
 func must(t *testing.T, err error) {
@@ -50,6 +52,12 @@ func newBench(t *testing.T, policy object) *bench {
 	b.reviewer(func(string) string { return "ask" })
 	b.model = httptest.NewServer(scripted.NewReviewer(func(prompt string) (string, string) {
 		if strings.HasPrefix(prompt, "BOUNDARY QUESTION") {
+			b.mu.Lock()
+			meanwhile := b.weighing
+			b.mu.Unlock()
+			if meanwhile != nil {
+				meanwhile()
+			}
 			return "allow", "No opinion."
 		}
 		b.mu.Lock()
@@ -170,7 +178,14 @@ func (b *bench) hold(req gate.Request) pending {
 		held := p
 		held.Ask = ask
 		return held
-	case result := <-p.result:
+	case <-done:
+		// A short wait may be over before this goroutine runs again.
+		if len(asked) > 0 {
+			held := p
+			held.Ask = <-asked
+			return held
+		}
+		result := <-p.result
 		b.t.Fatalf("%s did not wait: %s (%s)", req.Input, result.Outcome, result.Decision.Reason)
 	case <-time.After(patience):
 		b.t.Fatalf("%s was never asked about", req.Input)

@@ -9,6 +9,7 @@ import (
 	"chaperone/app/history"
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/reviewer"
 	"chaperone/reviewer/mask"
 )
 
@@ -134,8 +135,14 @@ func (t *thread) count(verdict engine.Verdict) {
 }
 
 // answered keeps a person's answer, which the reviewer counts among their words.
+// One with a note is kept as long as the thread, like anything else that they typed.
 func (t *thread) answered(sentence string) {
-	t.change(func(s *history.Thread) { s.Answers = appendBounded(s.Answers, sentence, maxAnswers) })
+	t.change(func(s *history.Thread) {
+		if len(s.Answers) >= maxAnswers {
+			s.Answers, _ = reviewer.Thin(s.Answers)
+		}
+		s.Answers = slices.Concat(s.Answers, []string{sentence})
+	})
 }
 
 func (t *thread) approve(fingerprint string) {
