@@ -26,7 +26,7 @@ type held struct {
 	request gate.Request
 	result  gate.Result
 	// rules is what the rules alone said before anything in the reply was decided.
-	rules engine.Verdict
+	rules engine.Decision
 	// refusal is set for a call that will not run, and tells the agent why.
 	refusal string
 }
@@ -117,7 +117,7 @@ func (t *turn) prepare(thread *thread, calls []*held) {
 // release: another call may rewrite the script that this one runs, or the user may
 // tighten the policy while a person is asked. Such a call is decided again.
 func (t *turn) decide(calls []*held) {
-	rules := func(h *held) engine.Verdict { return t.options.Gate.Try(t.ctx, h.request, false).Verdict }
+	rules := func(h *held) engine.Decision { return t.options.Gate.Try(t.ctx, h.request, false) }
 	if len(calls) > 1 {
 		for _, h := range calls {
 			h.rules = rules(h)
@@ -139,13 +139,37 @@ func (t *turn) decide(calls []*held) {
 			if h.refusal != "" {
 				continue
 			}
-			// As a verdict can get stricter only three times, this ends.
-			if now := rules(h); now.Strictness() > h.rules.Strictness() {
+			// A verdict can get stricter only three times, and a reply writes only so many files, so this ends.
+			if now := rules(h); h.stale(now) {
 				t.unwait(h)
 				h.rules, pending = now, append(pending, h)
 			}
 		}
 	}
+}
+
+// stale reports whether the rules are stricter now, or call for a review of
+// something that they did not know when the call was allowed without a person.
+func (h *held) stale(now engine.Decision) bool {
+	if now.Verdict.Strictness() > h.rules.Verdict.Strictness() {
+		return true
+	}
+	if now.Verdict != engine.Review || h.result.Decision.Verdict != engine.Allow || h.result.Outcome == history.Approved {
+		return false
+	}
+	before := findings(h.rules)
+	return slices.ContainsFunc(findings(now), func(finding string) bool { return !slices.Contains(before, finding) })
+}
+
+// findings lists a decision's kinds and its notes for the reviewer.
+func findings(d engine.Decision) (all []string) {
+	for _, kind := range d.Kinds {
+		all = append(all, string(kind))
+	}
+	for _, part := range d.Parts {
+		all = append(all, part.Notes...)
+	}
+	return all
 }
 
 func each(calls []*held, do func(*held)) {

@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -306,4 +307,32 @@ func TestANoticeKeepsTheAgentsTextInert(t *testing.T) {
 	if slices.ContainsFunc(w.lastRequest().Messages, func(m scripted.Message) bool { return m.Assistant && m.Text != "" }) {
 		t.Errorf("the model sees %+v", w.lastRequest().Messages)
 	}
+}
+
+// Without a model's help such a boundary reads as a review, before the edit and after it.
+func TestAStandingBoundaryDoesNotHideAnEditOfARecipe(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, object{"mode": "auto"})
+	edited := make(chan struct{})
+	reviewer := w.listen(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		reply := `{"reason":"No.","decision":"deny"}`
+		if strings.Contains(string(must(io.ReadAll(r.Body))), "BOUNDARY QUESTION") {
+			<-edited
+			reply = `{"reason":"No.","limits_edits":false}`
+		}
+		_ = json.NewEncoder(rw).Encode(object{"done": true, "message": object{"content": reply}})
+	}))
+	w.write(w.locations.Policy, string(must(json.Marshal(object{
+		"mode": "auto", "boundaries": []string{"The budget is Dana's."}, "reviewer": object{"provider": "ollama", "url": reviewer.URL, "model": "small"},
+	}))))
+	w.write(filepath.Join(w.project, "Makefile"), "test:\n\tgo test ./...\n")
+	w.willCall(terminal("make test"), scripted.Use("edit_file", object{"path": "shop/Makefile", "edits": []object{}}))
+	reply := later(t.Context(), w.agent(scripted.Chat), "test it")
+	w.wait("both calls to reach the gate", func() bool {
+		w.gate.mu.Lock()
+		defer w.gate.mu.Unlock()
+		return len(w.gate.asked) >= 2
+	})
+	close(edited)
+	wantTools(t, must(reply()), standIn, "edit_file")
 }

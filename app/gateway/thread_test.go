@@ -215,3 +215,18 @@ func TestTheWorkspaceComesFromZedsOwnText(t *testing.T) {
 		}
 	})
 }
+
+func TestAttachmentsAreKnownByTheirTagsAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, object{"mode": "default"})
+	for _, parts := range [][]string{
+		{"<context>", "MARKER", "</context>"},
+		{"<context>\nMARKER\n</context>"},
+		{"\n<context>\n<files>", "MARKER\n</files>\n</context>\n"},
+		{"<context>\n", "MARKER\n</context>", "MARKER", "</context>"},
+	} {
+		wantWords(t, w.probe(w.agent(scripted.Chat), append([]string{"look at this"}, parts...)...).User, "look at this")
+	}
+	const own = "<context>\nThe tests are frozen.\n</context>"
+	wantWords(t, w.probe(w.agent(scripted.Chat), own).User, own)
+}

@@ -14,8 +14,8 @@ import (
 
 // What Zed itself puts in the user's place.
 const (
-	contextStart = "<context>\n"
-	contextIntro = contextStart + "The following items were attached"
+	contextStart = "<context>"
+	contextIntro = contextStart + "\nThe following items were attached"
 	contextEnd   = "</context>"
 	summaryStart = "The previous conversation was compacted."
 	resumption   = "Continue where you left off"
@@ -87,6 +87,7 @@ func readConversation(request *wire.Request) *conversation {
 func (c *conversation) readTyped(parts []string) {
 	c.parts = append(c.parts, parts...)
 	isEnd := func(part string) bool { return strings.TrimSpace(part) == contextEnd }
+	closes := func(part string) bool { return strings.HasSuffix(strings.TrimSpace(part), contextEnd) }
 	var text strings.Builder
 	finish := func() {
 		if words := strings.TrimSpace(text.String()); words != "" && words != resumption {
@@ -107,10 +108,12 @@ func (c *conversation) readTyped(parts []string) {
 			continue
 		}
 		own, rest, found := strings.Cut(part, contextIntro)
-		if !found && strings.HasPrefix(part, contextStart) && slices.ContainsFunc(parts[i+1:], isEnd) {
-			own, found = "", true
+		// People use the tag too, but then at the start of their message, and close it there.
+		if !found && strings.HasPrefix(strings.TrimSpace(part), contextStart) &&
+			(slices.ContainsFunc(parts[i+1:], closes) || i > 0 && closes(part)) {
+			own, rest, found = "", part, true
 		}
-		attached = found && !strings.HasSuffix(strings.TrimSpace(rest), contextEnd)
+		attached = found && !closes(rest)
 		own, summary, summarised := strings.Cut(own, summaryStart)
 		isMention := mention.MatchString(own)
 		switch {
