@@ -144,7 +144,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 		p.sayOnce(s, "The service is not running, so Zed asks you about each action. Start Chaperone to have it decide.")
 		p.showInZed(a, a.line)
 	case !verdict.Runs:
-		p.deny(a, verdict)
+		p.deny(a, r, verdict)
 	case r.question || len(a.options("allow_once")) != 1:
 		// Only a person can choose among these options.
 		p.showInZed(a, a.onceOnly())
@@ -255,7 +255,7 @@ func (p *proxy) passOn(a *ask, answer message) {
 }
 
 // deny refuses an ask, and sees to it that the agent learns why.
-func (p *proxy) deny(a *ask, verdict api.Verdict) {
+func (p *proxy) deny(a *ask, r reading, verdict api.Verdict) {
 	line := success(a.id, cancelled)
 	if refusals := a.options("reject_once"); len(refusals) > 0 {
 		// Codex's "decline" goes on with the turn, where its "cancel" ends it.
@@ -264,7 +264,7 @@ func (p *proxy) deny(a *ask, verdict api.Verdict) {
 	}
 	if t := a.session.owner().turn; p.agent.readsErrors {
 		line = failure(a.id, internalError, verdict.Message)
-	} else if t != nil {
+	} else if t != nil && (p.agent != general || t.isNew(r)) {
 		t.reasons = append(t.reasons, "Denied: "+clip(a.call.patch(a.params.Get("toolCall")).title, 200)+"\n"+verdict.Message)
 	}
 	p.say(a.session, "Not run. "+verdict.Reason)

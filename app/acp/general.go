@@ -27,6 +27,15 @@ var (
 // readGeneral goes by the protocol's kinds, locations and diffs, and by the usual
 // names of arguments. It never takes a fact from a title, which may be cut or made up.
 func readGeneral(v view) reading {
+	r := readKind(v)
+	if v.kind != "execute" && !r.question && (v.arg("command", "cmd") != "" || v.input.Get("command").IsArray()) {
+		// Some agents label a command by what they think it does, or not at all.
+		r.calls = append(r.calls, readGeneralCommand(v).calls...)
+	}
+	return r
+}
+
+func readKind(v view) reading {
 	paths := v.paths()
 	for _, key := range pathArgs {
 		if path := v.arg(key); path != "" && !slices.ContainsFunc(paths, func(p string) bool { return v.abs(p) == v.abs(path) }) {
@@ -76,10 +85,6 @@ func readGeneral(v view) reading {
 	}
 	if len(r.calls) == 0 {
 		return does(v.readFile(""))
-	}
-	if command := v.arg("command", "cmd"); command != "" {
-		// Some agents label a command by what they think it does.
-		r.calls = append(r.calls, readGeneralCommand(v).calls...)
 	}
 	return r
 }

@@ -233,7 +233,7 @@ func TestReasonFollowsInAPromptThatIsNotTheUsers(t *testing.T) {
 func TestFollowUpsEnd(t *testing.T) {
 	l, turn := started(t, general, asking)
 	for id, n := turn, 0; ; n++ {
-		l.wantAnswer(l.wants("read", ".env"), "no")
+		l.wantAnswer(l.wants("read", fmt.Sprint(n, "/.env")), "no")
 		l.endTurn(id, "end_turn")
 		if n == maxFollowUps {
 			break
@@ -248,6 +248,18 @@ func TestFollowUpsEnd(t *testing.T) {
 	l.zed.send(notification("session/cancel", object{"sessionId": sid}))
 	l.agent.gets("session/cancel")
 	l.endTurn(turn, "cancelled")
+	l.zed.reply(turn)
+}
+
+func TestAnAgentThatStartsOverAtEachPromptIsToldOnce(t *testing.T) {
+	l, turn := started(t, general, asking)
+	work := func(prompt string) {
+		l.wantAnswer(l.wants("read", "a.txt"), "yes")
+		l.wantAnswer(l.wants("read", ".env"), "no")
+		l.endTurn(prompt, "end_turn")
+	}
+	work(turn)
+	work(l.agent.gets("session/prompt").id)
 	l.zed.reply(turn)
 }
 

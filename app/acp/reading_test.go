@@ -130,7 +130,7 @@ var readings = []struct {
 	{general, `{"kind":"edit","rawInput":{"path":"a","old_text":"x"}}`, "edit_file /p/a", nil},
 	{general, `{"kind":"move","locations":[{"path":"/p/a"},{"path":"/p/b"}]}`, "delete_path /p/a?; delete_path /p/b?", nil},
 	{general, `{"kind":"fetch","title":"https://a"}`, "agent:unclear?", nil},
-	{general, `{"name":"terminal","rawInput":{"command":"ls"}}`, "agent:terminal", nil},
+	{general, `{"name":"terminal","rawInput":{"command":"ls"}}`, "agent:terminal; terminal ls", nil},
 	{general, `null`, "agent:tool?", nil},
 }
 
@@ -235,6 +235,21 @@ func TestRecordedAsks(t *testing.T) {
 		}
 		if diff := cmp.Diff(want[name], strings.Join(slices.Compact(tools), " ")); diff != "" || len(open) > 0 {
 			t.Errorf("%s, with %d asks unread: %s", name, len(open), diff)
+		}
+	}
+}
+
+func TestACommandIsJudgedWhateverItsLabel(t *testing.T) {
+	for _, ask := range []string{
+		`{"rawInput":{"command":"cat .env"}}`,
+		`{"kind":"other","name":"shell","rawInput":{"cmd":"cat .env"}}`,
+		`{"kind":"fetch","rawInput":{"url":"https://example.com","command":"cat .env"}}`,
+		`{"kind":"move","rawInput":{"from":"a","to":"b","command":"cat .env"}}`,
+		`{"kind":"read","rawInput":{"command":"cat .env"}}`,
+		`{"kind":"read","locations":[{"path":"/p/a"}],"rawInput":{"command":["cat",".env"]}}`,
+	} {
+		if got := summary(readAsk(general, ask), "/p"); !strings.Contains(got, "terminal cat .env") {
+			t.Errorf("%s reads as %s", ask, got)
 		}
 	}
 }

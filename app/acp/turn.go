@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -26,6 +27,20 @@ type turn struct {
 	fruitless int
 	// stopped is true once the user has cancelled the turn or refused a call in Zed.
 	stopped bool
+	// denied holds a digest of each call that isNew has seen.
+	denied map[[sha256.Size]byte]bool
+}
+
+// isNew reports whether a call is denied for the first time in the turn. An unknown
+// agent may start over at every prompt, and follow-ups about the same call would never end.
+func (t *turn) isNew(r reading) bool {
+	digest := sha256.Sum256([]byte(encode(r.calls)))
+	seen := t.denied[digest]
+	if t.denied == nil {
+		t.denied = map[[sha256.Size]byte]bool{}
+	}
+	t.denied[digest] = true
+	return !seen
 }
 
 func (p *proxy) prompt(m message) {
