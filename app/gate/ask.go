@@ -17,6 +17,7 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/reviewer"
+	"chaperone/reviewer/boundary"
 	"chaperone/reviewer/mask"
 )
 
@@ -200,7 +201,7 @@ func (g *Gate) answered(c *call, e *entry, asked engine.Decision, a answer) Resu
 	case a.choice == AnswerInZed:
 		return g.leaveToZed(c, e, asked)
 	case a.choice == AllowForThread:
-		c.thread.approve(fingerprint(c.Action, asked))
+		c.thread.approve(g.fingerprint(c, asked))
 		c.thread.answered(reviewer.Allowed(c.Tool, subject, true))
 		return g.conclude(c, e, asked.Approved("You allowed this for the whole thread."), history.Approved, "Allowed for the thread.")
 	}
@@ -217,7 +218,9 @@ func doesMore(now, before engine.Decision) bool {
 
 // fingerprint identifies an action for "allow for this thread": the same call
 // with the same kinds, in the same workspace. For an edit that is the file, whatever is written.
-func fingerprint(action engine.Action, d engine.Decision) string {
+// Where it stands in for a review, it ends when the user may have set another limit.
+func (g *Gate) fingerprint(c *call, d engine.Decision) string {
+	action := c.Action
 	what := gjson.GetBytes(action.Input, `@pretty:{"sortKeys":true}`).Raw
 	switch action.Tool {
 	case "edit_file", "write_file":
@@ -225,6 +228,22 @@ func fingerprint(action engine.Action, d engine.Decision) string {
 	case "terminal":
 		what = engine.Subject(action.Call) + "\x00" + gjson.GetBytes(action.Input, "cd").Str
 	}
+	if d.Step == engine.StepReviewer {
+		words, answers := c.thread.said()
+		what += fmt.Sprintf("\x00%q %q %q", latestLimit(words), reviewer.Notes(answers), g.Settings().Policy.Boundaries)
+	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q", action.Agent, action.Tool, what, action.Workspace, d.Kinds, action.Unclear))
 	return hex.EncodeToString(sum[:16])
+}
+
+// latestLimit returns the last message that might limit anything, or "".
+func latestLimit(words []string) string {
+	for _, message := range slices.Backward(words) {
+		for sentence := range boundary.Sentences(message) {
+			if boundary.Possible(sentence) {
+				return message
+			}
+		}
+	}
+	return ""
 }

@@ -173,3 +173,12 @@ func TestANoteSetsABoundaryThatOutlivesLaterAnswers(t *testing.T) {
 		t.Fatalf("the note is missing:\n%s", reviews[len(reviews)-1])
 	}
 }
+
+func TestALaterLimitEndsAnApprovalForTheThread(t *testing.T) {
+	b := newBench(t, nil)
+	p := b.hold(b.run("git push", "fix the cart"))
+	must(t, b.Answer(p.ID, gate.AllowForThread, ""))
+	p.ends(history.Approved)
+	b.expect(b.run("git push", "fix the cart", "now the checkout"), history.Allowed)
+	b.hold(b.run("git push", "fix the cart", "now the checkout", "Ask me before you push again."))
+}

@@ -73,7 +73,7 @@ func (g *Gate) Decide(ctx context.Context, req Request) Result {
 	c.thread.hear(req.User, req.Workspace)
 
 	d := g.judge(ctx, c)
-	if d.Verdict == engine.Ask && c.thread.approves(fingerprint(req.Action, d)) {
+	if d.Verdict == engine.Ask && c.thread.approves(g.fingerprint(c, d)) {
 		d = d.Approved("You allowed this for the whole thread.")
 	}
 	switch {
