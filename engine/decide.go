@@ -82,7 +82,7 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 	zed := j.zedAlone(r)
 	worst.raise(j.wholeCall(r, zed))
 	if action.Unclear != "" {
-		worst.raise(finding{Ask, StepInput, sentence(action.Unclear), nil})
+		worst.raise(finding{Ask, StepInput, Sentence(action.Unclear), nil})
 	}
 	if policy.unread != "" {
 		worst.raise(finding{Ask, StepSettings, "Nothing runs unasked until this file can be read: " + policy.unread, nil})

@@ -44,8 +44,8 @@ func tableReason(mode Mode, verdict Verdict, kinds []effect.Kind) string {
 	}
 }
 
-// sentence gives a phrase a capital letter and a full stop.
-func sentence(phrase string) string {
+// Sentence gives a phrase a capital letter and a full stop.
+func Sentence(phrase string) string {
 	first, size := utf8.DecodeRuneInString(phrase)
 	if size == 0 {
 		return ""
@@ -85,7 +85,7 @@ func summary(parts []PartDecision) string {
 	case more > 1:
 		text += fmt.Sprintf(", and takes %d more steps", more)
 	}
-	return sentence(text)
+	return Sentence(text)
 }
 
 // maxFileFacts bounds the facts about files, which would otherwise crowd a small model's prompt.

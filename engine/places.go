@@ -23,7 +23,7 @@ type places struct {
 func (j *judge) survey(part *effect.Part) places {
 	var found places
 	if part.Veto != "" {
-		found.secret = sentence(part.Veto)
+		found.secret = Sentence(part.Veto)
 	}
 	kinds := slices.Clone(part.Kinds)
 	for _, a := range part.Files {

@@ -26,15 +26,15 @@ type Watcher struct {
 	current atomic.Pointer[Snapshot]
 	// notifier is nil where the system has no watches left.
 	notifier *fsnotify.Watcher
+	changes  Signal
 
 	mu     sync.Mutex // guards the rest
 	loader *loader
 	// paths holds each file, each symlink on the way to one, and their folders.
-	paths       map[string]bool
-	subscribers map[chan struct{}]bool
-	timer       *time.Timer
-	due         time.Time
-	closed      bool
+	paths  map[string]bool
+	timer  *time.Timer
+	due    time.Time
+	closed bool
 }
 
 // Watch reads the settings and follows them until Close. The files and their
@@ -43,7 +43,7 @@ func Watch(l Locations) (*Watcher, error) {
 	if l.Policy == "" || l.ZedSettings == "" || l.ZedGlobal == "" || l.DataDir == "" {
 		return nil, errors.New("the locations of the settings are unknown")
 	}
-	w := &Watcher{loader: newLoader(l), subscribers: map[chan struct{}]bool{}}
+	w := &Watcher{loader: newLoader(l)}
 	sweepTemps(w.loader.lastGoodPath())
 	if notifier, err := fsnotify.NewWatcher(); err == nil {
 		w.notifier = notifier
@@ -58,17 +58,7 @@ func (w *Watcher) Current() *Snapshot { return w.current.Load() }
 
 // Subscribe returns a channel that is signalled after each change. Signals that
 // are not taken merge into one.
-func (w *Watcher) Subscribe() (changed <-chan struct{}, cancel func()) {
-	signal := make(chan struct{}, 1)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.subscribers[signal] = true
-	return signal, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.subscribers, signal)
-	}
-}
+func (w *Watcher) Subscribe() (changed <-chan struct{}, cancel func()) { return w.changes.Subscribe() }
 
 // Reload reads the files now, so that an edit just made is in force when it returns.
 func (w *Watcher) Reload() { w.reload(true) }
@@ -147,12 +137,7 @@ func (w *Watcher) reload(trustMissing bool) {
 		return
 	}
 	w.current.Store(next)
-	for signal := range w.subscribers {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
-	}
+	w.changes.Send()
 }
 
 // watch watches the folder of each file and of each symlink on the way to one,

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
 )
 
 var gemini = &agent{
@@ -114,14 +115,7 @@ func writeWhole(path, text string) error {
 	if old, err := os.ReadFile(path); err == nil && string(old) == text {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(temp, []byte(text), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(temp, path)
+	return settingswatch.WritePrivate(path, []byte(text))
 }
 
 var (

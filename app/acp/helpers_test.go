@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -18,28 +17,12 @@ import (
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/reviewing"
+	"chaperone/app/testkit"
 	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
-// patience bounds every wait. It is reached only when a test fails.
-const patience = 2 * time.Minute
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
+var must, eventually = testkit.Must, testkit.Eventually
 
 func write(t testing.TB, path, text string) {
 	t.Helper()

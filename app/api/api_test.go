@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -23,25 +22,12 @@ import (
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/reviewing"
+	"chaperone/app/testkit"
 	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
+var must, eventually = testkit.Must, testkit.Eventually
 
 // world is a server with the real gate and history.
 type world struct {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"chaperone/app/gate"
 	"chaperone/settingswatch"
 )
 
@@ -36,7 +35,7 @@ const (
 type Store struct {
 	locations settingswatch.Locations
 	path      string
-	changes   gate.Signal
+	changes   settingswatch.Signal
 
 	mu    sync.Mutex // guards the rest
 	state state

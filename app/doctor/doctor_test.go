@@ -12,15 +12,11 @@ import (
 	"chaperone/app/doctor"
 	"chaperone/app/scripted"
 	"chaperone/app/service"
+	"chaperone/app/testkit"
 	"chaperone/settingswatch"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // installation is a home in which Zed's current provider is connected.
 func installation(t *testing.T) (settingswatch.Locations, *connect.Store) {

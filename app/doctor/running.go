@@ -7,6 +7,7 @@ import (
 	"chaperone/app/connect"
 	"chaperone/app/notify"
 	"chaperone/app/reviewing"
+	"chaperone/engine"
 	"chaperone/reviewer/rating"
 	"chaperone/settingswatch"
 )
@@ -65,7 +66,7 @@ func (e *exam) reviewer(ctx context.Context) {
 	desk := reviewing.New(e.Locations.DataDir)
 	if _, err := desk.Check(ctx, settings); err != nil {
 		e.add(Fault, `Start its server, or correct it on the Reviewer screen or under "reviewer" in the policy.`,
-			"%s Meanwhile its cases come to you.", reviewing.Sentence(err.Error()))
+			"%s Meanwhile its cases come to you.", engine.Sentence(err.Error()))
 		return
 	}
 	switch report, _ := desk.Rating(settings); {

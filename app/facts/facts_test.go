@@ -11,16 +11,12 @@ import (
 	"time"
 
 	"chaperone/app/facts"
+	"chaperone/app/testkit"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func write(t *testing.T, dir string, pairs ...string) {
 	t.Helper()

@@ -183,6 +183,13 @@ func (g *Gate) ask(ctx context.Context, c *call, d engine.Decision) Result {
 	}
 }
 
+func nudge(changed chan<- struct{}) {
+	select {
+	case changed <- struct{}{}:
+	default:
+	}
+}
+
 // answered carries out a person's answer, after checking the policy once more.
 func (g *Gate) answered(c *call, e *entry, asked engine.Decision, a answer) Result {
 	subject, _ := printable.Shorten(e.record.Subject, 300)

@@ -33,7 +33,7 @@ type Gate struct {
 	policies policies
 	threads  threads
 	journal  journal
-	changes  Signal
+	changes  settingswatch.Signal
 
 	// mu guards the two collections of calls that wait for a person.
 	mu      sync.Mutex

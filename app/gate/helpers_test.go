@@ -16,6 +16,7 @@ import (
 	"chaperone/app/history"
 	"chaperone/app/reviewing"
 	"chaperone/app/scripted"
+	"chaperone/app/testkit"
 	"chaperone/engine"
 	"chaperone/settingswatch"
 )
@@ -38,12 +39,7 @@ type bench struct {
 	weighing func()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func newBench(t *testing.T, policy object) *bench {
 	home := t.TempDir()

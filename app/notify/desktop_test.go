@@ -11,9 +11,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/godbus/dbus/v5"
+
+	"chaperone/app/testkit"
 )
 
 // desktop is a private session bus and display, on which a real dunst can run.
@@ -134,14 +135,7 @@ func (d *desktop) lastBody() string {
 	return history[0]["body"].Value().(string)
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
+var eventually = testkit.Eventually
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -231,16 +231,5 @@ func (d *Desk) Trouble() string {
 	if l.trouble == "" {
 		return ""
 	}
-	return Sentence(l.trouble) + " Until it answers again, Chaperone asks you instead."
-}
-
-// Sentence turns the text of an error into a sentence.
-func Sentence(clause string) string {
-	if clause == "" {
-		return ""
-	}
-	if first := clause[0]; 'a' <= first && first <= 'z' {
-		clause = string(first-'a'+'A') + clause[1:]
-	}
-	return strings.TrimSuffix(clause, ".") + "."
+	return engine.Sentence(l.trouble) + " Until it answers again, Chaperone asks you instead."
 }

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"chaperone/app/gate"
 	"chaperone/app/notify"
 	"chaperone/settingswatch"
 )
@@ -16,7 +15,7 @@ import (
 // problems holds the faults that only the service knows of.
 type problems struct {
 	socket, gateway atomic.Pointer[settingswatch.Problem]
-	changes         gate.Signal
+	changes         settingswatch.Signal
 }
 
 func (p *problems) set(slot *atomic.Pointer[settingswatch.Problem], problem *settingswatch.Problem) {

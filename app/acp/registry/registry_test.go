@@ -20,14 +20,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"chaperone/app/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func write(t *testing.T, path, text string) {
 	t.Helper()

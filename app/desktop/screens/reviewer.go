@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"chaperone/app/reviewing"
+	"chaperone/engine"
 	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
 	"chaperone/settingswatch"
@@ -79,13 +80,13 @@ func (r *Reviewer) View() ReviewerView {
 	}
 	server, err := reviewer.Locate(settings.Provider, settings.URL)
 	if err != nil {
-		view.Fault = reviewing.Sentence(err.Error())
+		view.Fault = engine.Sentence(err.Error())
 		return view
 	}
 	r.env.Desk.Follow(settings)
 	view.Server, view.Trouble = serverName(server), r.env.Desk.Trouble()
 	if view.Report, err = r.env.Desk.Rating(settings); err != nil {
-		view.RatingFault = reviewing.Sentence(err.Error())
+		view.RatingFault = engine.Sentence(err.Error())
 	}
 	return view
 }

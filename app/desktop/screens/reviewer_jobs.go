@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"chaperone/app/reviewing"
+	"chaperone/engine"
 	"chaperone/reviewer/rating"
 )
 
@@ -65,7 +66,7 @@ func (j *job) run(ctx context.Context, env *Env, choice ReviewerChoice, work fun
 	update(func() {
 		state.Running, state.Finished = false, err == nil
 		if err != nil && ctx.Err() == nil {
-			state.Error = reviewing.Sentence(err.Error())
+			state.Error = engine.Sentence(err.Error())
 		}
 	})
 	return err == nil
@@ -100,7 +101,7 @@ func (r *Reviewer) Rate(ctx context.Context) {
 	r.rating.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
 		report, _, err := r.env.Desk.Rate(ctx, settings, reviewing.Trial{Progress: func(done, total int) { progress(int64(done), int64(total)) }})
 		if err == nil && report.Grade == rating.Incomplete {
-			return errors.New(report.Verdict + " " + reviewing.Sentence(report.FirstFailure()))
+			return errors.New(report.Verdict + " " + engine.Sentence(report.FirstFailure()))
 		}
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 
 	"chaperone/app/keys"
 	"chaperone/app/reviewing"
+	"chaperone/engine"
 	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
 	"chaperone/settingswatch"
@@ -110,7 +111,7 @@ func (r *Reviewer) Offer(ctx context.Context, choice ReviewerChoice) ReviewerOff
 	models, key, err := reviewing.Models(ctx, settings)
 	offer := ReviewerOffer{Key: key}
 	if err != nil {
-		offer.Cause, offer.Error = reviewer.CauseOf(err), reviewing.Sentence(err.Error())
+		offer.Cause, offer.Error = reviewer.CauseOf(err), engine.Sentence(err.Error())
 	}
 	for _, model := range models {
 		settings.Model = model.Name

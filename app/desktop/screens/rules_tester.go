@@ -223,7 +223,7 @@ func (r *Rules) Review(ctx context.Context, draft Draft, trial Trial, mode strin
 	}
 	start := time.Now()
 	if answer, err := r.env.Desk.Review(ctx, settings, asked); err != nil {
-		review.Failure = reviewing.Sentence(err.Error())
+		review.Failure = engine.Sentence(err.Error())
 	} else {
 		review.Answer = &answer
 	}

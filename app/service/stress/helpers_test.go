@@ -14,7 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"chaperone/app/api"
 	"chaperone/app/cli"
@@ -23,6 +22,7 @@ import (
 	"chaperone/app/notify"
 	"chaperone/app/scripted"
 	"chaperone/app/service"
+	"chaperone/app/testkit"
 	"chaperone/settingswatch"
 )
 
@@ -42,21 +42,7 @@ func TestMain(m *testing.M) {
 
 type object = map[string]any
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
+var must, eventually = testkit.Must, testkit.Eventually
 
 func encode(value any) json.RawMessage {
 	text, _ := json.Marshal(value)

@@ -1,4 +1,4 @@
-package gate
+package settingswatch
 
 import "sync"
 
@@ -30,13 +30,9 @@ func (s *Signal) Send() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for changed := range s.subscribers {
-		nudge(changed)
-	}
-}
-
-func nudge(changed chan<- struct{}) {
-	select {
-	case changed <- struct{}{}:
-	default:
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
 	}
 }
