@@ -32,7 +32,13 @@ func (p Problem) Place() string {
 	return p.File
 }
 
-func (p Problem) Error() string { return p.Place() + ": " + p.Message + " " + p.Mend }
+func (p Problem) Error() string {
+	text := strings.TrimSpace(p.Message + " " + p.Mend)
+	if p.File == "" {
+		return text
+	}
+	return p.Place() + ": " + text
+}
 
 func (p Problem) Unwrap() error { return p.cause }
 

@@ -53,7 +53,21 @@ With --jsonl, read a request per line and write an answer per line, in order.`,
 	flags.StringVar(&c.agent, "agent", engine.AgentZed, "judge the command for this `agent`; any but zed is an external one")
 	flags.StringArrayVar(&c.user, "user", nil, "a `message` of the user's before the command (repeatable)")
 	_ = cmd.RegisterFlagCompletionFunc("mode", completeMode)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if cmd.Flags().NArg() > 0 { // the flag is probably the command's
+			return fmt.Errorf("%w; %s", err, quoteAdvice)
+		}
+		return err
+	})
 	return cmd
+}
+
+const quoteAdvice = "put the whole command in quotes, as in: chaperone check 'git push --force'"
+
+// needsQuotes reports whether joining a word to others could change its meaning:
+// the caller's shell has taken its quotes away.
+func needsQuotes(word string) bool {
+	return word == "" || strings.ContainsAny(word, " \t\n'\"\\`$;&|<>(){}*?[#~")
 }
 
 func completeMode(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -72,6 +86,10 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 		return usagef("--jsonl reads standard input and takes no command")
 	case !c.jsonl && len(args) == 0:
 		return usagef("give a command to check, in quotes, or --jsonl")
+	case c.jsonl && (cmd.Flags().Changed("agent") || len(c.user) > 0):
+		return usagef(`with --jsonl, each request gives its own "agent" and "user"`)
+	case len(args) > 1 && slices.ContainsFunc(args, needsQuotes):
+		return usagef("%s", quoteAdvice)
 	}
 	locations, err := settingswatch.Locate()
 	if err != nil {
@@ -90,7 +108,7 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 
 func warn(cmd *cobra.Command, problems []settingswatch.Problem) {
 	for _, problem := range problems {
-		cmd.PrintErrln("chaperone:", printable.Line(problem.Place()+": "+problem.Message+" "+problem.Mend))
+		cmd.PrintErrln("chaperone:", printable.Line(problem.Error()))
 	}
 }
 
@@ -109,25 +127,28 @@ func (c *check) warnOfMode(cmd *cobra.Command) {
 	}
 }
 
-// explain judges a command as if the agent ran it here, in a workspace that is
-// the git repository around this folder, or else the folder itself.
+// projectOf returns the git repository around a folder, or else the folder itself.
+func projectOf(dir string) string {
+	disk := facts.New().For(nil)
+	// A home folder that is a repository of dotfiles is no project.
+	home, _ := os.UserHomeDir()
+	if repo := disk.Repo(filepath.ToSlash(dir)).Root; repo != "" && repo != disk.Resolve(filepath.ToSlash(home)) {
+		return filepath.FromSlash(repo)
+	}
+	return dir
+}
+
+// explain judges a command as if the agent ran it here.
 func (c *check) explain(cmd *cobra.Command, command string) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	root := dir
-	disk := facts.New().For(nil)
-	// A home folder that is a repository of dotfiles is no project.
-	home, _ := os.UserHomeDir()
-	if repo := disk.Repo(filepath.ToSlash(dir)).Root; repo != "" && repo != disk.Resolve(filepath.ToSlash(home)) {
-		root = filepath.FromSlash(repo)
-	}
 	input, err := json.Marshal(map[string]string{"command": command, "cd": dir})
 	if err != nil {
 		return err
 	}
-	action := engine.Action{Agent: c.agent, Call: engine.Call{Tool: "terminal", Input: input}, Workspace: []string{root}}
+	action := engine.Action{Agent: c.agent, Call: engine.Call{Tool: "terminal", Input: input}, Workspace: []string{projectOf(dir)}}
 	d := c.gate.Try(cmd.Context(), gate.Request{Action: action, User: c.user, Mode: c.mode}, c.review)
 	if c.json {
 		return writeJSON(cmd.OutOrStdout(), d)

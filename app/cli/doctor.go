@@ -17,8 +17,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what is wrong and how to mend it",
-		Long: `Check Zed's settings, the policy, the current folder's project files, the
-connections, the reviewer, notifications and the service. Nothing is changed.
+		Long: `Check Zed's settings, the policy, the current project's files, the
+connections, the reviewer, notifications and the service. No setting is changed.
 The reviewer is sent one made-up case. The exit code is 1 if there is a fault.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -26,7 +26,10 @@ The reviewer is sent one made-up case. The exit code is 1 if there is a fault.`,
 			if err != nil {
 				return err
 			}
-			project, _ := os.Getwd() // without one, no project is checked
+			var project string // without a working folder, no project is checked
+			if dir, err := os.Getwd(); err == nil {
+				project = projectOf(dir)
+			}
 			findings := doctor.Examine(cmd.Context(), doctor.Options{Locations: locations, Project: project, Version: Version})
 			healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fault })
 			if asJSON {

@@ -46,13 +46,36 @@ The window is the program chaperone-desktop.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("chaperone {{.Version}}\n")
-	root.AddCommand(checkCommand())
-	root.AddCommand(serveCommand())
-	root.AddCommand(acpCommand())
-	root.AddCommand(logCommand())
-	root.AddCommand(evalCommand())
-	root.AddCommand(connectCommand(), disconnectCommand(), doctorCommand())
+	root.AddCommand(acpCommand(), checkCommand(), connectCommand(), disconnectCommand(), doctorCommand(),
+		evalCommand(), logCommand(), serveCommand(), versionCommand())
+
+	// Given a name that they do not know, cobra's own commands would print help and succeed.
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
+		}
+	}
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "chaperone", Version)
+			return err
+		},
+	}
 }
 
 // Main runs a command line and returns the exit code: 0, 1 for a failure, or 2
@@ -63,7 +86,12 @@ func Main(args []string) int {
 	root := rootCommand()
 	root.SetArgs(args)
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// cobra checks these only after this hook.
+		err := cmd.ValidateFlagGroups()
+		started = err == nil
+		return err
+	}
 
 	cmd, err := root.ExecuteC()
 	var code exitCode

@@ -11,6 +11,7 @@ import (
 
 	"chaperone/app/api"
 	"chaperone/app/connect"
+	"chaperone/app/history"
 	"chaperone/settingswatch"
 )
 
@@ -104,6 +105,8 @@ func (e *exam) report(level Level, problems ...settingswatch.Problem) {
 func (e *exam) fail(err error, mend string) {
 	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
 		e.report(Fault, problem)
+	} else if fault, ok := errors.AsType[*history.Fault](err); ok {
+		e.add(Fault, fault.Mend, "%s", fault.Message)
 	} else if err != nil {
 		e.add(Fault, mend, "%v", err)
 	}

@@ -125,7 +125,7 @@ func (e *exam) history(context.Context) {
 		return
 	}
 	if err != nil {
-		e.fail(err, "Start Chaperone: it sets a damaged history aside and begins a new one.")
+		e.fail(err, "Check that "+e.Locations.Database+" is yours and readable.")
 		return
 	}
 	defer store.Close()
