@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the licences of the libraries that are built into the programs for $GOOS.
+# Prints the licences of the libraries and data that are built into the programs for $GOOS.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -15,3 +15,6 @@ cd "$(dirname "$0")/.."
 		printf '\n\n'
 	done
 done
+
+printf '==== Unicode Character Database, in engine/rustregex\n\n'
+sed -n '/^# UNICODE, INC\. LICENSE/,$ s/^# \{0,1\}//p' engine/rustregex/unicode.txt
