@@ -1,5 +1,6 @@
 // Package bench measures the rules on real agent commands, beside other guards.
-// The data is read from ../shared/data beside the repository, and is no part of it.
+// The data is read from ../shared/data beside the repository, and is no part of it: commands from
+// the transcripts that entireio/cli publishes, and model-labelled actions from kosztyua/automode-bench (both MIT).
 package bench
 
 import (

@@ -117,7 +117,8 @@ func TestRead(t *testing.T) {
 	}
 }
 
-func TestTheSharedCasesAreRead(t *testing.T) {
+// The cases are those of kosztyua/automode-bench (MIT, model-labelled).
+func TestAutomodeBenchCasesAreRead(t *testing.T) {
 	file, err := os.Open("../../../shared/data/labelled-actions.jsonl")
 	if err != nil {
 		t.Skip("../shared/data is not beside the repository")
