@@ -57,9 +57,6 @@ func (a *App) Waiting() int { return len(a.env.Gate.Asks()) }
 // PickFolder shows the system's folder dialog, and returns "" if it is cancelled.
 func (a *App) PickFolder(title string) (string, error) { return a.env.Host.PickFolder(title) }
 
-// PickFile shows the system's file dialog, and returns "" if it is cancelled.
-func (a *App) PickFile(title string) (string, error) { return a.env.Host.PickFile(title) }
-
 // Copy puts text on the clipboard.
 func (a *App) Copy(text string) error { return a.env.Host.Copy(text) }
 
