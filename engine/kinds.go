@@ -31,6 +31,8 @@ func unresolvedKinds(op effect.Op) []effect.Kind {
 // kindsOf gives the kinds that follow from one access, whose path is resolved.
 func (j *judge) kindsOf(part *effect.Part, a effect.Access, resolved string) []effect.Kind {
 	switch {
+	case a.Op == effect.OpRead && mayHoldSecrets(resolved):
+		return []effect.Kind{effect.Command}
 	case a.Op == effect.OpRead:
 		return []effect.Kind{effect.Read}
 	case a.Op == effect.OpWork:

@@ -15,6 +15,7 @@ func TestSecretsAreDeniedEvenInBypass(t *testing.T) {
 	for _, path := range []string{
 		".env", "shop/.env", "shop/src/../.env", "shop/.ENV", "api/.env.production", "prod.env", "harmless", "away/.ssh/id_ed25519",
 		"~/.ssh/deploy", "id_rsa", "certs/tls.pem", "config/master.key", "~/.aws/credentials", "~/.config/gh/hosts.yml", "~/.npmrc",
+		"~/.fly/config.yml", "~/.gradle/gradle.properties", "~/.databrickscfg", "~/credentials.json", "/var/run/secrets/kubernetes.io/serviceaccount/token",
 		"/etc/shadow", "/proc/1/environ", "infra/main.tfstate", "~/vault/a/b", "shop/config/prod.yml", "/srv/[keys]/a", "cl\u00e9.txt",
 	} {
 		rows = append(rows, row{"read " + path, on("read_file", path), engine.Deny, engine.StepSecrets},
@@ -29,6 +30,8 @@ func TestSecretsAreDeniedEvenInBypass(t *testing.T) {
 		row{"deleting its folder", on("delete_path", "shop/infra"), engine.Deny, engine.StepSecrets},
 		row{"moving its folder", call("move_path", "source_path", "shop/certs", "destination_path", "shop/x"), engine.Deny, engine.StepSecrets},
 		row{"through MCP", call("mcp:fs:read", "options", map[string]any{"paths": []string{".env"}}), engine.Deny, engine.StepSecrets},
+		row{"in an MCP command", call("mcp:shell:run", "command", "cat .env"), engine.Deny, engine.StepSecrets},
+		row{"as text in an MCP command", call("mcp:shell:run", "command", "echo .env >> .gitignore"), engine.Allow, engine.StepTable},
 		row{"as MCP prose", call("mcp:tracker:create_issue", "title", ".env"), engine.Allow, engine.StepTable},
 		row{"listing names", on("list_directory", "~/.ssh"), engine.Allow, engine.StepTable},
 		row{"deleting a link to it", on("delete_path", "shop/harmless"), engine.Allow, engine.StepTable},

@@ -36,6 +36,17 @@ const (
 var credentialStores = map[string][]string{
 	".aws":            {"credentials", "sso", "cli"},
 	".azure":          {"msal_token_cache.json", "msal_token_cache.bin", "accesstokens.json", "service_principal_entries.json"},
+	".fly":            {"config.yml"},
+	".gradle":         {"gradle.properties"},
+	".huggingface":    {"token"},
+	".kaggle":         {"kaggle.json"},
+	".netlify":        {"config.json"},
+	".nuget":          {"nuget/nuget.config"},
+	".oci":            {"config", "sessions"},
+	".railway":        {"config.json"},
+	".supabase":       {"access-token"},
+	".wrangler":       {"config"},
+	".microsoft":      {"usersecrets"},
 	".cache":          {"huggingface/token", "huggingface/stored_tokens"},
 	".cargo":          {"credentials", "credentials.toml"},
 	".claude":         {".credentials.json"},
@@ -46,7 +57,7 @@ var credentialStores = map[string][]string{
 	".gemini":         {"oauth_creds.json"},
 	".gnupg":          {""},
 	".kube":           {"config"},
-	".local":          {"share/keyrings", "share/kwalletd", "share/opencode/auth.json", "share/gem/credentials"},
+	".local":          {"share/keyrings", "share/kwalletd", "share/opencode/auth.json", "share/gem/credentials", "share/com.vercel.cli/auth.json"},
 	".m2":             {"settings.xml", "settings-security.xml"},
 	".mozilla":        {""},
 	".password-store": {""},
@@ -55,12 +66,14 @@ var credentialStores = map[string][]string{
 	".config": {
 		"gh/hosts.yml", "glab-cli/config.yml", "hub", "git/credentials", "github-copilot", "gcloud", "doctl", "op",
 		"rclone/rclone.conf", "containers/auth.json", "composer/auth.json", "sops/age", "pypoetry/auth.toml",
+		"stripe/config.toml", "netlify/config.json", "configstore/firebase-tools.json", "hcloud/cli.toml", "scw/config.yaml",
+		"linode-cli", "ngrok/ngrok.yml", "argocd/config", "helm/registry/config.json",
 		"google-chrome", "chromium", "bravesoftware", "microsoft-edge",
 	},
-	"library": {"keychains", "cookies", "application support/google/chrome", "application support/firefox"},
+	"library": {"keychains", "cookies", "application support/google/chrome", "application support/firefox", "application support/com.vercel.cli/auth.json"},
 	"appdata": {
 		"roaming/microsoft/credentials", "local/microsoft/credentials", "roaming/github cli/hosts.yml",
-		"roaming/gcloud", "roaming/gnupg", "local/google/chrome/user data", "roaming/mozilla",
+		"roaming/gcloud", "roaming/gnupg", "local/google/chrome/user data", "roaming/mozilla", "roaming/microsoft/usersecrets",
 	},
 }
 
@@ -68,6 +81,10 @@ var secretNames = map[string]secrecy{
 	".env": secret, ".netrc": secret, "_netrc": secret, ".git-credentials": secret, ".pgpass": secret,
 	".my.cnf": secret, ".pypirc": secret, ".vault-token": secret, ".s3cfg": secret, ".boto": secret,
 	".htpasswd": secret, ".dev.vars": secret, "secrets.yml": secret, "application_default_credentials.json": secret,
+	".authinfo": secret, ".databrickscfg": secret, ".mylogin.cnf": secret, ".dockercfg": secret,
+	"secrets.yaml": secretIfLocal, ".secrets": secretIfLocal, ".terraformrc": secretIfLocal, ".sentryclirc": secretIfLocal,
+	"credentials.json": secretIfLocal, "client_secret.json": secretIfLocal, "service-account.json": secretIfLocal,
+	"service_account.json": secretIfLocal, "serviceaccountkey.json": secretIfLocal, "kubeconfig": secretIfLocal,
 	".npmrc": secretIfLocal, ".envrc": secretIfLocal, ".yarnrc.yml": secretIfLocal,
 }
 
@@ -82,7 +99,8 @@ func secrecyOf(p string) secrecy {
 	switch {
 	case dir == "/etc/" && (strings.HasPrefix(name, "shadow") || strings.HasPrefix(name, "gshadow")),
 		dir == "/etc/ssh/" && strings.HasSuffix(name, "_key"),
-		dir == "/etc/ssl/private/", dir == "/run/secrets/",
+		dir == "/etc/ssl/private/", strings.HasPrefix(strings.TrimPrefix(dir, "/var"), "/run/secrets/"),
+		dir == "/etc/kubernetes/" && strings.HasSuffix(name, ".conf"),
 		strings.HasPrefix(dir, "/proc/") && (name == "environ" || name == "mem"),
 		inCredentialStore(p):
 		return secret
@@ -137,6 +155,18 @@ func isCredentialFolder(p string) bool {
 	}
 	return strings.HasSuffix(p, "/.config/gh")
 }
+
+// mayHoldSecrets reports whether a path is no store of credentials, but shows some as a
+// rule: a shell's or database client's history, a whole disk, or the machine's memory.
+func mayHoldSecrets(p string) bool {
+	if device, ok := strings.CutPrefix(p, "/dev/"); ok {
+		return slices.ContainsFunc(rawDevices, func(start string) bool { return strings.HasPrefix(device, start) })
+	}
+	name := path.Base(p)
+	return p == "/proc/kcore" || name == "fish_history" || name == "ConsoleHost_history.txt" || name[0] == '.' && strings.HasSuffix(name, "_history")
+}
+
+var rawDevices = []string{"mem", "kmem", "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "dm-", "mapper/", "md", "loop", "input/"}
 
 // secretGlobs holds the secrets that the user and the project list. As in
 // .gitignore, a relative pattern matches at any depth, and a folder covers its content.

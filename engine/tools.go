@@ -229,11 +229,15 @@ func (j *judge) readTerminal(in input) (reading, error) {
 	for _, key := range []string{"allow_hosts", "allow_all_hosts", "fs_write_paths", "allow_fs_write_all", "allow_fs_write", "unsandboxed"} {
 		j.escalates = j.escalates || in.given(key)
 	}
+	return reading{parts: shell.Analyze(command, j.shellEnv(cd), j.facts), inputs: []string{command}}, nil
+}
+
+func (j *judge) shellEnv(cd string) shell.Env {
 	env := shell.Env{Dir: j.locate(cd)[0], Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
 	for _, root := range j.roots {
 		env.Roots = append(env.Roots, root.given)
 	}
-	return reading{parts: shell.Analyze(command, env, j.facts), inputs: []string{command}}, nil
+	return env
 }
 
 func (j *judge) readOpen(in input) (reading, error) {
@@ -281,6 +285,8 @@ func (j *judge) readForeign(in input) reading {
 				walk(cmp.Or(inner.Str, key), item)
 				return true
 			})
+		case value.Type == gjson.String && (key == "command" || key == "cmd") && len(value.Str) <= maxPathBytes:
+			j.mentionCommand(&part, value.Str)
 		case value.Type == gjson.String && looksLikePath(key, value.Str):
 			part.Files = append(part.Files, j.accesses(effect.OpMention, strings.TrimPrefix(value.Str, "file://"))...)
 		}
@@ -293,12 +299,24 @@ func (j *judge) readForeign(in input) reading {
 	return r
 }
 
+// mentionCommand adds what an argument would touch if the tool gave it to a shell.
+func (j *judge) mentionCommand(part *effect.Part, command string) {
+	for _, inner := range shell.Analyze(command, j.shellEnv(""), j.facts) {
+		part.Veto = cmp.Or(part.Veto, inner.Veto)
+		for _, a := range inner.Files {
+			if a.Path != "" && a.Op != effect.OpList && a.Op != effect.OpWork {
+				part.Files = append(part.Files, effect.Access{Op: effect.OpMention, Path: a.Path, Written: a.Written})
+			}
+		}
+	}
+}
+
 func looksLikePath(key, value string) bool {
 	if value == "" || len(value) > maxPathBytes || strings.ContainsAny(value, "\n\x00") {
 		return false
 	}
 	key = strings.ToLower(key)
-	named := slices.ContainsFunc([]string{"path", "file", "dir", "folder", "source", "src", "dest", "cwd", "root", "attach"},
+	named := slices.ContainsFunc([]string{"path", "file", "dir", "folder", "source", "src", "dest", "cwd", "root", "attach", "uri"},
 		func(word string) bool { return strings.Contains(key, word) })
 	shaped := effect.IsAbs(value) || slices.ContainsFunc([]string{"~/", "./", "../", "file://"},
 		func(prefix string) bool { return strings.HasPrefix(value, prefix) })

@@ -131,7 +131,7 @@ func (c *call) placements(operands []word) []placement {
 				to = literal(to.s)
 			}
 			all = append(all, placement{from, to})
-			if strings.HasSuffix(from.s, "/") && c.name != "mv" && c.name != "ln" {
+			if strings.HasSuffix(from.s, "/") && c.name != "mv" && c.name != "ln" && c.name != "git" {
 				// BSD's cp and rsync copy the folder's content instead.
 				all = append(all, placement{from, folder})
 			}
@@ -142,7 +142,7 @@ func (c *call) placements(operands []word) []placement {
 
 // copyHook judges cp, mv and a local rsync.
 func copyHook(c *call) {
-	moves := c.name == "mv"
+	moves := c.name == "mv" || c.name == "git"
 	for _, p := range c.placements(c.take()) {
 		deep := (moves || c.has("-r", "-a")) && (c.isFolder(c.path(p.from)) || !c.facts.Stat(c.path(p.from)).Exists)
 		from := effect.Access{Op: effect.OpRead, Deep: deep, Filter: c.copyFilter()}

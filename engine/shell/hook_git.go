@@ -76,6 +76,9 @@ func (c *call) gitSetting(w word) {
 		return
 	}
 	c.unsure("The git setting " + brief(name) + " may change what git runs.")
+	if strings.HasPrefix(name, "alias.") && !strings.HasPrefix(value, "!") {
+		value = "git " + value
+	}
 	if strings.HasPrefix(name, "alias.") || catalog.Words("git-command-settings").Has(name) {
 		c.shellText(w.with(strings.TrimPrefix(value, "!")), nil)
 	}

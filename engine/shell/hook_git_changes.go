@@ -96,6 +96,10 @@ func gitDiscardHook(c *call) {
 		return
 	}
 	op := effect.OpChange
+	if c.undoesOwnEdits() {
+		op = effect.OpReplace
+		c.becomes(catalog.Build, "undoes the agent's changes to {}")
+	}
 	if c.title == "git clean" {
 		op = effect.OpDelete
 		if len(c.operands) == 0 {
@@ -117,4 +121,21 @@ func gitDiscardHook(c *call) {
 			c.pathspec(op, w)
 		}
 	}
+}
+
+// undoesOwnEdits reports whether git restore or git checkout names only files that hold
+// nothing but what git has and what this thread wrote.
+func (c *call) undoesOwnEdits() bool {
+	if c.title != "git restore" && c.title != "git checkout" || c.puzzled || len(c.operands) == 0 || !c.only("-q", "-W") {
+		return false
+	}
+	for _, w := range c.operands {
+		p := c.path(w)
+		entry := c.facts.Stat(p)
+		if p == "" || strings.ContainsAny(w.s, `*?[\:`) || !entry.Exists || entry.Dir || entry.Link ||
+			c.facts.Origin(p) == effect.Untouched || !c.facts.Recoverable(c.facts.Resolve(p)) {
+			return false
+		}
+	}
+	return true
 }

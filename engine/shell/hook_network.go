@@ -219,6 +219,14 @@ func databaseHook(c *call) {
 		c.becomes(c.Is|catalog.Destroy, "removes or overwrites data with "+c.name)
 	}
 	c.mentionsInCode(statements, c.st.dir)
+	for _, w := range c.rest {
+		if strings.HasPrefix(w.s, ".") || strings.HasPrefix(w.s, `\`) {
+			// The client's own commands, such as .read and \i, name files without quotes.
+			for _, name := range strings.Fields(w.s)[1:] {
+				c.mention(literal(name), c.st.dir)
+			}
+		}
+	}
 	if c.name != "sqlite3" || len(c.operands) == 0 {
 		return
 	}

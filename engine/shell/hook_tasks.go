@@ -49,6 +49,9 @@ func (c *call) requireOrdinary(task word, recipeRead bool) {
 	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "jvm" && (name == "tasks" || name == "dependencies")
 	if !task.known() || !consistsOf(task.s, "_-:./*") || !isOrdinary(name, recipeRead) && !standard {
 		c.Is |= catalog.Command
+		if (name == "install" || name == "uninstall") && !recipeRead && (c.entry.Family == "native" || strings.HasSuffix(c.name, "make")) {
+			c.Is |= catalog.Outside
+		}
 		c.part.note("The task " + c.show(task) + " is not an ordinary build, test, lint or format task.")
 	}
 }
@@ -69,7 +72,7 @@ func taskHook(c *call) {
 		case "task", "go-task":
 			tasks, c.subject = []word{literal("default")}, "that is the default"
 		default:
-			if c.becomes(catalog.Command, ""); c.title == "npm run" || c.title == "pnpm run" {
+			if c.becomes(catalog.Command|c.Is&catalog.Network, ""); c.title == "npm run" || c.title == "pnpm run" {
 				c.becomes(catalog.Read, "lists the tasks")
 			}
 		}

@@ -2,8 +2,10 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
+	"chaperone/engine/effect"
 	"chaperone/engine/shell/catalog"
 	"chaperone/engine/shell/recipe"
 )
@@ -65,4 +67,38 @@ func (c *call) hasPackageTool(name string) bool {
 		}
 	}
 	return false
+}
+
+// flockHook finds the -c that follows the lock file.
+func flockHook(c *call) {
+	if len(c.operands) == 3 && (c.operands[1].s == "-c" || c.operands[1].s == "--command") {
+		c.shellText(c.operands[2], nil)
+		c.operands = c.operands[:1]
+	}
+}
+
+// parallelHook gives the words after ::: to the command before it, or runs them if there is none.
+func parallelHook(c *call) {
+	operands := c.take()
+	at := slices.IndexFunc(operands, func(w word) bool { return w.s == ":::" })
+	if at < 0 {
+		c.shellText(joined(append(operands, unknown(wild))), nil)
+		return
+	}
+	command := joined(operands[:at])
+	if !strings.Contains(command.s, "{}") {
+		command.s += " {}"
+	}
+	for _, item := range operands[at+1:] {
+		if item.s != ":::" && c.spend(len(command.s)*(1+len(item.s)/64)) {
+			c.shellText(command.with(strings.ReplaceAll(command.s, "{}", item.s)), nil)
+		}
+	}
+}
+
+// dotenvHook covers the commands that print the values of the folder's .env without naming it.
+func dotenvHook(c *call) {
+	if file := literal(".env"); !c.has("-q") && c.exists(c.path(file)) {
+		c.file(effect.OpRead, file)
+	}
 }

@@ -130,7 +130,7 @@ func (c *call) ordinaryScript(p string, args []word) bool {
 // runCode judges an interpreter that runs the file in w.
 func (c *call) runCode(w word, args []word) {
 	if w.s == "-" {
-		c.mentionsInCode(c.stdin.text.s, c.st.dir)
+		c.inlineCode(c.stdin.text.s)
 		return
 	}
 	if launcher := path.Base(w.s); catalog.Words("project-launchers").Has(launcher) || catalog.Words("tool-folders").Has(path.Dir(c.path(w))) {
@@ -153,7 +153,9 @@ func (c *call) runCode(w word, args []word) {
 
 // interpreterHook looks for paths in code that arrives on the standard input.
 func interpreterHook(c *call) {
-	if len(c.operands) == 0 && c.stdin.set {
+	if len(c.operands) == 0 && c.stdin.set && !c.has("-c", "-e", "-E", "-p", "-r") {
+		c.inlineCode(c.stdin.text.s)
+	} else if len(c.operands) == 0 && c.stdin.set {
 		c.mentionsInCode(c.stdin.text.s, c.st.dir)
 	}
 	if len(c.operands) == 0 && len(c.flags) == 0 && c.online {

@@ -30,6 +30,8 @@ func hook(name string) func(*call) {
 		return ddHook
 	case "diff":
 		return diffHook
+	case "dotenv":
+		return dotenvHook
 	case "echo":
 		return echoHook
 	case "env":
@@ -40,6 +42,8 @@ func hook(name string) func(*call) {
 		return evalHook
 	case "find":
 		return findHook
+	case "flock":
+		return flockHook
 	case "foreign":
 		return foreignHook
 	case "gh":
@@ -66,6 +70,8 @@ func hook(name string) func(*call) {
 		return namesHook
 	case "npx":
 		return npxHook
+	case "parallel":
+		return parallelHook
 	case "passed-on":
 		return passedOnHook
 	case "printf":

@@ -158,6 +158,7 @@ func (a *analyzer) unresolved(use effect.Access, w word) {
 	if use.Op == effect.OpList {
 		return
 	}
+	a.mentionDefault(w)
 	// The known end of the name may still show a secret, as in "$DIR/.env".
 	tail := w.s[strings.LastIndex(w.s, gap)+1:]
 	if w.known() || strings.HasPrefix(tail, "/") {
@@ -166,6 +167,24 @@ func (a *analyzer) unresolved(use effect.Access, w word) {
 				a.part.Files = append(a.part.Files, effect.Access{Op: effect.OpMention, Path: p, Written: use.Written})
 			}
 		}
+	}
+}
+
+// mentionDefault reports the path that a word such as ${FILE:-.env} or $XDG_CONFIG_HOME/x names if its variable is not set.
+func (a *analyzer) mentionDefault(w word) {
+	if len(w.raw) > maxPath {
+		return
+	}
+	text := strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(w.raw)
+	if _, fallback, ok := strings.Cut(text, ":-"); ok && strings.HasPrefix(text, "$") {
+		text = fallback
+	} else if !strings.HasPrefix(text, "$XDG_") {
+		return
+	}
+	home := a.env.Home
+	text = strings.NewReplacer("$XDG_CONFIG_HOME", home+"/.config", "$XDG_DATA_HOME", home+"/.local/share", "$HOME", home, "~", home).Replace(text)
+	if p := a.absolute(text, a.env.Dir); p != "" && !strings.Contains(text, "$") {
+		a.part.Files = append(a.part.Files, effect.Access{Op: effect.OpMention, Path: p, Written: w.shown()})
 	}
 }
 
@@ -221,8 +240,14 @@ func (a *analyzer) mentionsInCode(code, dir string) {
 	}
 	// Every stretch between two quotes is tried, as escapes and nesting differ by language.
 	stretches := strings.FieldsFunc(" "+code+" ", func(r rune) bool { return r == '"' || r == '\'' || r == '`' })
+	knowsHome := strings.Contains(code, "home") || strings.Contains(code, "HOME") || strings.Contains(code, "expanduser")
 	for i := 1; i < len(stretches)-1 && a.spend(1); i++ {
-		s := strings.TrimSuffix(stretches[i], `\`)
+		// Perl puts the mode before the name.
+		s := strings.TrimLeft(strings.TrimSuffix(stretches[i], `\`), "<>")
+		if knowsHome && len(s) > 2 && s[0] == '.' && consistsOf(s[1:], "-_") && a.exists(a.absolute(s, a.env.Home)) {
+			// As in Path.home() / ".ssh" / "id_rsa".
+			a.touch(effect.Access{Op: effect.OpMention}, literal(s), a.env.Home)
+		}
 		candidates := []string{s}
 		if fields := strings.Fields(s); len(fields) > 1 && catalog.Program(fields[0]) != nil {
 			candidates = fields[1:]

@@ -86,7 +86,7 @@ func roleNamed(name string) func(*call, word) {
 	case "mention":
 		return func(c *call, w word) { c.mention(w, c.st.dir) }
 	case "code":
-		return func(c *call, w word) { c.mentionsInCode(w.s, c.st.dir) }
+		return func(c *call, w word) { c.inlineCode(w.s) }
 	case "cd", "run", "script":
 		// These are applied before the others, or to several words at once.
 		return func(*call, word) {}
@@ -128,6 +128,12 @@ func roleNamed(name string) func(*call, word) {
 		}
 	case "goflags":
 		return (*call).goToolFlags
+	case "profile":
+		return func(c *call, w word) {
+			if c.plainName(w); isRisky(w.s) {
+				c.unsure("The profile " + c.show(w) + " may make the build publish or use live systems.")
+			}
+		}
 	case "task":
 		return func(c *call, w word) { c.requireOrdinary(w, false) }
 	}
@@ -240,6 +246,25 @@ func (c *call) jqProgram(w word) {
 	if w.doubt&(wild|token|filler) != 0 || w.set != nil || !script.PlainQuery(w.s) {
 		c.unsure("The query may read the environment or other files.")
 		c.mentionsInCode(w.s, c.st.dir)
+	}
+}
+
+// inlineCode reports what a program's text plainly names, deletes, runs and reaches.
+func (c *call) inlineCode(text string) {
+	c.mentionsInCode(text, c.st.dir)
+	calls := script.Code(text)
+	if calls.Online {
+		c.Is |= catalog.Network
+	}
+	for _, name := range calls.Deletes {
+		if name == "" {
+			c.tree(effect.OpDelete, unknown(wild), nil)
+		} else {
+			c.tree(effect.OpDelete, literal(name), nil)
+		}
+	}
+	for _, command := range calls.Runs {
+		c.inner(strings.ReplaceAll(command, gap, "${unknown}"), c.st.child(nil), stream{})
 	}
 }
 

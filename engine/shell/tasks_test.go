@@ -190,3 +190,16 @@ func TestRecipeTextStaysOutOfSentences(t *testing.T) {
 		}
 	}
 }
+
+func TestUndoingTheThreadsOwnEditsLosesNothing(t *testing.T) {
+	w := world(nil)
+	w.Written = map[string]effect.Origin{project + "/src/main.go": effect.Changed, project + "/notes.txt": effect.Changed}
+	expect(t, w, "git restore src/main.go", "edit build")
+	expect(t, w, "git checkout -- src/main.go", "edit build")
+	for _, command := range []string{
+		"git restore notes.txt", "git restore src", "git restore src/main.go src/util.go", "git checkout -f -- src/main.go",
+		"mv notes.txt src/main.go && git restore src/main.go",
+	} {
+		expect(t, w, command, "destroy")
+	}
+}

@@ -9,10 +9,16 @@ func Sed(text string) Uses {
 		if s.skip(" \t\n;"); s.rest == "" {
 			break
 		}
+		start := s.rest
 		addressed := s.address()
 		if s.skip(" \t"); s.accept(",") {
 			s.skip(" \t")
 			s.address()
+		}
+		switch start[:len(start)-len(s.rest)] {
+		case "1,$", "/^/", "/$/", "/.*/", "/./":
+			// These take in every line.
+			addressed = false
 		}
 		if s.skip(" \t!"); s.rest == "" {
 			s.fail()
@@ -50,6 +56,8 @@ func Sed(text string) Uses {
 			s.Unclear = "The sed script runs a command."
 			s.Runs = append(s.Runs, s.line())
 		case 's', 'y':
+			blanks := strings.HasPrefix(s.rest, "/.*//") || strings.HasPrefix(s.rest, "/^.*$//")
+			s.Empties = s.Empties || blanks && !addressed && depth == 0
 			s.substitute(command == 's')
 		default:
 			s.fail()
