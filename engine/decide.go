@@ -19,7 +19,7 @@ type judge struct {
 	escalates bool
 	// fresh and carried follow what earlier parts of a line put on the disk.
 	fresh   map[string]bool
-	carried []carried
+	carried carried
 
 	// The rest is worked out when first needed.
 	checkouts   []string

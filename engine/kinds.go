@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -94,9 +96,7 @@ func (j *judge) loses(part *effect.Part, a effect.Access, resolved, rel string, 
 		j.made(resolved, entry)
 		return false
 	}
-	if slices.ContainsFunc(j.carried, func(c carried) bool {
-		return c.by != part && (effect.Within(resolved, c.to) || effect.Within(c.to, resolved))
-	}) {
+	if j.carried.covers(resolved, part) || j.carried.liesBeneath(resolved, part) {
 		return true
 	}
 	switch {
@@ -123,19 +123,48 @@ func (j *judge) made(resolved string, before effect.Entry) {
 	}
 }
 
-// carried is a place to which a part moves content that nothing brings back.
+// carried holds the places to which parts move content that nothing brings back.
 type carried struct {
-	by *effect.Part
-	to string
+	// to maps each place, and above each folder around one, to the first part that did so.
+	to, above map[string]*effect.Part
+	last      *effect.Part
+}
+
+func (c *carried) add(place string, by *effect.Part) {
+	if c.to == nil {
+		c.to, c.above = map[string]*effect.Part{}, map[string]*effect.Part{}
+	}
+	c.to[place], c.last = cmp.Or(c.to[place], by), by
+	for dir := path.Dir(place); c.above[dir] == nil; dir = path.Dir(dir) {
+		c.above[dir] = by
+	}
+}
+
+// covers reports whether a part before this one moved such content to p or a folder around it.
+func (c *carried) covers(p string, part *effect.Part) bool {
+	for ; c.to != nil; p = path.Dir(p) {
+		if by := c.to[p]; by != nil && by != part {
+			return true
+		}
+		if p == path.Dir(p) {
+			break
+		}
+	}
+	return false
+}
+
+// liesBeneath reports whether a part before this one moved such content into the folder.
+func (c *carried) liesBeneath(dir string, part *effect.Part) bool {
+	return c.above[dir] != nil && c.above[dir] != part
 }
 
 // moveLoses reports whether a rename puts such content where deleting it will look harmless.
 func (j *judge) moveLoses(part *effect.Part, source string, scratch bool) bool {
-	wasCarried := slices.ContainsFunc(j.carried, func(c carried) bool { return c.by != part && effect.Within(source, c.to) })
+	wasCarried := j.carried.covers(source, part) || j.carried.liesBeneath(source, part)
 	if !wasCarried && (scratch || j.facts.Recoverable(source)) {
 		return false
 	}
-	if len(j.carried) > 0 && j.carried[len(j.carried)-1].by == part {
+	if j.carried.last == part {
 		return false // the part's destinations were judged with an earlier source
 	}
 	hidden := false
@@ -144,7 +173,7 @@ func (j *judge) moveLoses(part *effect.Part, source string, scratch bool) bool {
 			continue
 		}
 		to := j.facts.Resolve(a.Path)
-		j.carried = append(j.carried, carried{part, to})
+		j.carried.add(to, part)
 		_, rel, inProject := j.rootOf(to)
 		output := effect.OutputOf(rel)
 		hidden = hidden || !inProject && j.inScratch(to) || output == effect.SureOutput || output == effect.MaybeOutput && j.facts.Ignored(to)

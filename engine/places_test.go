@@ -94,6 +94,7 @@ func TestKindsOfWrites(t *testing.T) {
 		{call("move_path", "source_path", "notes.txt", "destination_path", "dist/notes.txt"), "edit destroy"},
 		{run("mv notes.txt /tmp/x"), "edit destroy"},
 		{run("mv notes.txt x && echo > x"), "edit destroy"},
+		{run("mv notes.txt src/x && mv src /tmp/src"), "edit destroy"},
 		{run("touch x && rm x"), "edit"},
 		{run("cd /srv/other && go test ./..."), "command outside"},
 	} {

@@ -46,7 +46,7 @@ func (c *call) requireOrdinary(task word, recipeRead bool) {
 		name = name[strings.LastIndexByte(name, ':')+1:]
 	}
 	// A build tool's own "clean" removes what it built. A task runner's may do anything, so it must be read.
-	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "jvm" && (name == "tasks" || name == "dependencies")
+	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "jvm" && catalog.Words("standard-jvm-tasks").Has(name)
 	if !task.known() || !consistsOf(task.s, "_-:./*") || !isOrdinary(name, recipeRead) && !standard {
 		c.Is |= catalog.Command
 		if (name == "install" || name == "uninstall") && !recipeRead && (c.entry.Family == "native" || strings.HasSuffix(c.name, "make")) {

@@ -102,3 +102,20 @@ func dotenvHook(c *call) {
 		c.file(effect.OpRead, file)
 	}
 }
+
+// printenvHook allows the variables that hold no credential.
+func printenvHook(c *call) {
+	private := func(w word) bool { return !w.known() || !catalog.Words("public-variables").Has(w.s) }
+	if len(c.operands) > 0 && !slices.ContainsFunc(c.operands, private) {
+		c.becomes(catalog.Read, "prints {}")
+	}
+}
+
+// profileHook covers pprof, which takes a name that is no file for a server's address.
+func profileHook(c *call) {
+	for _, w := range c.operands {
+		if !c.exists(c.path(w)) {
+			c.unsure("The profile " + c.show(w) + " may be fetched from a server.")
+		}
+	}
+}

@@ -74,8 +74,12 @@ func hook(name string) func(*call) {
 		return parallelHook
 	case "passed-on":
 		return passedOnHook
+	case "printenv":
+		return printenvHook
 	case "printf":
 		return printfHook
+	case "profile":
+		return profileHook
 	case "python":
 		return pythonHook
 	case "read":

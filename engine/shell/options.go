@@ -79,7 +79,12 @@ func (c *call) asksForHelp(args []word) bool {
 		return false
 	}
 	if len(c.entries) > 1 {
-		return args[0].s == "--help" && c.entry.Is&^catalog.Harmless == 0 && c.entry.Hook != "task" && !c.entry.Plain
+		// Every command of git's that has its own entry here takes --help before it acts.
+		harmless := c.entry.Is&^catalog.Harmless == 0 || c.name == "git" && c.entry.Is&catalog.Veto == 0 && !c.entry.AnyFlag
+		return args[0].s == "--help" && harmless && c.entry.Hook != "task" && !c.entry.Plain
+	}
+	if catalog.Words("version-calls").Has(c.name + ":" + args[0].s) {
+		return true
 	}
 	return (args[0].s == "--help" || args[0].s == "--version") && c.entry.Is&(catalog.Destroy|catalog.Outside) == 0 &&
 		!catalog.Words("project-launchers").Has(c.name)

@@ -108,7 +108,7 @@ func (a *analyzer) madeFolder(p string) {
 
 // listing lists a folder with the names that the line has added to it.
 func (a *analyzer) listing(dir string) ([]effect.Entry, bool) {
-	if dir == "" {
+	if dir == "" || a.visits > maxVisits {
 		return nil, false
 	}
 	var entries []effect.Entry

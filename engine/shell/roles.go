@@ -158,7 +158,12 @@ func target(w word) word {
 // source is a file, folder or package that a tool builds or checks.
 func (c *call) source(w word) {
 	switch {
+	case w.s == "-" && c.entry.Family == "native" && c.Is&catalog.Build != 0:
+		c.unsure("It compiles its input, which may include any file.")
+		c.mentionsInCode(c.stdin.text.s, c.st.dir)
 	case w.s == "-":
+	case strings.Contains(w.s, "{") && (strings.Contains(w.s, "..") || strings.Contains(w.s, "{/") || strings.Contains(w.s, ",/")):
+		c.unsure("The pattern " + c.show(w) + " may lead out of the project.")
 	case strings.HasPrefix(w.s, "@") && !strings.Contains(w.s, "/") || strings.HasPrefix(w.s, "@") && c.exists(c.path(w.with(w.s[1:]))):
 		c.unsure("More arguments may be read from " + brief(w.s[1:]) + ".")
 		c.mention(w, c.st.dir)

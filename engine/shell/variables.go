@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"chaperone/engine/shell/catalog"
@@ -39,7 +40,10 @@ func (a *analyzer) harmlessSetting(name string, value word) bool {
 		return consistsOf(value.s, "_-.,:=*+/ ") && !strings.Contains(value.s, "..") && !strings.HasPrefix(value.s, "/")
 	case name == "PYTHONPATH" || name == "NODE_PATH":
 		// The project's own code is what its tests run anyway.
-		return consistsOf(value.s, "_-./:") && !strings.Contains(value.s, "..") && !strings.Contains(":"+value.s, ":/")
+		return consistsOf(value.s, "_-./:") && !strings.Contains(value.s, "..") &&
+			!slices.ContainsFunc(strings.Split(value.s, ":"), func(dir string) bool { return strings.HasPrefix(dir, "/") && !a.inProject(dir) })
+	case name == "DJANGO_SETTINGS_MODULE":
+		return consistsOf(value.s, "_.") && slices.ContainsFunc(nameWords(value.s), func(w string) bool { return w == "test" || w == "testing" }) && !isRisky(value.s)
 	case catalog.Words("option-variables").Has(name):
 		for option := range strings.FieldsSeq(value.s) {
 			if !catalog.Words("harmless-options").Has(option) || !consistsOf(option, "_-=.") {
