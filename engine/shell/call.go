@@ -85,10 +85,12 @@ func (a *analyzer) invoke(args []word, st state, stdin stream) *flow {
 			return nil
 		}
 	}
+	files := len(a.part.Files)
 	if !c.parse(node, args[1:]) {
 		c.judge()
 	}
 	c.finish()
+	c.excuseScratchRepo(files)
 	a.out = c.stdout
 	if c.name != head.s {
 		return nil
@@ -363,7 +365,7 @@ func (c *call) chdir(w word) {
 // work reports a file or folder that a tool acts on. Only the project's own code can be built unseen.
 func (c *call) work(w word) {
 	w.set = nil
-	if p := c.file(effect.OpWork, w); p != "" && c.Is&catalog.Build != 0 && !c.inProject(p) {
+	if p := c.file(effect.OpWork, w); p != "" && c.Is&catalog.Build != 0 && !c.inProject(p) && !c.inScratchRepo(p) {
 		c.part.doubt(brief(p) + " is not part of the project.")
 		if !c.inAny(p, c.env.Temp) {
 			c.Is |= catalog.Outside

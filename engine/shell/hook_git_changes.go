@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"chaperone/engine/effect"
@@ -138,4 +139,25 @@ func (c *call) undoesOwnEdits() bool {
 		}
 	}
 	return true
+}
+
+// inScratchRepo reports whether local git works on p in a temp folder that the line itself has
+// made, with no repository around it. Such a repository has no one else's settings, hooks or work.
+func (c *call) inScratchRepo(p string) bool {
+	dir := c.st.dir
+	if c.name != "git" || c.Is != catalog.Build || c.puzzled || c.parallel || len(c.disk.written) == 0 || !effect.Within(p, dir) {
+		return false
+	}
+	made := c.disk.written[c.facts.Resolve(dir)]
+	return made != nil && made.folder && !c.facts.Stat(dir).Exists && c.inAny(dir, c.env.Temp) && c.facts.Repo(dir).Root == "" &&
+		!slices.ContainsFunc(c.disk.links, func(l link) bool { return l.symbolic || !effect.Within(l.from, dir) })
+}
+
+// excuseScratchRepo keeps such a folder, among the part's files from the given one on, from counting as another project.
+func (c *call) excuseScratchRepo(from int) {
+	for i := from; c.name == "git" && i < len(c.part.Files); i++ {
+		if use := &c.part.Files[i]; use.Op == effect.OpWork && c.inScratchRepo(use.Path) {
+			use.Op = effect.OpList
+		}
+	}
 }
