@@ -46,14 +46,15 @@ func gitHook(c *call) {
 	if c.st.dir == "" {
 		return
 	}
-	root := cmp.Or(c.facts.Repo(c.st.dir).Root, c.st.dir)
+	top := c.facts.Repo(c.st.dir).Root
+	root := cmp.Or(top, c.st.dir)
 	if c.Is&^catalog.Harmless == 0 {
 		c.trust(root+"/.git/config", "git's settings file")
 		if root != c.st.dir {
 			c.trust(c.st.dir+"/.git/config", "git's settings file")
 		}
 		// Any folder with a HEAD file may be a bare repository, with settings of its own.
-		for dir := c.st.dir; len(dir) >= len(root) && dir != path.Dir(dir); dir = path.Dir(dir) {
+		for dir := c.st.dir; len(dir) >= len(top) && dir != path.Dir(dir); dir = path.Dir(dir) {
 			if (len(c.disk.written) > 0 || c.facts.Origin(dir) != effect.Untouched) && c.exists(dir+"/HEAD") {
 				c.trust(dir+"/config", "git's settings file")
 			}

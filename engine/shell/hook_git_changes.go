@@ -148,6 +148,12 @@ func (c *call) inScratchRepo(p string) bool {
 	if c.name != "git" || c.Is != catalog.Build || c.puzzled || c.parallel || len(c.disk.written) == 0 || !effect.Within(p, dir) {
 		return false
 	}
+	for at := dir; at != path.Dir(at); at = path.Dir(at) {
+		// A folder with a HEAD file may be a bare repository.
+		if !c.spend(1) || c.exists(at+"/HEAD") {
+			return false
+		}
+	}
 	made := c.disk.written[c.facts.Resolve(dir)]
 	return made != nil && made.folder && !c.facts.Stat(dir).Exists && c.inAny(dir, c.env.Temp) && c.facts.Repo(dir).Root == "" &&
 		!slices.ContainsFunc(c.disk.links, func(l link) bool { return l.symbolic || !effect.Within(l.from, dir) })
