@@ -17,6 +17,12 @@ function findChromium() {
   throw new Error("The journeys need Chromium: install it, or set CHROMIUM to its path.");
 }
 
+// The journeys run in a zone where it is about noon, so that no day ends during one. Workers and backends inherit it.
+if (!process.env.TEST_WORKER_INDEX) {
+  const hours = new Date().getUTCHours() - 12;
+  process.env.TZ = `Etc/GMT${hours < 0 ? "" : "+"}${hours}`;
+}
+
 export default defineConfig({
   testDir: "e2e",
   globalSetup: "./e2e/harness/build.js",
@@ -33,6 +39,7 @@ export default defineConfig({
   use: {
     viewport: { width: 1120, height: 760 },
     locale: "en-US",
+    timezoneId: process.env.TZ,
     actionTimeout: 30_000,
     screenshot: "only-on-failure",
     contextOptions: { reducedMotion: "reduce" },

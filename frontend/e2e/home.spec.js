@@ -32,7 +32,7 @@ test("the mode is switched in one click, and the switch can be undone", async ({
 });
 
 test("a model counts as guarded only once a request has come through", async ({ app, page, serve }) => {
-  const upstream = await serve((_, response) => response.end('{"models":[]}'));
+  const upstream = await serve((_, response) => response.end('{"message":{"content":"Hi"},"done":true}'));
   await app.start({ zed: chat(upstream) });
   const protection = page.getByRole("region", { name: "Protection" });
   await expect(protection).toContainText("Zed's agent is not guarded");
@@ -42,8 +42,8 @@ test("a model counts as guarded only once a request has come through", async ({ 
   await expect(protection).toContainText("Waiting for Zed's first request");
 
   const urls = [app.zedFile, app.zedGlobalFile].map((file) => app.json(file).language_models?.ollama?.api_url);
-  const body = JSON.stringify({ model: "coder", messages: [{ role: "user", content: "Hello" }] });
-  await fetch(`${urls.find(Boolean)}/api/chat`, { method: "POST", body });
+  const messages = [{ role: "user", content: "Hello" }];
+  await app.post(`${urls.find(Boolean)}/api/chat`, { model: "coder", messages, stream: false });
   await expect(protection).toContainText("Zed's agent is guarded");
 });
 
@@ -56,9 +56,7 @@ test("decisions are counted and listed, and a network denial offers to ask inste
 
   const recent = page.getByRole("region", { name: "Recent decisions" });
   await expect(recent.getByRole("listitem")).toHaveText([/example\.com/, /\.env/, /README/]);
-  // Counted from the history, as the day may have turned during the test.
-  const { today } = await app.call("Home.Activity");
-  await expect(page.getByRole("group", { name: "Denied" })).toHaveText(`Denied${today.denied}`);
+  await expect(page.getByRole("group", { name: "Denied" })).toHaveText("Denied2");
   await recent.scrollIntoViewIfNeeded();
   await app.look("home-activity");
 

@@ -12,6 +12,7 @@ test("every screen opens with no Zed and no reviewer, by click and by shortcut",
   await page.keyboard.press("Control+2");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Modes");
   await page.keyboard.press("Control+w");
+  await expect.poll(() => app.desktop()).toEqual(["hide"]);
   await page.keyboard.press("Control+q");
   await expect.poll(() => app.desktop()).toEqual(["hide", "quit"]);
 });

@@ -12,14 +12,22 @@ import { look } from "./look.js";
 /** Stands in for what Wails gives the page. */
 function wailsRuntime() {
   const listeners = new Set();
+  window.callsInFlight = 0;
   const Call = async (...args) => {
-    const { result, error } = await window.backendCall(...args);
+    window.callsInFlight++;
+    const { result, error } = await window.backendCall(...args).finally(() => window.callsInFlight--);
     if (error) throw error;
     return result;
   };
   window.go = { bridge: { Bridge: { Call, Cancel: (id) => window.backendCancel(id) } } };
   window.runtime = { EventsOn: (_, listener) => (listeners.add(listener), () => listeners.delete(listener)) };
   window.hint = (topic) => [...listeners].forEach((listener) => listener(topic));
+}
+
+/** A toast leaves after ten seconds, and a busy machine may take longer to reach its Undo. No other timer is as long. */
+function keepToasts() {
+  const start = window.setInterval;
+  window.setInterval = (run, ms) => start(run, ms >= 10_000 ? 3_600_000 : ms);
 }
 
 /** Chaperone in a scratch home, with its window in `page`. */
@@ -41,6 +49,7 @@ export class App {
     this.env = {
       HOME: this.home,
       PATH: process.env.PATH,
+      TZ: process.env.TZ,
       XDG_RUNTIME_DIR: join(this.home, "run"),
       // Neither the user's desktop nor their Ollama is to be found.
       DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(this.home, "no-bus")}`,
@@ -81,13 +90,17 @@ export class App {
     return parse(this.read(path) ?? "{}", [], { allowTrailingComma: true });
   }
 
-  /** Waits for the policy on disk: `await app.expectPolicy().toEqual({ mode: "auto" })`. */
+  /** Waits for the policy on disk and in force: `await app.expectPolicy().toEqual({ mode: "auto" })`. */
   expectPolicy() {
-    return expect.poll(() => this.json(this.policyFile));
+    return expect.poll(async () => {
+      const policy = this.json(this.policyFile);
+      await this.#backend.settled;
+      return policy;
+    });
   }
 
   /** Writes the policy (null for none, as at first run) and Zed's settings, then starts and opens `screen`. */
-  async start({ policy = { mode: "auto" }, zed, screen } = {}) {
+  async start({ policy = { mode: "auto" }, zed, screen, toastsLeave = false } = {}) {
     if (policy !== null) this.write(this.policyFile, policy);
     if (zed !== undefined) this.write(this.zedFile, zed);
     const { page } = this;
@@ -101,8 +114,10 @@ export class App {
       ),
     );
     await page.addInitScript(wailsRuntime);
+    if (!toastsLeave) await page.addInitScript(keepToasts);
     await page.goto(this.#url);
     await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+    await this.#loaded();
     if (screen) await this.open(screen);
   }
 
@@ -110,6 +125,19 @@ export class App {
   async open(screen) {
     await this.page.getByRole("navigation", { name: "Screens" }).getByRole("button", { name: screen }).click();
     await expect(this.page.getByRole("heading", { level: 1, name: screen })).toBeVisible();
+    await this.#loaded();
+  }
+
+  /**
+   * Waits until the screen has all its answers. A late one can move a button in the middle of a click. And screens stay
+   * mounted, so one that is left half loaded would give a locator a second match in only some runs.
+   */
+  #loaded() {
+    return this.page.evaluate(async () => {
+      for (let quietFrames = 0; quietFrames < 3; quietFrames = window.callsInFlight ? 0 : quietFrames + 1) {
+        await new Promise(requestAnimationFrame);
+      }
+    });
   }
 
   /** Calls a bound Go method, such as "Home.View", or one of the test host's own, such as "Test.Record". */

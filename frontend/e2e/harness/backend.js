@@ -10,6 +10,8 @@ export class Backend {
   #pending = new Map();
   #calls = 0;
   log = "";
+  /** Resolves once no change is being applied or undone. */
+  settled = Promise.resolve();
 
   constructor(env, onHint) {
     this.#child = spawn(join(bin, "testhost"), [], { env, cwd: env.HOME });
@@ -28,14 +30,23 @@ export class Backend {
     });
   }
 
-  /** Sends a call as the page does: JSON text in, JSON text out. */
+  /**
+   * Sends a call as the page does: JSON text in, JSON text out. A change reaches the disk before it is in force, and
+   * on a slow disk long before. Calls wait for it, so that a journey which has seen a change can rely on all of it.
+   */
   send(id, key, args) {
+    const result = this.settled.then(() => this.#write(id, key, args));
+    if (key.startsWith("Edits.")) this.settled = result.catch(() => {});
+    return result;
+  }
+
+  #write(id, key, args) {
     this.#child.stdin.write(`${JSON.stringify({ id, key, args })}\n`);
     return new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject }));
   }
 
   cancel(id) {
-    this.#child.stdin.write(`${JSON.stringify({ id, cancel: true })}\n`);
+    this.settled.then(() => this.#child.stdin.write(`${JSON.stringify({ id, cancel: true })}\n`));
   }
 
   async call(key, ...args) {

@@ -24,28 +24,24 @@ function overflowing() {
  */
 export async function look(page, name) {
   const shot = (view) => process.env.SHOTS && page.screenshot({ path: `test-results/shots/${name}-${view}.png` });
-  // A toast waits while the pointer is on it, so its Undo outlasts these checks on a slow machine.
-  const tellToasts = (type) =>
-    page
-      .locator(".toast")
-      .evaluateAll((all, t) => all.forEach((e) => e.dispatchEvent(new PointerEvent(t, { bubbles: true }))), type);
-  await tellToasts("pointerover");
+  // The page may change in the middle of a check. A real finding is still there at the next one.
+  const expectNone = (check, message) =>
+    expect.configure({ soft: true }).poll(check, { message, timeout: 60_000 }).toEqual([]);
   await expect(page.locator(".loading:visible")).toHaveCount(0);
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
 
   await shot("light");
-  expect.soft(await findings(page), `axe on ${name}, light`).toEqual([]);
+  await expectNone(() => findings(page), `axe on ${name}, light`);
 
   await page.emulateMedia({ colorScheme: "dark" });
   await shot("dark");
   const colours = { runOnly: ["color-contrast", "link-in-text-block"] };
-  expect.soft(await findings(page, colours), `axe on ${name}, dark`).toEqual([]);
+  await expectNone(() => findings(page, colours), `axe on ${name}, dark`);
   await page.emulateMedia({ colorScheme: "light" });
 
   const size = page.viewportSize();
   await page.setViewportSize({ width: 900, height: 600 });
   await shot("small");
-  expect.soft(await page.evaluate(overflowing), `${name} at 900x600`).toEqual([]);
+  await expectNone(() => page.evaluate(overflowing), `${name} at 900x600`);
   await page.setViewportSize(size);
-  await tellToasts("pointerout");
 }
