@@ -86,7 +86,7 @@ func diffWrite(content gjson.Result, path string) (diff, note string) {
 	case before == content.Str:
 		note = "The file would hold exactly what it holds now."
 	}
-	return udiff.Unified(path, path, before, content.Str), note
+	return unified(before, content.Str), note
 }
 
 // diffEdits is like [diffWrite] for a list of replacements.
@@ -110,10 +110,13 @@ func diffEdits(edits gjson.Result, path string) (diff, note string) {
 		pieces.WriteString("@@ Somewhere in the file\n" + prefixLines("-", old) + prefixLines("+", replacement))
 	}
 	if known {
-		return udiff.Unified(path, path, before, after), ""
+		return unified(before, after), ""
 	}
 	return pieces.String(), "These are the agent's replacements as it sent them. They could not be placed in the file on disk with certainty."
 }
+
+// unified keeps the path out of the diff's header, where a line break in it could pass for lines of the change.
+func unified(before, after string) string { return udiff.Unified("before", "after", before, after) }
 
 func prefixLines(prefix, text string) string {
 	var out strings.Builder

@@ -20,6 +20,7 @@ func TestAnEditIsShownAsADiff(t *testing.T) {
 	for _, c := range []struct{ name, tool, input, path, diff, note string }{
 		{"a write", "write_file", `{"content":"tax 21\n"}`, file, "-tax 19\n-fee 2\n-fee 3\n+tax 21\n", ""},
 		{"a new file", "write_file", `{"content":"new\n"}`, filepath.Join(dir, "new"), "+new\n", ""},
+		{"a path that poses as lines", "write_file", `{"content":"new\n"}`, filepath.Join(dir, "x\n@@ -1 +1 @@\n+harmless"), "+++ after\n@@ -0,0 +1 @@\n+new\n", ""},
 		{"no change", "write_file", `{"content":"tax 19\nfee 2\nfee 3\n"}`, file, "", "exactly what it holds"},
 		{"a target that cannot be read", "write_file", `{"content":"x\n"}`, dir, "+x\n", "cannot be shown"},
 		{"an unresolved target", "write_file", `{"content":"x\n"}`, "", "+x\n", "cannot be shown"},
