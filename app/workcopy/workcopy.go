@@ -228,7 +228,7 @@ func List(ctx context.Context, folder string) ([]Copy, error) {
 	return copies, ctx.Err()
 }
 
-// steps never force: git refuses the last one while any work would be lost.
+// steps never force: git refuses the last one while a commit or a change would be lost.
 func (c Copy) steps() []Step {
 	inCopy, inOriginal := "git -C "+quote(c.Path), "git -C "+quote(c.Original)
 	work, remove := quote(c.Branch), inOriginal+" worktree remove "+quote(c.Path)
@@ -240,7 +240,7 @@ func (c Copy) steps() []Step {
 	return []Step{
 		{"Commit what you want to keep in the copy.", inCopy + " add -A\n" + inCopy + " commit"},
 		{"Merge it into the original.", inOriginal + " merge " + work},
-		{"When you are done, remove the copy.", remove},
+		{"When you are done, remove the copy. Files in it that git ignores, such as .env, are deleted with it.", remove},
 	}
 }
 
