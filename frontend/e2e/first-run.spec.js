@@ -118,3 +118,10 @@ test("without Zed it says so, and skipping is remembered", async ({ app, page })
   await expect(page.getByRole("navigation", { name: "Screens" })).toBeVisible();
   expect(await app.call("App.Start")).toMatchObject({ first_run: false });
 });
+
+test("running the set-up again starts from the mode in force", async ({ app, page }) => {
+  await app.start({ policy: { mode: "plan" }, screen: "Settings" });
+  await page.getByText("Run the set-up again").click();
+  await button(page, "Get started").click();
+  await expect(button(page, "Use Plan")).toBeVisible();
+});

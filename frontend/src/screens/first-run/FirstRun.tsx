@@ -18,7 +18,10 @@ async function finish() {
 
 export default function FirstRun() {
   const [step, setStep] = useState<StepName>("Zed");
-  const [mode, setMode] = useState("auto");
+  // Running the set-up again starts from the user's own mode, so that clicking through it loosens nothing.
+  const inForce = useQuery(api.home.status, []).data?.mode;
+  const [picked, setMode] = useState<string>();
+  const mode = picked ?? (inForce?.source === "user" ? inForce.mode.name : "auto");
   // Settled when the mode is saved, so that a step does not vanish with its last mended rule.
   const [hasConflicts, setHasConflicts] = useState(false);
   const modes = useQuery(api.modes.choices, [], ["settings"]);

@@ -6,6 +6,7 @@ import { Step, type Way } from "./Step";
 export function ReviewerStep({ back, next }: Way) {
   const status = useQuery(api.home.status, [], ["settings"]);
   const chosen = status.data?.no_reviewer === false;
+  const downloading = useQuery(api.reviewer.view, [], ["reviewer"]).data?.download.running;
   return (
     <Step
       title="Choose a reviewer"
@@ -13,7 +14,7 @@ export function ReviewerStep({ back, next }: Way) {
       back={back}
       buttons={
         <Button variant={chosen ? "primary" : "secondary"} onClick={next}>
-          {chosen ? "Continue" : "Continue without a reviewer"}
+          {chosen ? "Continue" : downloading ? "Continue while it downloads" : "Continue without a reviewer"}
         </Button>
       }
     >
