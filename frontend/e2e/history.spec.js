@@ -218,3 +218,30 @@ test("the history is exported, shortened and deleted", async ({ app, page }) => 
   await page.getByRole("button", { name: "Delete all", exact: true }).click();
   await expect(page.getByText("No decisions yet")).toBeVisible();
 });
+
+test("a decision names its rule in words, keeps an agent's names as text, and opens in the tester", async ({
+  app,
+  page,
+}) => {
+  const terminal = { always_deny: [{ pattern: "^npm\\s+publish(\\s|$)" }] };
+  await app.start({
+    policy: { mode: "plan" },
+    zed: { agent: { tool_permissions: { tools: { terminal } } } },
+    screen: "History",
+  });
+  await app.decide("npm publish", { agent: "co\u202edex", user: ["Release it"] });
+  await expect(rows(page)).toContainText(["co‹U+202E›dex"]);
+  await rows(page).click();
+  const parts = dialog(page, "Decision").getByRole("list", { name: "Parts" });
+  await expect(parts).toContainText("Always deny: Commands starting with npm publish");
+  await app.look("history-rule");
+  await parts.getByRole("button", { name: "Show the pattern" }).click();
+  await expect(parts).toContainText(terminal.always_deny[0].pattern);
+
+  await page.getByRole("button", { name: "Test it in Rules" }).click();
+  const tester = page.getByRole("region", { name: "Test your rules" });
+  await expect(tester.getByRole("textbox", { name: "Command" })).toHaveValue("npm publish");
+  await expect(tester.getByRole("status", { name: "Verdict" })).toContainText("Denied");
+  await expect(tester.getByLabel("What you asked the agent")).toHaveValue("Release it");
+  await expect(tester.getByLabel("From an external agent")).toBeChecked();
+});

@@ -53,6 +53,9 @@ test("a rule is built in words, tested unsaved, saved with its effect shown, and
   await button(page, "Review and save").click();
   await expect(dialog(page)).toContainText("This would change 2 of your 3 recent decisions.");
   await expect(dialog(page).getByRole("group", { name: "Changes" })).toContainText("always_deny");
+  await expect(dialog(page).getByRole("list", { name: "In words" })).toHaveText(
+    /Commands starting with deploy-tool staging.*Added to Always deny · Terminal/,
+  );
   await app.look("rules-save");
   await button(dialog(page), "Save").click();
   await savedTools(app).toEqual({ terminal: { always_deny: rules("^deploy-tool\\s+staging(\\s|$)") } });

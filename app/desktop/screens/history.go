@@ -141,6 +141,8 @@ type DecisionDetail struct {
 	AskNextTime []NarrowRule `json:"ask_next_time"`
 	// AsksNow is true for a reviewer's denial that a confirm rule would now bring to the user.
 	AsksNow bool `json:"asks_now"`
+	// OffersNetwork is true for a denial that [Home.AskForNetwork] would turn into an ask.
+	OffersNetwork bool `json:"offers_network"`
 }
 
 // Detail returns one decision.
@@ -156,6 +158,7 @@ func (h *History) Detail(ctx context.Context, id int64) (DecisionDetail, error) 
 		roots = append(roots, h.env.Tilde(root))
 	}
 	detail := DecisionDetail{Record: record, Input: input.String(), Workspace: strings.Join(roots, ", ")}
+	detail.OffersNetwork = len(h.env.deniedOnline(record)) > 0
 	var rules []zedrules.Rule
 	rules, detail.AsksNow = h.confirmRules(ctx, record)
 	for _, rule := range rules {

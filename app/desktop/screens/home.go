@@ -120,7 +120,7 @@ func (h *Home) Activity(ctx context.Context) (Activity, error) {
 		line := RecentDecision{ID: record.ID, Time: record.Time, Outcome: record.Outcome}
 		line.Subject, _ = printable.Shorten(printable.Line(record.Subject), maxRecentLine)
 		line.Reason, _ = printable.Shorten(printable.Line(record.Decision.Reason), maxRecentLine)
-		line.OffersNetwork = !offered && len(h.deniedOnline(record)) > 0
+		line.OffersNetwork = !offered && len(h.env.deniedOnline(record)) > 0
 		offered = offered || line.OffersNetwork
 		activity.Recent = append(activity.Recent, line)
 	}
@@ -128,8 +128,8 @@ func (h *Home) Activity(ctx context.Context) (Activity, error) {
 }
 
 // deniedOnline returns the network cells to change, if they alone still deny the recorded call.
-func (h *Home) deniedOnline(record history.Record) []effect.Kind {
-	mode, found := findMode(h.env.Gate.Policy().Modes(), record.Decision.Mode)
+func (e *Env) deniedOnline(record history.Record) []effect.Kind {
+	mode, found := findMode(e.Gate.Policy().Modes(), record.Decision.Mode)
 	if !found || mode.Name == engine.ModeNeverPrompt || record.Outcome != history.Denied || record.Decision.Step != engine.StepTable {
 		return nil
 	}
@@ -149,7 +149,7 @@ func (h *Home) AskForNetwork(ctx context.Context, id int64) (Proposal, error) {
 		return Proposal{}, err
 	}
 	var edits []settingswatch.Edit
-	for _, kind := range h.deniedOnline(record) {
+	for _, kind := range h.env.deniedOnline(record) {
 		edits = append(edits, settingswatch.Set([]string{"modes", record.Decision.Mode, string(kind)}, engine.Ask))
 	}
 	if len(edits) == 0 {

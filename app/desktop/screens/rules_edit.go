@@ -53,6 +53,11 @@ func (r *Rules) Read(tool string, list zedrules.List, pattern string) rulekit.Re
 	return rulekit.Read(tool, list, pattern)
 }
 
+// Words reads a pattern back in words, for wherever a decision names its rule.
+func (r *Rules) Words(tool, pattern string) rulekit.Words {
+	return rulekit.InWords(tool, zedrules.Rule{Pattern: pattern})
+}
+
 // PresetView is a preset, with the edits that switch it on or off.
 type PresetView struct {
 	Title       string         `json:"title"`
@@ -83,9 +88,30 @@ func (r *Rules) Presets(draft Draft) []PresetView {
 // RulesProposal is a draft made ready for saving.
 type RulesProposal struct {
 	Proposal Proposal        `json:"proposal"`
+	Changes  []RuleChange    `json:"changes"`
 	Impact   rulebook.Impact `json:"impact"`
 	// Trouble is why there is no Impact, if the history cannot be read.
 	Trouble string `json:"trouble"`
+}
+
+// RuleChange is one change of a draft, for those who read no diff. Without a List it sets or unsets a Default.
+type RuleChange struct {
+	// Tool is the tool's title, and empty for the global default.
+	Tool    string         `json:"tool"`
+	List    zedrules.List  `json:"list,omitempty"`
+	Old     *rulekit.Words `json:"old"`
+	New     *rulekit.Words `json:"new"`
+	Default zedrules.Mode  `json:"default,omitempty"`
+}
+
+func changeInWords(e rulekit.Edit) RuleChange {
+	words := func(rule *zedrules.Rule) *rulekit.Words {
+		if rule == nil {
+			return nil
+		}
+		return new(rulekit.InWords(e.Tool, *rule))
+	}
+	return RuleChange{Tool: rulekit.ToolTitle(e.Tool), List: e.List, Old: words(e.Old), New: words(e.New), Default: e.Default}
 }
 
 // shownShifts bounds the changed actions that are listed.
@@ -95,11 +121,15 @@ const shownShifts = 5
 func (r *Rules) Save(ctx context.Context, draft Draft) (RulesProposal, error) {
 	r.env.Settings.Reload()
 	snapshot := r.env.Settings.Current()
-	count := len(rulebook.Layers(snapshot).Net(draft.Edits...))
+	net := rulebook.Layers(snapshot).Net(draft.Edits...)
+	count := len(net)
 	if count == 0 {
 		return RulesProposal{}, errors.New("the files already say all of this")
 	}
 	var p RulesProposal
+	for _, e := range net {
+		p.Changes = append(p.Changes, changeInWords(e))
+	}
 	var err error
 	if p.Impact, err = rulebook.Replay(ctx, r.env.History, snapshot, draft.Edits); err != nil {
 		p.Trouble = err.Error()

@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import { api, onHint } from "@/api";
 import { screens } from "@/screens";
 import { navigate, toast } from "@/ui";
-import { undoLatest } from "@/ui/Toasts";
+import { undoLatest } from "@/ui/toast";
 import { askToQuit } from "./QuitDialog";
 
 function shortcut(event: KeyboardEvent): (() => unknown) | undefined {

@@ -1,7 +1,7 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import { useState, type ComponentProps, type MouseEvent } from "react";
+import { use, useState, type ComponentProps, type MouseEvent } from "react";
 import { classes } from "./layout";
-import { toast } from "./toast";
+import { Attend } from "./toast";
 import "./Button.css";
 
 export type ButtonProps = Omit<ComponentProps<"button">, "onClick"> & {
@@ -9,13 +9,14 @@ export type ButtonProps = Omit<ComponentProps<"button">, "onClick"> & {
   small?: boolean;
   icon?: LucideIcon;
   busy?: boolean;
-  /** While a returned promise is pending the button is busy and takes no click. A rejection becomes a toast. */
+  /** While a returned promise is pending the button is busy and takes no click. A rejection is reported. */
   onClick?: (event: MouseEvent<HTMLButtonElement>) => unknown;
 };
 
 export function Button(props: ButtonProps) {
   const { variant = "secondary", small, icon: Icon, busy, onClick, className, children, ...rest } = props;
   const [pending, setPending] = useState(false);
+  const attend = use(Attend);
   const waiting = busy || pending;
 
   function click(event: MouseEvent<HTMLButtonElement>) {
@@ -23,7 +24,7 @@ export function Button(props: ButtonProps) {
     const result = onClick?.(event);
     if (result instanceof Promise) {
       setPending(true);
-      void result.catch(toast.error).finally(() => setPending(false));
+      void attend(result).finally(() => setPending(false));
     }
   }
 

@@ -4,6 +4,7 @@ import { messageOf } from "@/api";
 import { Button, IconButton } from "./Button";
 import { Notice } from "./feedback";
 import { classes } from "./layout";
+import { Attend, toast } from "./toast";
 import "./overlays.css";
 
 interface DialogProps {
@@ -33,17 +34,18 @@ export function Dialog({ title, description, wide, onClose, submit, actions, chi
     return () => dialog?.close();
   }, []);
 
+  function attend(work: Promise<unknown>) {
+    setError(undefined);
+    // The dialog may be closed while the work goes on.
+    return work.catch((cause) => (ref.current?.open ? setError(messageOf(cause)) : toast.error(cause)));
+  }
+
   async function send(event: SyntheticEvent) {
     event.preventDefault();
     event.stopPropagation();
     if (!submit || submit.disabled || busy) return;
     setBusy(true);
-    setError(undefined);
-    try {
-      await submit.run();
-    } catch (cause) {
-      setError(messageOf(cause));
-    }
+    await attend(new Promise((resolve) => resolve(submit.run())));
     setBusy(false);
   }
 
@@ -55,42 +57,44 @@ export function Dialog({ title, description, wide, onClose, submit, actions, chi
 
   return (
     <dialog ref={ref} className={classes("dialog", wide && "dialog-wide")} aria-labelledby={id} onCancel={cancel}>
-      <form onSubmit={(event) => void send(event)}>
-        <div className="dialog-head">
-          <div className="grow">
-            <h2 id={id} tabIndex={-1}>
-              {title}
-            </h2>
-            {description && <p className="muted">{description}</p>}
+      <Attend value={attend}>
+        <form onSubmit={(event) => void send(event)}>
+          <div className="dialog-head">
+            <div className="grow">
+              <h2 id={id} tabIndex={-1}>
+                {title}
+              </h2>
+              {description && <p className="muted">{description}</p>}
+            </div>
+            <IconButton small icon={X} label="Close" onClick={onClose} />
           </div>
-          <IconButton small icon={X} label="Close" onClick={onClose} />
-        </div>
-        {children && <div className="dialog-body">{children}</div>}
-        {error && (
-          <div className="dialog-error">
-            <Notice tone="deny">{error}</Notice>
-          </div>
-        )}
-        {(submit || actions) && (
-          <div className="dialog-foot">
-            {actions}
-            <span className="grow" />
-            {submit && (
-              <>
-                <Button onClick={onClose}>Cancel</Button>
-                <Button
-                  type="submit"
-                  variant={submit.danger ? "danger" : "primary"}
-                  disabled={submit.disabled}
-                  busy={busy}
-                >
-                  {submit.label}
-                </Button>
-              </>
-            )}
-          </div>
-        )}
-      </form>
+          {children && <div className="dialog-body">{children}</div>}
+          {error && (
+            <div className="dialog-error">
+              <Notice tone="deny">{error}</Notice>
+            </div>
+          )}
+          {(submit || actions) && (
+            <div className="dialog-foot">
+              {actions}
+              <span className="grow" />
+              {submit && (
+                <>
+                  <Button onClick={onClose}>Cancel</Button>
+                  <Button
+                    type="submit"
+                    variant={submit.danger ? "danger" : "primary"}
+                    disabled={submit.disabled}
+                    busy={busy}
+                  >
+                    {submit.label}
+                  </Button>
+                </>
+              )}
+            </div>
+          )}
+        </form>
+      </Attend>
     </dialog>
   );
 }

@@ -1,7 +1,8 @@
 import { CircleCheck, CircleX, Undo2, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Button, IconButton } from "./Button";
-import { dismiss, toast, toasts, type Toast } from "./toast";
+import { Visible } from "./code";
+import { dismiss, toasts, undoSaved, type Toast } from "./toast";
 import "./overlays.css";
 
 const lingerMs = 10_000;
@@ -21,8 +22,9 @@ function ToastView({ id, text, failed, undo }: Toast) {
 
   useEffect(() => {
     if (failed || held) return;
-    const timer = setTimeout(() => dismiss(id), lingerMs);
-    return () => clearTimeout(timer);
+    // Behind a dialog its Undo cannot be pressed, so it waits.
+    const timer = setInterval(() => document.querySelector("dialog[open]") || dismiss(id), lingerMs);
+    return () => clearInterval(timer);
   }, [id, failed, held]);
 
   return (
@@ -35,21 +37,15 @@ function ToastView({ id, text, failed, undo }: Toast) {
       onBlur={() => setHeld(false)}
     >
       {failed ? <CircleX className="toned" /> : <CircleCheck className="toned" />}
-      <span className="grow">{text}</span>
+      <span className="grow">
+        <Visible text={text} />
+      </span>
       {undo && (
-        <Button small icon={Undo2} aria-keyshortcuts="Control+Z Meta+Z" onClick={undoLatest}>
+        <Button small icon={Undo2} aria-keyshortcuts="Control+Z Meta+Z" onClick={undoSaved}>
           Undo
         </Button>
       )}
       <IconButton small icon={X} label="Dismiss" onClick={() => dismiss(id)} />
     </div>
   );
-}
-
-/** Takes back the change that a toast offers to undo, if there is one. */
-export async function undoLatest() {
-  const latest = toasts.get().find((shown) => shown.undo);
-  if (!latest?.undo) return;
-  dismiss(latest.id);
-  await latest.undo().then(() => toast("Undone."), toast.error);
 }

@@ -1,4 +1,5 @@
-import type { effect, engine, history } from "@/api";
+import { Fragment, useState } from "react";
+import { api, useQuery, type effect, type engine, type history, type rulekit } from "@/api";
 import { Code, Visible } from "./code";
 import { Badge } from "./feedback";
 import { Row, Stack } from "./layout";
@@ -62,6 +63,36 @@ export function Explanation({ decision }: { decision: engine.Decision }) {
   );
 }
 
+/** A pattern read back: Commands starting with `git log` or `git diff`. */
+export function Words({ words: { lead, texts } }: { words: rulekit.Words }) {
+  return (
+    <span>
+      {lead}
+      {texts.map((text, i) => (
+        <Fragment key={i}>
+          {i === 0 ? " " : i === texts.length - 1 ? " or " : ", "}
+          <Code>{text.length > 300 ? `${text.slice(0, 300)}…` : text}</Code>
+        </Fragment>
+      ))}
+    </span>
+  );
+}
+
+/** The rule that matched, in words. Its pattern is a click away. */
+function MatchedRule({ tool, list, pattern, layer }: engine.RuleMatch) {
+  const [asPattern, setAsPattern] = useState(false);
+  const { data: words, loading, error } = useQuery(api.rules.words, [tool, pattern]);
+  return (
+    <div className="muted small">
+      {lists[list]}: {asPattern || error ? <Code>{pattern}</Code> : words && !loading && <Words words={words} />}
+      {layer && ` from ${layer}`}{" "}
+      <button type="button" className="text-button" onClick={() => setAsPattern(!asPattern)}>
+        {asPattern ? "Show in words" : "Show the pattern"}
+      </button>
+    </div>
+  );
+}
+
 const partLimit = 200;
 
 /** Each sub-command or redirect with its own verdict and the rule that it matched. */
@@ -82,12 +113,7 @@ export function Parts({ decision }: { decision: engine.Decision }) {
               {part.does && <Visible text={`It ${part.does}. `} />}
               {part.reason !== decision.reason && <Visible text={part.reason} />}
             </div>
-            {part.rule && (
-              <div className="muted small">
-                {lists[part.rule.list]} <Code>{part.rule.pattern}</Code>
-                {part.rule.layer && ` from ${part.rule.layer}`}
-              </div>
-            )}
+            {part.rule && <MatchedRule {...part.rule} />}
           </div>
         </li>
       ))}

@@ -17,4 +17,4 @@ export * from "./format";
 export * from "./words";
 export { commit, preview, ProposalDiffs, save } from "./edits";
 export { Link, navigate, useArrival, useUnsaved, type Params, type ScreenId } from "./navigation";
-export { toast } from "./toast";
+export { offerUndo, toast } from "./toast";

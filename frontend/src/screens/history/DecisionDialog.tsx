@@ -1,10 +1,11 @@
-import { ChevronDown, ChevronUp, Hand, MessagesSquare } from "lucide-react";
+import { ChevronDown, ChevronUp, FlaskConical, Globe, Hand, MessagesSquare } from "lucide-react";
 import { api, useQuery, type screens } from "@/api";
 import {
   agentTitle,
   Button,
   Code,
   CodeBlock,
+  commit,
   Dialog,
   Disclosure,
   Explanation,
@@ -12,6 +13,7 @@ import {
   IconButton,
   Link,
   Loaded,
+  navigate,
   Notice,
   OutcomeBadge,
   preview,
@@ -46,6 +48,20 @@ export function DecisionDialog({ id, newer, older, onThread, onClose }: Props) {
           Show its thread
         </Button>
       )}
+      {record?.action.tool === "terminal" && (
+        <Button
+          variant="ghost"
+          icon={FlaskConical}
+          onClick={() => {
+            onClose();
+            const { subject: text, request = "", action } = record;
+            const external = action.agent && action.agent !== "zed" ? "yes" : "";
+            navigate("rules", { tool: action.tool, text, request, external, project: action.workspace[0] ?? "" });
+          }}
+        >
+          Test it in Rules
+        </Button>
+      )}
     </>
   );
   return (
@@ -61,7 +77,8 @@ export function DecisionDialog({ id, newer, older, onThread, onClose }: Props) {
   );
 }
 
-function Detail({ record, input, workspace, ask_next_time: askNextTime, asks_now: asksNow }: screens.DecisionDetail) {
+function Detail(detail: screens.DecisionDetail) {
+  const { record, input, workspace, ask_next_time: askNextTime, asks_now: asksNow } = detail;
   const { action, decision } = record;
   const ask = () =>
     preview(api.history.askNextTime(record.id), {
@@ -102,6 +119,18 @@ function Detail({ record, input, workspace, ask_next_time: askNextTime, asks_now
           Was the reviewer wrong? You can decide calls like this one yourself.
         </Notice>
       )}
+      {detail.offers_network && (
+        <Notice
+          tone="accent"
+          actions={
+            <Button small icon={Globe} onClick={() => commit(api.home.askForNetwork(record.id))}>
+              Ask me for network use
+            </Button>
+          }
+        >
+          This mode stays offline. It can ask you instead.
+        </Notice>
+      )}
       {asksNow && <Notice tone="allow">A rule now brings calls like this one to you.</Notice>}
       <Facts
         rows={[
@@ -109,7 +138,7 @@ function Detail({ record, input, workspace, ask_next_time: askNextTime, asks_now
           ["Note", record.note && <Visible text={record.note} />],
           ["Reviewer", record.reviewer],
           ["Checked facts", decision.facts?.length ? <Visible text={decision.facts.join(" ")} /> : undefined],
-          ["Agent", agentTitle(action.agent)],
+          ["Agent", <Visible text={agentTitle(action.agent)} />],
           ["Tool", <Code plain>{action.tool}</Code>],
           ["Project", workspace && <Code plain>{workspace}</Code>],
         ]}

@@ -132,7 +132,11 @@ function Cells({ row }: { row: screens.DecisionRow }) {
       </div>
       <div className="grow">
         <div className="truncate">
-          {row.tool !== "terminal" && row.tool !== row.subject && <span className={styles.tool}>{row.tool}</span>}
+          {row.tool !== "terminal" && row.tool !== row.subject && (
+            <span className={styles.tool}>
+              <Visible text={row.tool} />
+            </span>
+          )}
           <Code plain>{row.subject}</Code>
         </div>
         <div className="truncate muted small">
@@ -141,7 +145,9 @@ function Cells({ row }: { row: screens.DecisionRow }) {
       </div>
       <div className={styles.when}>
         <time dateTime={row.time}>{formatTime(row.time)}</time>
-        <div className="truncate">{where}</div>
+        <div className="truncate">
+          <Visible text={where} />
+        </div>
       </div>
     </>
   );

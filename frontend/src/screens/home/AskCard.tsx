@@ -138,7 +138,7 @@ function Request({ text }: { text: string }) {
     <span className={styles.request}>
       “{whole ? text : `${text.slice(0, shortRequest)}…`}”{" "}
       {!whole && (
-        <button className={styles.more} onClick={() => setWhole(true)}>
+        <button className="text-button" onClick={() => setWhole(true)}>
           Show all
         </button>
       )}

@@ -15,9 +15,9 @@ import {
   TextField,
   VerdictBadge,
   verdicts,
+  Words,
 } from "@/ui";
 import { FindingText } from "./Finding";
-import { Words } from "./RuleLine";
 import { forms, layerTitle, listOrder, listVerdicts, subjects } from "./words";
 import styles from "./Rules.module.css";
 

@@ -1,26 +1,10 @@
 import { Pencil, Trash2 } from "lucide-react";
-import { Fragment } from "react";
 import { api, type rulekit, type screens } from "@/api";
-import { Badge, Button, Code, IconButton, Row } from "@/ui";
+import { Badge, Button, IconButton, Row, Words } from "@/ui";
 import { Finding } from "./Finding";
 import type { Editing } from "./RuleDialog";
 import { layerTitle } from "./words";
 import styles from "./Rules.module.css";
-
-/** A pattern read back: Commands starting with `git log` or `git diff`. */
-export function Words({ words: { lead, texts } }: { words: rulekit.Words }) {
-  return (
-    <span>
-      {lead}
-      {texts.map((text, i) => (
-        <Fragment key={i}>
-          {i === 0 ? " " : i === texts.length - 1 ? " or " : ", "}
-          <Code>{text.length > 300 ? `${text.slice(0, 300)}…` : text}</Code>
-        </Fragment>
-      ))}
-    </span>
-  );
-}
 
 const states = { added: "New", changed: "Changed", removed: "Removed" };
 

@@ -1,7 +1,8 @@
 import { Plus, Sparkles, Undo2 } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { api, useQuery, type rulekit, type screens } from "@/api";
-import { Button, Loaded, Page, plural, preview, toast, useArrival, useUnsaved } from "@/ui";
+import { Button, Loaded, offerUndo, Page, plural, preview, toast, useArrival, useUnsaved } from "@/ui";
+import { Changes } from "./Changes";
 import { Editor } from "./Editor";
 import { Impact } from "./Impact";
 import { Presets } from "./Presets";
@@ -28,6 +29,7 @@ export default function Rules() {
   if (steps.length > 0 && !query.loading && !query.error && changes === 0) setSteps([]);
 
   const edit = (edits: rulekit.Edit[]) => setSteps((before) => [...before, edits]);
+  useEffect(() => (steps.length > 0 ? offerUndo(() => setSteps(steps.slice(0, -1))) : undefined), [steps]);
 
   useArrival("rules", ({ tool = "terminal", project }) => {
     setOpen(tool);
@@ -42,7 +44,13 @@ export default function Rules() {
 
   async function save() {
     const saving = await api.rules.save(draft);
-    const options = { title: `Save ${plural(changes, "change")}?`, children: <Impact saving={saving} /> };
+    const children = (
+      <>
+        <Impact saving={saving} />
+        <Changes changes={saving.changes} />
+      </>
+    );
+    const options = { title: `Save ${plural(saving.changes.length, "change")}?`, children };
     void preview(saving.proposal, options).then((saved) => saved && setSteps([]));
   }
 

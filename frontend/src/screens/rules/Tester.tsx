@@ -42,7 +42,9 @@ export function Tester({ draft, tools, projects, open, onProject, edit }: Props)
     setFollowed(open);
     if (open && !trial.text) set({ tool: open });
   }
-  useArrival("rules", ({ tool = "terminal", text = "" }) => setTrial({ ...blank, tool, text }));
+  useArrival("rules", ({ tool = "terminal", text = "", request = "", external }) =>
+    setTrial({ ...blank, tool, text, request, external: !!external }),
+  );
 
   const kind = tools.find(({ name }) => name === trial.tool)?.subject ?? "query";
   const subject = subjects[kind];

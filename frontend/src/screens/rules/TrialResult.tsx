@@ -15,10 +15,10 @@ import {
   VerdictBadge,
   verdicts,
   Visible,
+  Words,
   zedVerdicts,
 } from "@/ui";
 import { ReviewDialog } from "./ReviewDialog";
-import { Words } from "./RuleLine";
 import styles from "./Rules.module.css";
 
 const headlines: Record<engine.Verdict, string> = {
