@@ -17,6 +17,8 @@ type judge struct {
 	roots  []root
 	// escalates is true if the call asks for more than Zed's sandbox gives.
 	escalates bool
+	// cleared holds texts that Zed's deny and confirm rules were already tried on.
+	cleared []string
 	// fresh and carried follow what earlier parts of a line put on the disk.
 	fresh   map[string]bool
 	carried carried
@@ -28,6 +30,9 @@ type judge struct {
 	lastRepoDir string
 	lastRepo    effect.Repo
 }
+
+// maxCleared keeps looking a text up quicker than matching it again.
+const maxCleared = 16
 
 // finding is one step's answer.
 type finding struct {
@@ -63,6 +68,8 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 		return d
 	}
 
+	zed := j.zedAlone(r)
+	j.cleared = zed.Cleared[:min(len(zed.Cleared), maxCleared)]
 	worst := finding{verdict: Allow}
 	d.Parts = make([]PartDecision, len(r.parts))
 	for i := range r.parts {
@@ -79,7 +86,6 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 		worst.reason = tableReason(j.mode, Allow, d.Kinds)
 	}
 
-	zed := j.zedAlone(r)
 	worst.raise(j.wholeCall(r, zed))
 	if action.Unclear != "" {
 		worst.raise(finding{Ask, StepInput, Sentence(action.Unclear), nil})

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -17,7 +18,21 @@ const (
 )
 
 // input is a call's arguments. Keys are exact, as they are for the program that runs the call.
-type input map[string]gjson.Result
+type input []field
+
+type field struct {
+	key   string
+	value gjson.Result
+}
+
+func (in input) get(key string) gjson.Result {
+	for i := range in {
+		if in[i].key == key {
+			return in[i].value
+		}
+	}
+	return gjson.Result{}
+}
 
 // readInput refuses a repeated key, since readers disagree on which value counts.
 func readInput(raw []byte) (input, error) {
@@ -34,16 +49,18 @@ func readInput(raw []byte) (input, error) {
 	if text[0] != '{' || !gjson.Valid(text) {
 		return nil, errors.New("its input is not a JSON object")
 	}
-	fields := input{}
-	var err error
+	var fields input
 	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
-		if _, repeated := fields[key.Str]; repeated {
-			err = fmt.Errorf("its input gives %q twice", key.Str)
-		}
-		fields[key.Str] = value
-		return err == nil
+		fields = append(fields, field{key.Str, value})
+		return true
 	})
-	return fields, err
+	slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.key, b.key) })
+	for i := 1; i < len(fields); i++ {
+		if fields[i].key == fields[i-1].key {
+			return nil, fmt.Errorf("its input gives %q twice", fields[i].key)
+		}
+	}
+	return fields, nil
 }
 
 func nestsDeeper(json string, limit int) bool {
@@ -65,7 +82,7 @@ func nestsDeeper(json string, limit int) bool {
 
 // text returns a required string of at most limit bytes.
 func (in input) text(key string, limit int) (string, error) {
-	value := in[key]
+	value := in.get(key)
 	switch {
 	case value.Type != gjson.String:
 		return "", fmt.Errorf("its input has no text for %q", key)
@@ -79,7 +96,7 @@ func (in input) text(key string, limit int) (string, error) {
 
 // optional is like text for a path or pattern that may be absent or null.
 func (in input) optional(key string) (string, error) {
-	if in[key].Type == gjson.Null {
+	if in.get(key).Type == gjson.Null {
 		return "", nil
 	}
 	return in.text(key, maxPathBytes)
@@ -87,7 +104,7 @@ func (in input) optional(key string) (string, error) {
 
 // given reports whether a flag is on or a list is not empty.
 func (in input) given(key string) bool {
-	value := in[key]
+	value := in.get(key)
 	if value.IsArray() {
 		return len(value.Array()) > 0
 	}
@@ -100,7 +117,7 @@ func Subject(call Call) string {
 	if tool, known := tools[call.Tool]; known {
 		var values []string
 		for _, key := range tool.subject {
-			for _, value := range in[key].Array() {
+			for _, value := range in.get(key).Array() {
 				values = append(values, value.String())
 			}
 		}

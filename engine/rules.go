@@ -126,7 +126,9 @@ func (j *judge) tightening(r reading, part *effect.Part) finding {
 				texts = j.spellings(r, part)
 			}
 			for _, text := range texts {
-				worst.raise(matchTightening(set, key, text))
+				if set != j.policy.zed || key != j.action.Tool || !slices.Contains(j.cleared, text) {
+					worst.raise(matchTightening(set, key, text))
+				}
 			}
 		}
 	}

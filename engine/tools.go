@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -106,7 +105,7 @@ func plain(kind effect.Kind, does string, subject ...string) tool {
 	return tool{subject, func(_ *judge, in input) (reading, error) {
 		text := ""
 		if len(subject) > 0 {
-			text = in[subject[0]].Str
+			text = in.get(subject[0]).Str
 		}
 		return single(effect.Part{Kinds: []effect.Kind{kind}, Does: does}, text), nil
 	}}
@@ -132,7 +131,7 @@ func onPath(op effect.Op, verb string) tool {
 func onPaths(op effect.Op, kind effect.Kind, verb string) tool {
 	return tool{[]string{"paths"}, func(j *judge, in input) (reading, error) {
 		var names []string
-		for _, value := range in["paths"].Array() {
+		for _, value := range in.get("paths").Array() {
 			names = append(names, value.String())
 		}
 		if len(names) == 0 {
@@ -146,7 +145,7 @@ func onPaths(op effect.Op, kind effect.Kind, verb string) tool {
 
 func onSymbol(op effect.Op, verb string) tool {
 	return tool{nil, func(j *judge, in input) (reading, error) {
-		symbol, err := readInput([]byte(in["symbol"].Raw))
+		symbol, err := readInput([]byte(in.get("symbol").Raw))
 		if err != nil {
 			return reading{}, err
 		}
@@ -174,7 +173,7 @@ func between(op effect.Op, verb string) tool {
 // readEdit knows the "mode" of Zed 0.226, where one tool both edited and overwrote.
 func (j *judge) readEdit(in input) (reading, error) {
 	name, err := in.text("path", maxPathBytes)
-	if mode := in["mode"]; mode.Exists() && mode.Str != "edit" {
+	if mode := in.get("mode"); mode.Exists() && mode.Str != "edit" {
 		return j.onFiles(effect.OpReplace, "writes", name), err
 	}
 	return j.onFiles(effect.OpChange, "edits", name), err
@@ -216,7 +215,7 @@ func (j *judge) readGrep(in input) (reading, error) {
 		part.Files[i].Deep, part.Files[i].Filter = true, filter
 	}
 	r := single(part, cmp.Or(where, include))
-	r.parts[0].Aliases = []string{in["regex"].Str, include}
+	r.parts[0].Aliases = []string{in.get("regex").Str, include}
 	return r, cmp.Or(errInclude, errWhere)
 }
 
@@ -291,8 +290,8 @@ func (j *judge) readForeign(in input) reading {
 			part.Files = append(part.Files, j.accesses(effect.OpMention, strings.TrimPrefix(value.Str, "file://"))...)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(in)) {
-		walk(key, in[key])
+	for _, f := range in {
+		walk(f.key, f.value)
 	}
 	r := single(part, "")
 	r.parts[0].Text = j.action.Tool

@@ -41,14 +41,17 @@ func New() *Disk {
 func (d *Disk) For(written map[string]effect.Origin) effect.Facts { return d.view(written) }
 
 func (d *Disk) view(written map[string]effect.Origin) *view {
-	return &view{disk: d, written: written, resolved: make(map[string]place, 8)}
+	return &view{disk: d, written: written}
 }
 
 type view struct {
 	disk     *Disk
 	written  map[string]effect.Origin
-	resolved map[string]place
-	repos    map[string]*repository
+	resolved places
+	// plain is a folder that is known to have no symlink on its way, if probing found one.
+	plain  string
+	probed bool
+	repos  map[string]*repository
 }
 
 func (v *view) Resolve(p string) string { return v.follow(p, 0).path }
@@ -71,7 +74,10 @@ func (v *view) List(dir string) ([]effect.Entry, bool) {
 		}
 		return entries, err == nil
 	}
-	now := stamp{racy: at.info == nil}.with(at.info)
+	now := stamp{}.with(at.info)
+	if at.info == nil {
+		now = stampOf(at.path)
+	}
 	entries, ok := v.disk.listings.get(at.path, now, read)
 	entries = slices.Clone(entries)
 	for i, entry := range entries {

@@ -24,18 +24,59 @@ type place struct {
 	// link is true if the last name was a symlink. The other fields describe its target.
 	link bool
 	mode fs.FileMode
-	// info is nil for the root, and where nothing exists.
+	// info is nil where nothing exists, and for a folder that was not looked at by itself.
 	info fs.FileInfo
+}
+
+// places remembers where paths lead. Most decisions ask about too few to be worth a map.
+type places struct {
+	few [4]struct {
+		asked string
+		at    place
+	}
+	used int
+	more map[string]place
+}
+
+func (m *places) get(p string) (place, bool) {
+	for i := range m.used {
+		if m.few[i].asked == p {
+			return m.few[i].at, true
+		}
+	}
+	at, ok := m.more[p]
+	return at, ok
+}
+
+func (m *places) put(p string, at place) {
+	switch {
+	case m.used < len(m.few):
+		m.few[m.used].asked, m.few[m.used].at = p, at
+		m.used++
+	case m.more == nil:
+		m.more = map[string]place{p: at}
+	default:
+		m.more[p] = at
+	}
 }
 
 // follow resolves a path name by name. Unlike filepath.EvalSymlinks it goes on
 // past the end of what exists, and through a dangling link, as a write would.
 func (v *view) follow(p string, links int) place {
-	if at, ok := v.resolved[p]; ok {
-		return at
-	}
 	if len(p) > maxPath {
 		return place{path: path.Clean(p)}
+	}
+	// The first path of a decision is its project's root, which most others begin with.
+	if !v.probed {
+		if v.probed = true; path.IsAbs(p) && path.Clean(p) == p && !mayIgnoreCase(p) && isPlainFolder(p) {
+			v.plain = p
+		}
+	}
+	if effect.Within(v.plain, p) && !strings.HasSuffix(p, "/") {
+		return place{path: p, exists: true, mode: fs.ModeDir}
+	}
+	if at, ok := v.resolved.get(p); ok {
+		return at
 	}
 	trimmed := strings.TrimRight(p, "/")
 	cut := strings.LastIndexByte(trimmed, '/')
@@ -56,7 +97,7 @@ func (v *view) follow(p string, links int) place {
 	default:
 		at = place{path: child(parent.path, name)}
 	}
-	v.resolved[p] = at
+	v.resolved.put(p, at)
 	return at
 }
 
@@ -93,11 +134,15 @@ func (v *view) look(dir, name string, links int) place {
 			return at
 		}
 	}
-	// On Linux, only mounted disks of other systems commonly ignore letter case.
-	if runtime.GOOS != "linux" || strings.HasPrefix(p, "/mnt/") || strings.Contains(p, "/media/") {
+	if mayIgnoreCase(p) {
 		p = child(dir, storedName(dir, name, info))
 	}
 	return place{path: p, exists: true, mode: info.Mode(), info: info}
+}
+
+// mayIgnoreCase takes it that on Linux only the mounted disks of other systems ignore letter case.
+func mayIgnoreCase(p string) bool {
+	return runtime.GOOS != "linux" || strings.HasPrefix(p, "/mnt/") || strings.Contains(p, "/media/")
 }
 
 // isPerProcess names the links that would lead to this process's own folder

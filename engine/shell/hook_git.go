@@ -46,7 +46,7 @@ func gitHook(c *call) {
 	if c.st.dir == "" {
 		return
 	}
-	top := c.facts.Repo(c.st.dir).Root
+	top := c.treeOf(c.st.dir)
 	root := cmp.Or(top, c.st.dir)
 	if c.Is&^catalog.Harmless == 0 {
 		c.trust(root+"/.git/config", "git's settings file")
@@ -157,7 +157,7 @@ func gitDiffHook(c *call) {
 	operands := c.take()
 	// Outside a repository, or with a path outside it, git diff compares files as diff -r does.
 	plain := c.title == "git diff" && (c.has("--no-index") || len(operands) == 2 && slices.ContainsFunc(operands, func(w word) bool {
-		root := c.facts.Repo(c.st.dir).Root
+		root := c.treeOf(c.st.dir)
 		return c.exists(c.path(w)) && (root == "" || !effect.Within(c.facts.Resolve(c.path(w)), root))
 	}))
 	namesOnly := (c.title == "git log" || c.title == "git diff" && c.has("--stat", "--numstat", "--name-only", "--name-status")) &&
@@ -248,7 +248,7 @@ func gitLsFilesHook(c *call) {
 
 // gitRevParseHook knows the output that scripts build on. rev-parse prints back whatever is no revision.
 func gitRevParseHook(c *call) {
-	root := c.facts.Repo(c.st.dir).Root
+	root := c.treeOf(c.st.dir)
 	switch text := joined(c.operands); {
 	case c.has("--show-toplevel") && len(c.flags) == 1 && len(c.operands) == 0 && root != "":
 		c.stdout = printed(literal(root + "\n"))
@@ -276,4 +276,13 @@ func gitConfigHook(c *call) {
 	}
 	c.subject = c.enumerate(c.operands[:min(1, len(c.operands))])
 	c.Args = []catalog.Role{{Many: true}}
+}
+
+// treeOf returns the root of the working tree around dir. Most commands run in
+// that very folder, where git's settings need not be looked at to tell.
+func (c *call) treeOf(dir string) string {
+	if c.facts.Stat(dir + "/.git").Dir {
+		return c.facts.Resolve(dir)
+	}
+	return c.facts.Repo(dir).Root
 }

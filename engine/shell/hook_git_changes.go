@@ -15,7 +15,7 @@ func gitAddHook(c *call) {
 	if c.entry.Flag("--include-untracked") != nil && !c.has("-u", "-a") {
 		return
 	}
-	root := literal(cmp.Or(c.facts.Repo(c.st.dir).Root, "."))
+	root := literal(cmp.Or(c.treeOf(c.st.dir), "."))
 	operands := c.take()
 	if len(operands) == 0 {
 		c.subject, operands = "the changes", []word{root}
@@ -113,7 +113,7 @@ func gitDiscardHook(c *call) {
 		case op == effect.OpDelete && c.has("-x", "-X") && c.isFolder(c.path(w)):
 			// Ignored files, and so secrets, go too.
 			c.tree(op, w, &effect.Filter{Exclude: append(nameGlobs(c.values("-e")), ".git"), Hint: "-e %s"})
-		case c.title == "git rm" && c.isFolder(c.path(w)) && c.path(w) != c.facts.Repo(c.st.dir).Root:
+		case c.title == "git rm" && c.isFolder(c.path(w)) && c.path(w) != c.treeOf(c.st.dir):
 			c.tree(op, w, &effect.Filter{SkipIgnored: true})
 		default:
 			if c.title == "git rm" && c.isFolder(c.path(w)) {

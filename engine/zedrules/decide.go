@@ -31,6 +31,8 @@ type Verdict struct {
 	// Unsure is true where Zed's answer cannot be told. Mode is then Confirm, and
 	// only a person may answer.
 	Unsure bool
+	// Cleared holds the sub-commands, paths or addresses of a call that no deny or confirm rule matches.
+	Cleared []string
 }
 
 // Decide answers as Zed would. The inputs are the command, paths, address or
@@ -97,6 +99,9 @@ func (s *Set) decide(tool string, inputs []string, validate bool) Verdict {
 	v := t.decide(texts, allSplit, fallback)
 	if worst == TooComplex && v.Mode != Deny {
 		return Verdict{Mode: Confirm, Cause: CauseSubstitution, Unsure: true, Reason: refusals[TooComplex]}
+	}
+	if !v.Unsure && (v.Cause == CauseDefault || v.Mode == Allow) {
+		v.Cleared = texts
 	}
 	return v
 }

@@ -38,7 +38,7 @@ type heredoc struct {
 
 func tokenize(src string, b *budget) ([]token, bool) {
 	l := lexer{src: src, budget: b}
-	tokens := l.until(0, make([]token, 0, min(len(src)/4+2, 64)))
+	tokens := l.until(0, make([]token, 0, min(len(src)/4+2, 16)))
 	return tokens, b.spend(len(src)) && !l.failed
 }
 
