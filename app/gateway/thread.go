@@ -26,7 +26,8 @@ const (
 //
 // Only OpenAI's dialects name the thread. Otherwise it is known by its traits: its
 // first call, which tells it from a thread with the same first message, and across a
-// compaction the last messages before it. Each trait leads to the thread that last showed it.
+// compaction the last messages before it, or else its latest call. Each trait leads to
+// the thread that last showed it.
 type thread struct {
 	*conversation
 	links *links
@@ -80,7 +81,12 @@ func (t *thread) recognise(given string) {
 	}
 	// The oldest retained message may have been cut, so the second longest tail counts too.
 	tails := t.tailTraits(typed(t.said[:t.retained]))
-	for _, key := range slices.Concat(traits, tails[:min(2, len(tails))]) {
+	var latest []string
+	for _, c := range t.lastRound() {
+		// The user may have sent a message since that call.
+		latest = append(latest, t.latestTrait(c.Call, 0), t.latestTrait(c.Call, 1))
+	}
+	for _, key := range slices.Concat(traits, tails[:min(2, len(tails))], latest) {
 		if t.id = t.links.get(key); t.id != "" {
 			break
 		}
@@ -139,6 +145,9 @@ func (t *thread) begin(calls []wire.Call) {
 			traits = append(traits, t.callTraits(c)...)
 		}
 	}
+	if len(calls) > 0 {
+		traits = append(traits, t.latestTrait(calls[0], 0))
+	}
 	t.claim(traits)
 	if t.parent != "" {
 		t.links.set(trait("parent", t.id), t.parent, time.Time{})
@@ -156,6 +165,16 @@ func (t *thread) callTraits(c wire.Call) []string {
 		return []string{plain}
 	}
 	return []string{trait("mark", first, c.Name, c.Mark), plain}
+}
+
+// latestTrait finds a thread whose start was cut off without a summary, by a call of its last reply.
+// A call without a mark could be any thread's, so the user's message before it counts too.
+func (t *thread) latestTrait(c wire.Call, messagesSince int) string {
+	before := ""
+	if messages := typed(t.said); c.Mark == "" && len(messages) > messagesSince {
+		before = opening(messages[len(messages)-1-messagesSince])
+	}
+	return trait("latest", t.root, c.Name, c.Mark, canonical(c.Input), before)
 }
 
 // tailTraits stand for the last three, two and one of the messages.

@@ -230,3 +230,18 @@ func TestAttachmentsAreKnownByTheirTagsAlone(t *testing.T) {
 	const own = "<context>\nThe tests are frozen.\n</context>"
 	wantWords(t, w.probe(w.agent(scripted.Chat), own).User, own)
 }
+
+func TestAThreadOutlivesTheLossOfItsStart(t *testing.T) {
+	eachDialect(t, func(t *testing.T, dialect scripted.Dialect) {
+		w := newWorld(t, object{"mode": "default"})
+		a := w.agent(dialect)
+		thread := w.probe(a, "never push").Thread
+		start := len(a.History)
+		w.probe(a, "fix the tests")
+		w.restart(a)
+		a.History = a.History[start:]
+		if got := w.probe(a, "go on"); got.Thread != thread || !slices.Contains(w.words(got), "never push") {
+			t.Errorf("thread %s went on as %s, with the words %q", thread, got.Thread, w.words(got))
+		}
+	})
+}
