@@ -73,6 +73,22 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+// The first path that is asked about takes a quicker way, which must give the same answers.
+func TestResolvingARootFirst(t *testing.T) {
+	dir := repository(t)
+	link := path.Dir(dir) + "/link"
+	must(t, os.Symlink(dir, link))
+	for root, want := range map[string]string{dir: dir, link: dir, link + "/src": dir + "/src", dir + "/a.txt": dir + "/a.txt"} {
+		disk := facts.New().For(nil)
+		if got := disk.Resolve(root); got != want || disk.Stat(root).Dir == (root == dir+"/a.txt") {
+			t.Errorf("%s: got %s, %+v", root, got, disk.Stat(root))
+		}
+		if entries, ok := disk.List(path.Dir(dir)); !ok || len(entries) != 2 || disk.Resolve(link+"/a.txt") != dir+"/a.txt" {
+			t.Errorf("after %s: the folder above holds %+v", root, entries)
+		}
+	}
+}
+
 func TestRecoverable(t *testing.T) {
 	dir := repository(t)
 	write(t, dir, "dist/app.js", "", "node_modules/x/i.js", "", "local.db", "", "build/state.db", "", "new/b.txt", "b", "out/report.txt", "mine")
