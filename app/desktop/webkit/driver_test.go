@@ -181,8 +181,16 @@ const noAskWaits = `return !document.querySelector("article:not([data-ended])")`
 
 func (w *window) fill(name, text string) {
 	w.t.Helper()
+	// A key that a busy machine lets go of late is repeated, so the text is checked and typed again.
+	const holds = `const field = (function () {` + findControl + `}).apply(null, arguments);
+		if (field.value === arguments[1]) return true;
+		field.focus();
+		field.select();
+		document.execCommand("insertText", false, arguments[1]);
+		return false;`
 	_, err := w.send("POST", w.find(name)+"/value", e2e.Object{"text": text})
 	check(w.t, err)
+	w.until("the text of "+name, holds, name, text)
 }
 
 // onScreen returns the X window of a process, or "" while it shows none.

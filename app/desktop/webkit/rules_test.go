@@ -3,6 +3,7 @@
 package webkit
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -24,12 +25,18 @@ func TestRealZedAloneObeysRulesBuiltInTheWindow(t *testing.T) {
 
 	w := open(t, r)
 	w.click("Rules")
-	for list, command := range map[string]string{"allow": "touch", "deny": "touch allowed.txt denied.txt"} {
-		w.click("Add to Always " + list)
+	for _, rule := range [][2]string{{"deny", "touch allowed.txt denied.txt"}, {"allow", "touch"}} {
+		// The lists and the dialog move as answers arrive, so a click by position could hit a neighbour.
+		activate := func(name string) {
+			w.until("the control "+name, `const control = (function () {`+findControl+`}).apply(null, arguments);
+				if (control) control.click();
+				return !!control;`, name)
+		}
+		activate("Add to Always " + rule[0])
 		w.until("the builder", `return !!document.querySelector("dialog[open]")`)
-		w.fill("Command", command)
-		w.see("Commands starting with " + command)
-		w.click("Add")
+		w.fill("Command", rule[1])
+		w.see("Commands starting with " + rule[1])
+		activate("Add")
 		w.until("the builder to close", `return !document.querySelector("dialog[open]")`)
 	}
 	w.see("2 unsaved changes")
@@ -48,7 +55,8 @@ func TestRealZedAloneObeysRulesBuiltInTheWindow(t *testing.T) {
 	results := r.Await(model, message, 2).Results()
 	made := func(name string) bool { return e2e.Exists(filepath.Join(r.Project, name)) }
 	if !made("allowed.txt") || made("denied.txt") {
-		t.Fatalf("allowed.txt made: %t, denied.txt made: %t; Zed answered %+v", made("allowed.txt"), made("denied.txt"), results)
+		saved, _ := os.ReadFile(r.ZedFile("settings.json"))
+		t.Fatalf("allowed.txt made: %t, denied.txt made: %t; Zed answered %+v with the settings %s", made("allowed.txt"), made("denied.txt"), results, saved)
 	}
 
 	// Without a rule Zed prompts, so it was the rule that let the first command run.
