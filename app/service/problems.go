@@ -26,7 +26,8 @@ func (p *problems) set(slot *atomic.Pointer[settingswatch.Problem], problem *set
 
 // Problems lists what is wrong now, each with its mend.
 func (s *Service) Problems() []settingswatch.Problem {
-	all := slices.Concat(s.faults(), s.remarks())
+	faults, remarks := s.survey()
+	all := slices.Concat(faults, remarks)
 	if system, ok := s.options.Notifier.(notify.System); ok {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
@@ -42,24 +43,21 @@ func (s *Service) SubscribeProblems() (<-chan struct{}, func()) {
 	return s.problems.changes.Subscribe()
 }
 
-// remarks are the slips in files that are in force all the same. They are shown, but wake nobody.
-func (s *Service) remarks() []settingswatch.Problem {
-	return slices.DeleteFunc(s.fileProblems(), func(p settingswatch.Problem) bool { return p.Broken })
-}
-
-func (s *Service) fileProblems() []settingswatch.Problem {
-	return slices.Concat(s.Settings.Current().Problems, s.Gate.ProjectProblems())
-}
-
-// faults are the problems that keep Chaperone from working as the user set it up.
-func (s *Service) faults() []settingswatch.Problem {
-	var faults []settingswatch.Problem
+// survey finds the faults, which keep Chaperone from working as the user set it up,
+// and the remarks: slips in files that are in force all the same, which wake nobody.
+func (s *Service) survey() (faults, remarks []settingswatch.Problem) {
 	for _, problem := range []*settingswatch.Problem{s.problems.gateway.Load(), s.problems.socket.Load()} {
 		if problem != nil {
 			faults = append(faults, *problem)
 		}
 	}
-	faults = append(faults, slices.DeleteFunc(s.fileProblems(), func(p settingswatch.Problem) bool { return !p.Broken })...)
+	for _, problem := range slices.Concat(s.Settings.Current().Problems, s.Gate.ProjectProblems()) {
+		if problem.Broken {
+			faults = append(faults, problem)
+		} else {
+			remarks = append(remarks, problem)
+		}
+	}
 	if err := s.Grants.Trouble(); err != nil {
 		problem := settingswatch.Problem{File: s.Locations.ZedGlobal, Message: err.Error()}
 		errors.As(err, &problem)
@@ -71,7 +69,7 @@ func (s *Service) faults() []settingswatch.Problem {
 	if trouble := s.Desk.Trouble(); trouble != "" {
 		faults = append(faults, settingswatch.Problem{Message: trouble, Mend: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
 	}
-	return faults
+	return faults, remarks
 }
 
 // follow reacts to changes of the settings, and announces each fault once.
@@ -101,9 +99,9 @@ func (s *Service) follow(ctx context.Context) {
 		case <-own:
 		case <-due:
 			due = nil
-			faults := s.faults()
+			faults, remarks := s.survey()
 			notices.Set(ctx, asNotices(faults)...)
-			now := slices.Concat(faults, s.remarks())
+			now := slices.Concat(faults, remarks)
 			if !slices.EqualFunc(now, known, func(a, b settingswatch.Problem) bool { return a.Error() == b.Error() }) {
 				s.problems.changes.Send()
 			}
