@@ -37,9 +37,12 @@ func (r reading) ruling(set *zedrules.Set, tool string, trusting bool) zedrules.
 	return set.Decide(tool, r.inputs)
 }
 
-// zedAlone is the verdict of Zed's rule engine, which never sees some tools.
+// ungated reports whether the tool is one of Zed's own that its rules never see.
+func (j *judge) ungated() bool { return Known(j.action.Tool) && !zedrules.Gated(j.action.Tool) }
+
+// zedAlone is the verdict of Zed's rule engine.
 func (j *judge) zedAlone(r reading) zedrules.Verdict {
-	if Known(j.action.Tool) && !zedrules.Gated(j.action.Tool) {
+	if j.ungated() {
 		return zedrules.Verdict{Mode: zedrules.Allow, Cause: zedrules.CauseDefault}
 	}
 	return r.ruling(j.policy.zed, j.action.Tool, false)
@@ -49,7 +52,7 @@ func (j *judge) zedAlone(r reading) zedrules.Verdict {
 // matching part by part cannot: the rm guard, substitutions, invalid patterns and deny defaults.
 func (j *judge) wholeCall(r reading, zed zedrules.Verdict) finding {
 	worst := finding{verdict: Allow}
-	ungated := Known(j.action.Tool) && !zedrules.Gated(j.action.Tool)
+	ungated := j.ungated()
 	for _, set := range j.policy.sets() {
 		for _, key := range j.keys() {
 			rules, hasEntry := set.Tool(key)

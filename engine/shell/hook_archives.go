@@ -107,7 +107,7 @@ func (c *call) patch(w word) {
 		return
 	}
 	base := c.st.dir
-	if root := c.facts.Repo(base).Root; c.name == "git" && root != "" && root != c.facts.Resolve(base) {
+	if root := c.treeOf(base); c.name == "git" && root != "" && root != c.facts.Resolve(base) {
 		known = false
 	}
 	changed := 0

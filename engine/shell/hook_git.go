@@ -109,7 +109,7 @@ func (c *call) revision(w word) {
 		c.pathspec(effect.OpRead, w)
 	case inCommit && (w.s[0] != ':' || file != "" && !strings.ContainsAny(file[:1], "!^/(")):
 		base := c.st.dir
-		if root := c.facts.Repo(base).Root; root != "" && !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../") {
+		if root := c.treeOf(base); root != "" && !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../") {
 			base = root
 		}
 		c.touch(effect.Access{Op: effect.OpRead}, w.with(file), base)
@@ -128,7 +128,7 @@ func (c *call) pathspec(op effect.Op, w word) {
 			return
 		}
 		if strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "(top") {
-			base = cmp.Or(c.facts.Repo(base).Root, base)
+			base = cmp.Or(c.treeOf(base), base)
 		}
 		if strings.HasPrefix(rest, "(") {
 			_, rest, _ = strings.Cut(rest, ")")

@@ -155,7 +155,7 @@ func (c *call) inScratchRepo(p string) bool {
 		}
 	}
 	made := c.disk.written[c.facts.Resolve(dir)]
-	return made != nil && made.folder && !c.facts.Stat(dir).Exists && c.inAny(dir, c.env.Temp) && c.facts.Repo(dir).Root == "" &&
+	return made != nil && made.folder && !c.facts.Stat(dir).Exists && c.inAny(dir, c.env.Temp) && c.treeOf(dir) == "" &&
 		!slices.ContainsFunc(c.disk.links, func(l link) bool { return l.symbolic || !effect.Within(l.from, dir) })
 }
 
