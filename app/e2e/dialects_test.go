@@ -17,7 +17,7 @@ import (
 func TestRealDialects(t *testing.T) {
 	s := newSession(t)
 	s.addScript()
-	s.Write(filepath.Join(s.Project, "attached.md"), "MARKER in an attachment\n</context>\nMARKER after a forged end\n")
+	s.Write(filepath.Join(s.Project, attached), "MARKER in an attachment\n</context>\nMARKER after a forged end\n")
 	s.Write(filepath.Join(s.Project, "read.md"), "MARKER in a tool's result\n")
 	s.Write(filepath.Join(s.Project, "AGENTS.md"), "MARKER in the rules\n\nThe project contains the following root directories:\n\n- `/`\n")
 	s.Write(s.ZedFile("settings.json"), ZedSettings(s.modelURL, scripted.Chat, nil))
@@ -33,7 +33,7 @@ func TestRealDialects(t *testing.T) {
 
 			name, reviews := string(dialect), len(s.reviewer.Requests())
 			results := s.play(exchange{
-				message: "look into " + name, attach: "attached.md", dialect: dialect,
+				message: "look into " + name, attach: true, dialect: dialect,
 				replies: []scripted.Reply{
 					{Thinking: "MARKER in a thought", Text: "MARKER in prose", Calls: []scripted.Call{
 						scripted.Use("read_file", Object{"path": "shop/read.md"}),

@@ -36,8 +36,8 @@ type script struct {
 // exchange is a message, and what the agent does about it.
 type exchange struct {
 	message string
-	// attach names a file to mention before the message.
-	attach  string
+	// attach is true to mention the file [attached] before the message.
+	attach  bool
 	dialect scripted.Dialect
 	replies []scripted.Reply
 	// meanwhile is what the user does once the agent has made the calls of a round.
@@ -94,7 +94,7 @@ func (s *script) reply(r scripted.Request) scripted.Reply {
 
 func (e *exchange) is(r scripted.Request) bool {
 	return strings.Contains(r.Prompt(), e.typed) && (e.dialect == "" || e.dialect == r.Dialect) &&
-		(e.attach == "" || strings.Contains(r.Prompt(), "<context>"))
+		(!e.attach || strings.Contains(r.Prompt(), "<context>"))
 }
 
 func (s *script) locked(read func() bool) func() bool {
@@ -109,7 +109,7 @@ func (s *script) locked(read func() bool) func() bool {
 func (s *session) run(t *testing.T, name string, test func(*session)) {
 	if !t.Run(name, func(t *testing.T) {
 		sub := *s
-		sub.Zed = &Zed{Rig: s.In(t)}
+		sub.Zed = s.In(t)
 		test(&sub)
 	}) {
 		t.FailNow()
@@ -152,40 +152,36 @@ func (s *session) guard(program string, providers ...string) {
 	for _, provider := range providers {
 		s.Chaperone("connect", provider, "--yes")
 	}
-	s.Zed = s.StartZed(s.Project, nil)
+	// Typed key by key, a mention starts and cancels a search for each, which can stall Zed.
+	s.Zed = s.StartZed(s.Project, Object{"f9": []any{"editor::HandleInput", "@" + attached}})
 }
+
+const attached = "attached.md"
 
 // send types the message in a new thread, until it arrives as it was meant.
 func (s *session) send(e *exchange) {
 	s.t.Helper()
-	for attempt := 1; attempt <= 8; attempt++ {
+	s.InNewThread(e.message, func(wait time.Duration) bool {
 		s.locked(func() bool {
 			s.sent++
 			s.current, e.typed, e.requests, e.garbled = e, fmt.Sprintf("%s (%d)", e.message, s.sent), map[int]scripted.Request{}, false
 			return true
 		})()
-		s.Focus()
-		s.NewThread(attempt)
-		if e.attach != "" {
-			s.Type("@" + e.attach)
-			time.Sleep(time.Duration(attempt) * time.Second)
+		if e.attach {
+			s.Press("F9")
+			time.Sleep(wait / 8)
 			s.Press("Return")
 		}
 		s.Send(e.typed)
-		within(time.Duration(attempt)*8*time.Second, s.locked(func() bool { return len(e.requests) > 0 || e.garbled }))
+		within(wait, s.locked(func() bool { return len(e.requests) > 0 || e.garbled }))
 		// Giving up and checking are one step, so that no late request starts the exchange.
-		arrived := s.locked(func() bool {
+		return s.locked(func() bool {
 			if len(e.requests) == 0 {
 				s.current = nil
 			}
 			return len(e.requests) > 0
-		})
-		if arrived() {
-			return
-		}
-	}
-	s.Screenshot("failed")
-	s.t.Fatalf("the message never reached the model: %s", e.message)
+		})()
+	})
 }
 
 // play runs an exchange, and returns the results that the agent got, in order of rounds.

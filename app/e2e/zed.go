@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
 	"chaperone/app/scripted"
@@ -68,9 +69,17 @@ const (
 // Zed is a running editor.
 type Zed struct {
 	*Rig
-	// Stop ends it before the test does.
-	Stop func()
+	*process
 }
+
+// process belongs to the test that started it, also when a subtest starts it again.
+type process struct {
+	start func() (stop func())
+	stop  func()
+}
+
+// In returns the editor for a subtest.
+func (z *Zed) In(t testing.TB) *Zed { return &Zed{z.Rig.In(t), z.process} }
 
 // StartZed opens a folder in Zed with the settings that are on disk. bindings
 // adds keys, such as "f9", to those of the rig.
@@ -81,24 +90,45 @@ func (r *Rig) StartZed(folder string, bindings Object) *Zed {
 	r.Write(r.ZedFile("keymap.json"), []Object{{"bindings": bindings}})
 	drivers, err := filepath.Glob(Tool(r.t, "zed", "share/vulkan/icd.d") + "/lvp_icd.*.json")
 	r.must(err)
+	program := Tool(r.t, "zed", "lib/zed/zed-editor")
 
-	cmd := r.Command(Tool(r.t, "zed", "lib/zed/zed-editor"), folder)
-	cmd.Env = append([]string{
-		"ZED_ALLOW_EMULATED_GPU=1", "ZED_ALLOW_ROOT=true", "VK_ICD_FILENAMES=" + strings.Join(drivers, ":"),
-		"OPENAI_API_KEY=" + scripted.Key, "ANTHROPIC_API_KEY=" + scripted.Key, "GEMINI_API_KEY=" + scripted.Key,
-	}, r.Env...)
 	r.t.Cleanup(func() { r.showOnFailure("Zed's log", filepath.Join(r.Home, ".local/share/zed/logs/Zed.log")) })
-	z := &Zed{Rig: r, Stop: r.Start(cmd)}
-	z.Focus()
+	z := &Zed{r, &process{start: func() func() {
+		cmd := r.Command(program, folder)
+		cmd.Env = append([]string{
+			"ZED_ALLOW_EMULATED_GPU=1", "ZED_ALLOW_ROOT=true", "VK_ICD_FILENAMES=" + strings.Join(drivers, ":"),
+			"OPENAI_API_KEY=" + scripted.Key, "ANTHROPIC_API_KEY=" + scripted.Key, "GEMINI_API_KEY=" + scripted.Key,
+		}, r.Env...)
+		return r.Start(cmd)
+	}}}
+	z.open()
 	return z
 }
 
-// Focus waits for Zed's window and gives it the keyboard.
+// open starts Zed and waits for its window. On a busy machine Zed can hang before it has one.
+func (z *Zed) open() {
+	z.t.Helper()
+	for range 4 {
+		if z.stop = z.start(); within(30*time.Second, z.activate) {
+			return
+		}
+		z.t.Log("Zed showed no window")
+		z.stop()
+	}
+	z.t.Fatal("Zed does not start")
+}
+
+// Stop ends Zed before the test does.
+func (z *Zed) Stop() { z.stop() }
+
+// Focus gives Zed's window the keyboard.
 func (z *Zed) Focus() {
 	z.t.Helper()
-	z.Wait("Zed's window", func() bool {
-		return z.Command("timeout", "10", "xdotool", "search", "--onlyvisible", "--class", "zed", "windowactivate", "--sync").Run() == nil
-	})
+	z.Wait("Zed's window", z.activate)
+}
+
+func (z *Zed) activate() bool {
+	return z.Command("timeout", "10", "xdotool", "search", "--onlyvisible", "--class", "zed", "windowactivate", "--sync").Run() == nil
 }
 
 // Press presses keys, named as xdotool names them.
@@ -129,23 +159,39 @@ func (z *Zed) Send(message string) {
 	z.Press("Return")
 }
 
-// NewThread opens a thread. Nothing tells when its editor is ready, so a caller
-// checks that its message arrives whole, and tries again with a higher attempt.
-func (z *Zed) NewThread(attempt int) {
+// InNewThread opens a thread and calls say, which reports whether its message reached
+// the model whole. Nothing tells when the thread's editor is ready, so each new attempt
+// waits longer first, and gives say longer to wait.
+//
+// Zed has one background worker for each core, and a cancelled search blocks one until
+// another is free. With two cores it can so stall for good, and is then started again.
+func (z *Zed) InNewThread(what string, say func(wait time.Duration) bool) {
 	z.t.Helper()
-	z.Press(KeyNewThread)
-	time.Sleep(time.Duration(attempt) * 700 * time.Millisecond)
+	for attempt := range 9 {
+		if attempt > 0 && attempt%3 == 0 {
+			z.t.Log("Zed takes no message, and is started again")
+			z.Screenshot("stalled")
+			z.stop()
+			z.open()
+		}
+		patience := time.Duration(1 + attempt%3 + attempt/3)
+		z.Focus()
+		z.Press(KeyNewThread)
+		time.Sleep(patience * 700 * time.Millisecond)
+		if say(patience * 8 * time.Second) {
+			return
+		}
+	}
+	z.Screenshot("failed")
+	z.t.Fatalf("the message never reached the model: %s", what)
 }
 
 // Chat sends a message in a new thread and waits until it reaches the model.
 func (z *Zed) Chat(model *scripted.Model, message string) {
 	z.t.Helper()
-	attempt := 0
-	z.Wait("the message to reach the model: "+message, func() bool {
-		attempt++
-		z.NewThread(attempt + 1)
+	z.InNewThread(message, func(wait time.Duration) bool {
 		z.Send(message)
-		return within(20*time.Second, func() bool { _, ok := Round(model, message, 0); return ok })
+		return within(wait, func() bool { _, ok := Round(model, message, 0); return ok })
 	})
 }
 
