@@ -25,7 +25,7 @@ var kindPhrases = map[effect.Kind]string{
 
 // tableReason explains a verdict by those of the kinds whose cell gives it.
 func tableReason(mode Mode, verdict Verdict, kinds []effect.Kind) string {
-	var phrases []string
+	phrases := make([]string, 0, 4)
 	for _, kind := range kinds {
 		if mode.Cell(kind) == verdict && (kind != effect.Read || len(kinds) == 1 || verdict != Allow) {
 			phrases = append(phrases, kindPhrases[kind])
@@ -57,9 +57,9 @@ func Sentence(phrase string) string {
 // and says that there are more.
 func summary(parts []PartDecision) string {
 	const most = 3
-	order := make([]int, len(parts))
-	for i := range order {
-		order[i] = i
+	order := make([]int, 0, most)
+	for i := range parts {
+		order = append(order, i)
 	}
 	weight := func(i int) int {
 		if kinds := parts[i].Kinds; kinds[len(kinds)-1] == effect.Read {
@@ -72,7 +72,7 @@ func summary(parts []PartDecision) string {
 		order = order[:most]
 		slices.Sort(order)
 	}
-	var phrases []string
+	phrases := make([]string, 0, most)
 	for _, i := range order {
 		if does := parts[i].Does; does != "" && !slices.Contains(phrases, does) {
 			phrases = append(phrases, does)

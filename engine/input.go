@@ -43,13 +43,13 @@ func readInput(raw []byte) (input, error) {
 	if text == "" || text == "null" {
 		return input{}, nil
 	}
-	if nestsDeeper(text, maxInputDepth) {
+	if len(text) > maxInputDepth && nestsDeeper(text, maxInputDepth) {
 		return nil, fmt.Errorf("its input nests more than %d levels deep", maxInputDepth)
 	}
 	if text[0] != '{' || !gjson.Valid(text) {
 		return nil, errors.New("its input is not a JSON object")
 	}
-	var fields input
+	fields := make(input, 0, 2)
 	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
 		fields = append(fields, field{key.Str, value})
 		return true

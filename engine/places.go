@@ -25,7 +25,7 @@ func (j *judge) survey(part *effect.Part) places {
 	if part.Veto != "" {
 		found.secret = Sentence(part.Veto)
 	}
-	kinds := slices.Clone(part.Kinds)
+	kinds := append(make([]effect.Kind, 0, 8), part.Kinds...)
 	for _, a := range part.Files {
 		if a.Op == effect.OpList {
 			continue
@@ -115,6 +115,9 @@ func withinAnyForm(p, dir string) bool {
 
 // checkoutOf returns the protected checkout that an access touches.
 func (j *judge) checkoutOf(a effect.Access, resolved string) string {
+	if !a.Deep && len(j.policy.checkouts) == 0 && len(j.roots) == 1 && resolved == j.roots[0].real {
+		return "" // A copy's own folder is no part of its checkout, even if it is nested there.
+	}
 	if j.checkouts == nil {
 		j.checkouts = make([]string, 0, len(j.policy.checkouts)+1)
 		for _, dir := range j.policy.checkouts {

@@ -225,16 +225,24 @@ func (j *judge) readTerminal(in input) (reading, error) {
 	if err := cmp.Or(errCommand, errCd); err != nil {
 		return reading{}, err
 	}
-	for _, key := range []string{"allow_hosts", "allow_all_hosts", "fs_write_paths", "allow_fs_write_all", "allow_fs_write", "unsandboxed"} {
-		j.escalates = j.escalates || in.given(key)
+	for i := range in {
+		switch key := in[i].key; key {
+		case "allow_hosts", "allow_all_hosts", "fs_write_paths", "allow_fs_write_all", "allow_fs_write", "unsandboxed":
+			j.escalates = j.escalates || in.given(key)
+		}
 	}
 	return reading{parts: shell.Analyze(command, j.shellEnv(cd), j.facts), inputs: []string{command}}, nil
 }
 
 func (j *judge) shellEnv(cd string) shell.Env {
-	env := shell.Env{Dir: j.locate(cd)[0], Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
+	env := shell.Env{Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
 	for _, root := range j.roots {
 		env.Roots = append(env.Roots, root.given)
+	}
+	if cd == "" && len(env.Roots) > 0 {
+		env.Dir = env.Roots[0]
+	} else {
+		env.Dir = j.locate(cd)[0]
 	}
 	return env
 }

@@ -79,6 +79,9 @@ func (v *view) List(dir string) ([]effect.Entry, bool) {
 		now = stampOf(at.path)
 	}
 	entries, ok := v.disk.listings.get(at.path, now, read)
+	if !slices.ContainsFunc(entries, func(e effect.Entry) bool { return e.Link }) {
+		return entries, ok
+	}
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		if entry.Link {

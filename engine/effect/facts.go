@@ -9,6 +9,7 @@ type Facts interface {
 	// Stat describes what is at path, following symlinks.
 	Stat(path string) Entry
 	// List gives the entries of a folder sorted by name, and false if it exists but cannot be read.
+	// They must not be changed.
 	List(dir string) ([]Entry, bool)
 	// Find gives the files beneath dir that m matches, and false if the search was cut short.
 	Find(dir string, m Matcher) ([]string, bool)

@@ -30,14 +30,38 @@ type Text struct {
 // Prepare reads a text once, so that most patterns can turn it down in a few instructions.
 func Prepare(text string) Text {
 	t := Text{raw: text}
-	previous := rune(utf8.RuneSelf)
+	previous, flattened := rune(utf8.RuneSelf), true
 	for _, r := range text {
-		if r = flatten(r); r|previous < utf8.RuneSelf {
-			t.pairs.add(previous, r)
+		flat := flatten(r)
+		if flat|previous < utf8.RuneSelf {
+			t.pairs.add(previous, flat)
 		}
-		previous = r
+		previous, flattened = flat, flattened && flat == r
+	}
+	if flattened {
+		t.flat = text
 	}
 	return t
+}
+
+func (t *Text) String() string { return t.raw }
+
+// Sieve holds what each of a list of patterns needs of a text. It is packed, so that
+// going through hundreds costs little more than trying one.
+type Sieve []pairSet
+
+// Add puts a pattern at the end of the list.
+func (s *Sieve) Add(re *Regexp) { *s = append(*s, re.filter.pairs) }
+
+// Next returns the index of the first pattern, at or after from, that may match the text, or -1.
+func (s Sieve) Next(text *Text, from int) int {
+	have := text.pairs
+	for i := from; i < len(s); i++ {
+		if have.has(&s[i]) {
+			return i
+		}
+	}
+	return -1
 }
 
 // filter is what every text that a pattern matches must have.

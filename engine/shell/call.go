@@ -21,6 +21,7 @@ type call struct {
 	// entries are those of the program and its sub-commands, and entry the last of them.
 	entries []*catalog.Entry
 	entry   *catalog.Entry
+	lineage [3]*catalog.Entry
 
 	flags    []flag
 	operands []word
@@ -43,6 +44,9 @@ type call struct {
 
 // programName is the name by which a program is known, whatever its folder or letter case.
 func programName(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return s
+	}
 	s = strings.ToLower(s[strings.LastIndexAny(s, `/\`)+1:])
 	for _, extension := range []string{".exe", ".cmd", ".bat"} {
 		s = strings.TrimSuffix(s, extension)
@@ -70,7 +74,8 @@ func (a *analyzer) invoke(args []word, st state, stdin stream) *flow {
 	defer a.leave()
 	a.spend(len(args))
 	head := args[0]
-	c := &call{analyzer: a, name: programName(head.s), st: st, stdin: stdin, dashes: -1}
+	c := a.memory.calls.one()
+	c.analyzer, c.name, c.st, c.stdin, c.dashes = a, programName(head.s), st, stdin, -1
 	c.title = c.name
 	if !head.known() {
 		c.name, c.title = "", brief(head.raw)
@@ -103,7 +108,7 @@ func (c *call) locate(head word) bool {
 	if !head.known() {
 		return false
 	}
-	if !strings.ContainsAny(head.s, `/\`) {
+	if head.s == c.name || !strings.ContainsAny(head.s, `/\`) {
 		return head.s == c.name || hasDrive(c.env.Dir)
 	}
 	p := c.absolute(head.s, c.st.dir)
@@ -317,7 +322,7 @@ func (c *call) describe() string {
 
 // enumerate names a few words for a sentence.
 func (a *analyzer) enumerate(words []word) string {
-	var names []string
+	names := make([]string, 0, 3)
 	count := 0
 	for _, w := range words {
 		if w.isFiller() {

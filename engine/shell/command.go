@@ -23,7 +23,7 @@ func (a *analyzer) simple(s *syntax.Stmt, st state, stdin stream) flow {
 		a.begin(cmd, func() string { return zedrules.SpellDecl(a.src, cmd) })
 	}
 	stdin, outputs := a.redirects(s, st, stdin)
-	f := either(states{st})
+	var f flow
 	a.out = stream{}
 	switch cmd := s.Cmd.(type) {
 	case *syntax.CallExpr:
@@ -36,6 +36,8 @@ func (a *analyzer) simple(s *syntax.Stmt, st state, stdin stream) flow {
 	case *syntax.DeclClause:
 		f = either(states{a.declare(cmd, st)})
 		a.out = stream{}
+	default:
+		f = either(a.alone(st))
 	}
 	a.finishOutputs(outputs, true)
 	return f
@@ -67,7 +69,7 @@ func (a *analyzer) callExpr(cmd *syntax.CallExpr, st state, stdin stream) flow {
 		after = a.invoke(args, inner, stdin)
 	}
 	if after == nil {
-		return either(states{st})
+		return either(a.alone(st))
 	}
 	if len(cmd.Assigns) == 0 {
 		return *after

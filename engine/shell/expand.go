@@ -14,12 +14,12 @@ const pipePath = "/dev/fd/63"
 // fields expands words as the arguments of a command: braces, ~, variables,
 // substitutions, splitting and globs. It judges the commands nested in them.
 func (a *analyzer) fields(words []*syntax.Word, st state) []word {
-	out := make([]word, 0, len(words))
+	out := a.memory.words.room(len(words))
 	for _, w := range words {
 		if !a.spend(1) {
 			break
 		}
-		if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsAny(lit.Value, `\*?[{~`) {
+		if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsFunc(lit.Value, expands) {
 			out = append(out, literal(lit.Value))
 			continue
 		}
@@ -37,6 +37,11 @@ func (a *analyzer) fields(words []*syntax.Word, st state) []word {
 		}
 	}
 	return out
+}
+
+// expands reports whether a character makes unquoted text more than itself.
+func expands(r rune) bool {
+	return r == '\\' || r == '*' || r == '?' || r == '[' || r == '{' || r == '~'
 }
 
 // value expands a word to one string, as on the right of an assignment.
@@ -61,10 +66,12 @@ func (a *analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
 	}
 	if opened > maxBraces {
 		return nil, false
+	} else if opened == 0 {
+		return []*syntax.Word{w}, true
 	}
 	// The tree is walked again in loops, and SplitBraces changes the word.
 	clone := &syntax.Word{Parts: slices.Clone(w.Parts)}
-	if opened == 0 || !syntax.SplitBraces(clone) {
+	if !syntax.SplitBraces(clone) {
 		return []*syntax.Word{w}, true
 	}
 	var variants []*syntax.Word
@@ -257,6 +264,7 @@ func (e *expansion) quoted(s string) {
 	if !e.splitting {
 		return
 	}
+	e.pattern = slices.Grow(e.pattern, len(s))
 	for i := range len(s) {
 		if c := s[i]; c == '*' || c == '?' || c == '[' || c == ']' || c == '\\' {
 			e.pattern = append(e.pattern, '\\')

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"chaperone/engine/shell/catalog"
 	"chaperone/engine/shell/recipe"
@@ -12,18 +13,27 @@ import (
 
 // nameWords splits a task's name, such as "test:ci" or "spotlessCheck", into lower-case words.
 func nameWords(name string) []string {
-	var b strings.Builder
+	words, start := make([]string, 0, 2), 0
 	for i, r := range name {
-		if unicode.IsUpper(r) && i > 0 && unicode.IsLower(rune(name[i-1])) {
-			b.WriteByte(' ')
+		between := !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		if !between && (!unicode.IsUpper(r) || i == 0 || !unicode.IsLower(rune(name[i-1]))) {
+			continue
 		}
-		b.WriteRune(unicode.ToLower(r))
+		if start < i {
+			words = append(words, strings.ToLower(name[start:i]))
+		}
+		if start = i; between {
+			_, size := utf8.DecodeRuneInString(name[i:])
+			start += size
+		}
 	}
-	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if start < len(name) {
+		words = append(words, strings.ToLower(name[start:]))
+	}
+	return words
 }
 
-func isRisky(name string) bool {
-	words := nameWords(name)
+func isRisky(words []string) bool {
 	builds := len(words) > 0 && slices.Contains([]string{"build", "assemble", "compile", "bundle", "lint"}, words[0])
 	return slices.ContainsFunc(words, func(w string) bool {
 		return catalog.Words("risky-tasks").Has(w) && (!builds || !catalog.Words("build-flavours").Has(w))
@@ -34,10 +44,11 @@ func isRisky(name string) bool {
 // recipe is judged too, as in "frontend:lint", the telling word need not be the first.
 func isOrdinary(name string, anywhere bool) bool {
 	words := nameWords(name)
+	telling := words
 	if !anywhere && len(words) > 1 && !catalog.Words("ordinary-tools").Has(words[0]) {
-		words = words[:1]
+		telling = words[:1]
 	}
-	return slices.ContainsFunc(words, catalog.Words("ordinary-tasks").Has) && !isRisky(name)
+	return slices.ContainsFunc(telling, catalog.Words("ordinary-tasks").Has) && !isRisky(words)
 }
 
 func (c *call) requireOrdinary(task word, recipeRead bool) {
@@ -167,7 +178,7 @@ func (c *call) runTask(task word, args []word, vars map[string]string) {
 	}
 	forwarded := false
 	if len(r.Steps) > 0 {
-		key := []string{dir, joined(args).s}
+		key := append(make([]string, 0, 8), dir, joined(args).s)
 		for _, step := range r.Steps {
 			key = append(key, step.Dir, step.Script)
 		}

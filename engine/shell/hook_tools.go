@@ -25,7 +25,7 @@ func passedOnHook(c *call) {
 func environmentsHook(c *call) {
 	for _, w := range c.values("-e") {
 		for name := range strings.SplitSeq(w.s, ",") {
-			if !strings.HasPrefix(name, "py") || isRisky(name) || name == "pypi" {
+			if !strings.HasPrefix(name, "py") || isRisky(nameWords(name)) || name == "pypi" {
 				c.requireOrdinary(w.with(name), false)
 			}
 		}

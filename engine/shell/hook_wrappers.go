@@ -120,7 +120,7 @@ func (c *call) ordinaryScript(p string, args []word) bool {
 		return false
 	}
 	for _, w := range args {
-		if !w.known() || !consistsOf(w.s, "-_=") || isRisky(w.s) {
+		if !w.known() || !consistsOf(w.s, "-_=") || isRisky(nameWords(w.s)) {
 			return false
 		}
 	}

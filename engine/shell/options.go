@@ -17,7 +17,7 @@ type flag struct {
 // parse sorts the arguments into sub-commands, flags and operands.
 // It reports true if they only ask for help, which leaves nothing to judge.
 func (c *call) parse(node *catalog.Node, args []word) (help bool) {
-	c.entries, c.operands = make([]*catalog.Entry, 0, 3), nil
+	c.entries, c.operands, c.flags = c.lineage[:0], c.memory.words.room(min(len(args), 4)), c.memory.flags.room(min(len(args), 4))
 	c.descend(node, args)
 	// strange is true after an unknown flag, whose value may look like an operand.
 	strange := false
@@ -32,7 +32,7 @@ func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 			for _, skipped := range c.operands {
 				c.mention(skipped, c.st.dir)
 			}
-			node, args, c.operands = sub, args[1:], nil
+			node, args, c.operands = sub, args[1:], c.operands[:0]
 			c.title += " " + w.s
 			if c.descend(node, args); strange && !c.entry.AnyFlag {
 				c.unsure("An option before " + c.title + " is not known.")
@@ -182,7 +182,7 @@ func (c *call) readFlag(args []word) (rest []word, known bool) {
 func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
 
 func (c *call) takeValues(f flag, attached, rest []word) []word {
-	f.values = attached
+	f.values = append(c.memory.words.room(len(f.Values)), attached...)
 	for !f.Optional && len(f.values) < len(f.Values) {
 		if len(rest) == 0 {
 			c.unsure("The option " + f.Name + " lacks its value.")

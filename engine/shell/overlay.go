@@ -106,7 +106,7 @@ func (a *analyzer) madeFolder(p string) {
 	}
 }
 
-// listing lists a folder with the names that the line has added to it.
+// listing lists a folder with the names that the line has added to it. The entries must not be changed.
 func (a *analyzer) listing(dir string) ([]effect.Entry, bool) {
 	if dir == "" || a.visits > maxVisits {
 		return nil, false
@@ -122,7 +122,11 @@ func (a *analyzer) listing(dir string) ([]effect.Entry, bool) {
 			if !ok {
 				return nil, false
 			}
-			entries = append(entries, listed...)
+			if entries == nil && len(listed) > 0 {
+				entries = slices.Clip(listed)
+			} else {
+				entries = append(entries, listed...)
+			}
 		}
 	}
 	if len(a.disk.written) > 0 {

@@ -53,7 +53,8 @@ func (a *analyzer) begin(n syntax.Node, text func() string) {
 		return
 	}
 	if a.part = a.partOf(n); a.part == nil {
-		a.part = &part{Part: effect.Part{Text: text()}, node: n}
+		a.part = a.memory.parts.one()
+		a.part.Text, a.part.node = text(), n
 		a.parts = append(a.parts, a.part)
 	}
 }

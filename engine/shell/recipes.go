@@ -82,7 +82,8 @@ func (c *call) inFile(key string, walk func()) {
 		return
 	}
 	own, trusted := c.part, len(c.trusted)
-	steps := &part{class: own.class & catalog.Command}
+	steps := c.memory.parts.one()
+	steps.class = own.class & catalog.Command
 	c.part, c.recipes = steps, append(c.recipes, key)
 	walk()
 	c.part, c.recipes, c.stdout = own, c.recipes[:len(c.recipes)-1], stream{}
@@ -168,8 +169,12 @@ func (c *call) findRecipe(task word, vars map[string]string) (r recipe.Recipe, d
 // absent reports whether a folder's entries rule out a name or pattern in it, which saves a look at the disk.
 func absent(name string, entries []effect.Entry) bool {
 	top, _, _ := strings.Cut(name, "/")
-	return entries != nil && strings.Trim(top, ".") != "" && consistsOf(top, "._-") &&
-		!slices.ContainsFunc(entries, func(e effect.Entry) bool { return len(e.Name) == len(top) && strings.EqualFold(e.Name, top) })
+	for i := range entries {
+		if len(entries[i].Name) == len(top) && strings.EqualFold(entries[i].Name, top) {
+			return false
+		}
+	}
+	return entries != nil && top != "" && top != "." && top != ".." && consistsOf(top, "._-")
 }
 
 // recipeSource lets a reader see a folder. The task is trusted no further than each file that is read.

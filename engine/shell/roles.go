@@ -130,7 +130,7 @@ func roleNamed(name string) func(*call, word) {
 		return (*call).goToolFlags
 	case "profile":
 		return func(c *call, w word) {
-			if c.plainName(w); isRisky(w.s) {
+			if c.plainName(w); isRisky(nameWords(w.s)) {
 				c.unsure("The profile " + c.show(w) + " may make the build publish or use live systems.")
 			}
 		}

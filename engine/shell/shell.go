@@ -61,12 +61,14 @@ func Analyze(command string, env Env, facts effect.Facts) (parts []effect.Part) 
 			parts = refused(command, fmt.Sprintf("%s: %v", failure, fault))
 		}
 	}()
-	a := &analyzer{env: env, facts: facts, steps: baseSteps + stepsPerByte*len(command)}
+	a := newAnalyzer()
+	defer a.release()
+	a.env, a.facts, a.steps = env, facts, baseSteps+stepsPerByte*len(command)
 	st := state{dir: env.Dir}
 	switch shell := programName(env.Shell); {
 	case shell == "" || catalog.Words("posix-shells").Has(shell):
 		a.shell = shell
-		a.script(command, states{st}, stream{})
+		a.script(command, a.alone(st), stream{})
 	default:
 		a.foreignLine(command, shell, st)
 	}
@@ -121,7 +123,8 @@ type analyzer struct {
 
 	steps, visits, depth int
 	refusal              string
-	scratch              [128]byte
+	scratch              [256]byte
+	memory               *arena
 }
 
 // spend counts work, and reports whether the line is still within its limits.
@@ -221,7 +224,7 @@ func brokenExpansion(src string) bool {
 func (a *analyzer) inner(src string, st state, stdin stream) flow {
 	a.wrapped++
 	defer func() { a.wrapped-- }()
-	return a.script(src, states{st}, stdin)
+	return a.script(src, a.alone(st), stdin)
 }
 
 // text is the source of a node.

@@ -43,7 +43,7 @@ func (a *analyzer) harmlessSetting(name string, value word) bool {
 		return consistsOf(value.s, "_-./:") && !strings.Contains(value.s, "..") &&
 			!slices.ContainsFunc(strings.Split(value.s, ":"), func(dir string) bool { return strings.HasPrefix(dir, "/") && !a.inProject(dir) })
 	case name == "DJANGO_SETTINGS_MODULE":
-		return consistsOf(value.s, "_.") && slices.ContainsFunc(nameWords(value.s), func(w string) bool { return w == "test" || w == "testing" }) && !isRisky(value.s)
+		return consistsOf(value.s, "_.") && slices.ContainsFunc(nameWords(value.s), func(w string) bool { return w == "test" || w == "testing" }) && !isRisky(nameWords(value.s))
 	case catalog.Words("option-variables").Has(name):
 		for option := range strings.FieldsSeq(value.s) {
 			if !catalog.Words("harmless-options").Has(option) || !consistsOf(option, "_-=.") {

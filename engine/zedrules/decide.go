@@ -3,6 +3,8 @@ package zedrules
 import (
 	"fmt"
 	"slices"
+
+	"chaperone/engine/rustregex"
 )
 
 // Cause names the check of Zed's that gave a verdict.
@@ -92,7 +94,7 @@ func (s *Set) decide(tool string, inputs []string, validate bool) Verdict {
 		return Verdict{Mode: Deny, Cause: CauseInvalid, Rule: bad.Rule, List: bad.List,
 			Reason: fmt.Sprintf("Zed denies every use of %s until its invalid rule %s is mended: %v.", tool, quote(bad.Rule.Pattern), bad.Err)}
 	}
-	allowsEverything := fallback == Allow && len(t.deny) == 0 && len(t.confirm) == 0
+	allowsEverything := fallback == Allow && len(t.deny.rules) == 0 && len(t.confirm.rules) == 0
 	if validate && worst != Safe && !allowsEverything {
 		return Verdict{Mode: Deny, Cause: CauseSubstitution, Reason: refusals[worst]}
 	}
@@ -127,7 +129,13 @@ func guarded(input string, line Line) (string, bool) {
 
 // decide consults the lists in order. A rule that may or may not match makes the
 // verdict unsure, unless the verdict is the same either way.
-func (t *toolSet) decide(texts []string, mayAllow bool, fallback Mode) Verdict {
+func (t *toolSet) decide(sources []string, mayAllow bool, fallback Mode) Verdict {
+	texts := make([]rustregex.Text, 0, 4)
+	if len(t.deny.rules)+len(t.confirm.rules)+len(t.allow.rules) > 0 {
+		for _, source := range sources {
+			texts = append(texts, rustregex.Prepare(source))
+		}
+	}
 	var maybe []Verdict
 	settle := func(v Verdict) Verdict {
 		for _, m := range maybe {

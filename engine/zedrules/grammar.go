@@ -8,11 +8,14 @@ import (
 // Each method here reads one construct of Zed's shell grammar. One that returns
 // false has found no such construct, and has read nothing.
 
-func (s *splitter) peek(ahead int) token {
+// none is what lies past the last token.
+var none = &token{operator: true}
+
+func (s *splitter) peek(ahead int) *token {
 	if s.pos+ahead < len(s.tokens) {
-		return s.tokens[s.pos+ahead]
+		return &s.tokens[s.pos+ahead]
 	}
-	return token{operator: true}
+	return none
 }
 
 func (s *splitter) is(ahead int, operator string) bool {
@@ -198,11 +201,11 @@ func (s *splitter) redirect() (entry string, found bool) {
 	fd, op := s.peek(0), s.peek(1)
 	switch {
 	case fd.operator:
-		fd, op = token{}, fd
+		fd, op = none, fd
 	case !op.operator || op.start != fd.end || !isNumber(fd.text) || strings.HasPrefix(op.text, "&") || s.atProcessSubstitution(1):
 		return "", false
 	}
-	if !strings.ContainsAny(op.text, "<>") {
+	if strings.IndexByte(op.text, '<') < 0 && strings.IndexByte(op.text, '>') < 0 {
 		return "", false
 	}
 	if s.pos++; fd.text != "" {

@@ -1,6 +1,7 @@
 package zedrules
 
 import (
+	"iter"
 	"sync"
 
 	"chaperone/engine/rustregex"
@@ -37,7 +38,21 @@ type toolSet struct {
 	invalid              []Invalid
 }
 
-type ruleList []compiledRule
+type ruleList struct {
+	rules []compiledRule
+	sieve rustregex.Sieve
+}
+
+// candidates yields the rules that may match the text.
+func (l *ruleList) candidates(text *rustregex.Text) iter.Seq[compiledRule] {
+	return func(yield func(compiledRule) bool) {
+		for i := l.sieve.Next(text, 0); i >= 0; i = l.sieve.Next(text, i+1) {
+			if !yield(l.rules[i]) {
+				return
+			}
+		}
+	}
+}
 
 type compiledRule struct {
 	*pattern
@@ -57,12 +72,13 @@ func compileTool(rules ToolRules) *toolSet {
 	t := &toolSet{rules: rules}
 	compile := func(list List) ruleList {
 		source := rules.Rules(list)
-		compiled := make(ruleList, 0, len(source))
+		var compiled ruleList
 		for i, rule := range source {
 			if p := patternOf(rule); p.err != nil {
 				t.invalid = append(t.invalid, Invalid{list, rule, p.err})
 			} else {
-				compiled = append(compiled, compiledRule{p, &source[i]})
+				compiled.rules = append(compiled.rules, compiledRule{p, &source[i]})
+				compiled.sieve.Add(p.re)
 			}
 		}
 		return compiled
@@ -121,12 +137,12 @@ func (s *Set) Match(tool string, list List, text string) (Rule, Hit) {
 // no blanket. Every pattern that matches an MCP tool's empty text is a blanket
 // but for one such as "^$".
 func (s *Set) MatchNarrow(tool, text string) (Rule, bool) {
-	list := s.tool(tool).allow
-	if len(list) == 0 {
+	list := &s.tool(tool).allow
+	if len(list.rules) == 0 {
 		return Rule{}, false
 	}
 	prepared := rustregex.Prepare(text)
-	for _, r := range list {
+	for r := range list.candidates(&prepared) {
 		if r.match(&prepared) == Match && !r.blanket() {
 			return *r.rule, true
 		}
@@ -134,14 +150,18 @@ func (s *Set) MatchNarrow(tool, text string) (Rule, bool) {
 	return Rule{}, false
 }
 
-func (l ruleList) match(text string) (Rule, Hit) {
-	if len(l) == 0 {
+func (l *ruleList) match(text string) (Rule, Hit) {
+	if len(l.rules) == 0 {
 		return Rule{}, Miss
 	}
 	prepared := rustregex.Prepare(text)
+	return l.matchPrepared(&prepared)
+}
+
+func (l *ruleList) matchPrepared(text *rustregex.Text) (Rule, Hit) {
 	rule, result := Rule{}, Miss
-	for _, r := range l {
-		switch hit := r.match(&prepared); {
+	for r := range l.candidates(text) {
+		switch hit := r.match(text); {
 		case hit == Match:
 			return *r.rule, Match
 		case hit == Unsure && result == Miss:
@@ -152,26 +172,26 @@ func (l ruleList) match(text string) (Rule, Hit) {
 }
 
 // matchAny finds a rule that matches one of the texts, and that text.
-func (l ruleList) matchAny(texts []string) (rule Rule, text string, result Hit) {
-	for _, t := range texts {
-		switch r, hit := l.match(t); {
+func (l *ruleList) matchAny(texts []rustregex.Text) (rule Rule, text string, result Hit) {
+	for i := range texts {
+		switch r, hit := l.matchPrepared(&texts[i]); {
 		case hit == Match:
-			return r, t, Match
+			return r, texts[i].String(), Match
 		case hit == Unsure && result == Miss:
-			rule, text, result = r, t, Unsure
+			rule, text, result = r, texts[i].String(), Unsure
 		}
 	}
 	return rule, text, result
 }
 
 // matchAll tells whether every text is matched, with the first text's rule or an unsure one.
-func (l ruleList) matchAll(texts []string) (rule Rule, text string, result Hit) {
-	for _, t := range texts {
-		switch r, hit := l.match(t); {
+func (l *ruleList) matchAll(texts []rustregex.Text) (rule Rule, text string, result Hit) {
+	for i := range texts {
+		switch r, hit := l.matchPrepared(&texts[i]); {
 		case hit == Miss:
 			return Rule{}, "", Miss
 		case result == Miss, hit == Unsure:
-			rule, text, result = r, t, hit
+			rule, text, result = r, texts[i].String(), hit
 		}
 	}
 	return rule, text, result

@@ -9,7 +9,23 @@ import (
 // SpellCall gives a simple command of src as Zed's rules see it: its words
 // without their quotes, joined by single spaces. It is empty where Zed has no entry.
 func SpellCall(src string, call *syntax.CallExpr) string {
+	if text := source(src, call); len(call.Assigns) == 0 && isSpelled(text, len(call.Args)) {
+		return text
+	}
 	return spellNodes(src, call.Assigns, call.Args)
+}
+
+// isSpelled reports whether a command's source is already as Zed spells it: so many
+// plain words, and single spaces between them.
+func isSpelled(text string, words int) bool {
+	for i := range len(text) {
+		if text[i] == ' ' {
+			words--
+		} else if !ordinary[text[i]] {
+			return false
+		}
+	}
+	return words == 1
 }
 
 // SpellDecl is [SpellCall] for export, declare and their like.
@@ -60,6 +76,9 @@ func source(src string, node syntax.Node) string {
 
 // spellSource spells one word from its source. One that Zed cannot read stays as written.
 func spellSource(src string, mayAssign bool) string {
+	if ordinaryLen(src) == len(src) {
+		return src
+	}
 	src = joinLines(src)
 	b := budgetFor(src)
 	name, value := "", src
@@ -147,4 +166,6 @@ func redirectEntry(fd, op, target string) (string, bool) {
 	return fd + op + " " + target, true
 }
 
-func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+func isNumber(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+}

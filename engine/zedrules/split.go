@@ -1,5 +1,7 @@
 package zedrules
 
+import "sync"
+
 // Validation is Zed's opinion of a command line's syntax.
 type Validation string
 
@@ -30,8 +32,10 @@ type Line struct {
 // One difference is known. Zed garbles a substitution that follows a heredoc's
 // "<<END" on the same line, and may then pass it; here it is Unsafe.
 func Split(command string) Line {
-	b := budgetFor(command)
-	s := splitter{budget: &b}
+	work := workspaces.Get().(*workspace)
+	defer work.release()
+	work.budget = budgetFor(command)
+	b, s := &work.budget, splitter{budget: &work.budget, tokens: work.tokens[:0], commands: make([]string, 0, 4)}
 	switch parsed := s.line(command); {
 	case b.spent():
 		return Line{Validation: TooComplex}
@@ -50,6 +54,19 @@ func Split(command string) Line {
 	return line
 }
 
+// workspace is the memory that an everyday line needs, kept for the next.
+type workspace struct {
+	budget budget
+	tokens [24]token
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func (w *workspace) release() {
+	clear(w.tokens[:])
+	workspaces.Put(w)
+}
+
 // splitter parses one line, or one substitution's body, and gathers its entries on the way.
 type splitter struct {
 	budget *budget
@@ -66,7 +83,7 @@ type splitter struct {
 
 func (s *splitter) line(src string) bool {
 	var ok bool
-	if s.tokens, ok = tokenize(src, s.budget); !ok {
+	if s.tokens, ok = tokenize(src, s.budget, s.tokens); !ok {
 		return false
 	}
 	s.list()

@@ -36,9 +36,10 @@ type heredoc struct {
 	stripTabs bool
 }
 
-func tokenize(src string, b *budget) ([]token, bool) {
+// tokenize appends the tokens of src to an empty list.
+func tokenize(src string, b *budget, tokens []token) ([]token, bool) {
 	l := lexer{src: src, budget: b}
-	tokens := l.until(0, make([]token, 0, min(len(src)/4+2, 16)))
+	tokens = l.until(0, tokens)
 	return tokens, b.spend(len(src)) && !l.failed
 }
 
@@ -134,6 +135,23 @@ func lineLen(s string) int {
 
 var breaksWord = [256]bool{' ': true, '\t': true, '\n': true, '&': true, '|': true, ';': true, '(': true, ')': true, '<': true, '>': true}
 
+// ordinary marks the bytes that stand for themselves anywhere in a word.
+var ordinary = func() (table [256]bool) {
+	for c := range table {
+		table[c] = !breaksWord[c] && strings.IndexByte("\\'\"`$}", byte(c)) < 0
+	}
+	return table
+}()
+
+// ordinaryLen counts the ordinary bytes at the start of s.
+func ordinaryLen(s string) int {
+	n := 0
+	for n < len(s) && ordinary[s[n]] {
+		n++
+	}
+	return n
+}
+
 func (l *lexer) operator() string {
 	rest := l.src[l.pos:]
 	if strings.HasPrefix(rest, "((") {
@@ -142,7 +160,7 @@ func (l *lexer) operator() string {
 		l.arithmetic = false
 	}
 	for _, op := range operators {
-		if strings.HasPrefix(rest, op) {
+		if rest[0] == op[0] && strings.HasPrefix(rest, op) {
 			l.pos += len(op)
 			return op
 		}
@@ -163,6 +181,8 @@ func (l *lexer) word(closer byte) string {
 	for l.pos < len(l.src) && !l.failed {
 		c, rest := l.src[l.pos], l.src[l.pos:]
 		switch {
+		case ordinary[c]:
+			l.pos += ordinaryLen(rest)
 		case strings.HasPrefix(rest, "\\\n"):
 			text = append(text, l.src[from:l.pos]...)
 			l.pos += 2

@@ -17,7 +17,7 @@ type word struct {
 
 // readWord reads the source of one word. It fails on an unclosed quote.
 func readWord(src string, b *budget) (word, bool) {
-	if !strings.ContainsAny(src, "'\"\\$`") {
+	if ordinaryLen(src) == len(src) || !strings.ContainsAny(src, "'\"\\$`") {
 		return word{text: src}, true
 	}
 	s := wordScanner{src: src, budget: b, text: make([]byte, 0, len(src))}

@@ -32,8 +32,10 @@ type section struct {
 }
 
 var index struct {
-	once     sync.Once
-	root     Node
+	once sync.Once
+	root Node
+	// lists holds the nodes that are headed [@name], by name.
+	lists    map[string]*Node
 	sections []*section
 	clashes  []string
 }
@@ -85,7 +87,7 @@ func All() ([]*Entry, error) {
 // Words gives the "words" lines of the list that is headed [@name].
 func Words(name string) *Patterns {
 	index.once.Do(buildIndex)
-	if n := index.root.subs["@"+name]; n != nil {
+	if n := index.lists[name]; n != nil {
 		return &n.Entry().words
 	}
 	panic("catalog: no list named " + name)
@@ -115,6 +117,12 @@ func buildIndex() {
 			for spelling := range strings.SplitSeq(s.header, ", ") {
 				index.root.add(spelling, s)
 			}
+		}
+	}
+	index.lists = map[string]*Node{}
+	for header, node := range index.root.subs {
+		if name, ok := strings.CutPrefix(header, "@"); ok {
+			index.lists[name] = node
 		}
 	}
 }

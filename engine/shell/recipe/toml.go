@@ -23,7 +23,7 @@ const miseSettingsFiles = 8
 // Mise reads a task of mise.
 func Mise(src Source, task string) Recipe {
 	r := Recipe{Name: task}
-	tasks := map[string][]any{}
+	tables := make([]map[string]any, 0, miseSettingsFiles)
 	for _, file := range MiseFiles[:miseSettingsFiles] {
 		doc := r.load(&tomlFiles, src, file)
 		if doc == nil {
@@ -34,12 +34,7 @@ func Mise(src Source, task string) Recipe {
 		}
 		r.settings(at(doc, "env"))
 		table, _ := at(doc, "tasks").(map[string]any)
-		for name, definition := range table {
-			tasks[name] = append(tasks[name], definition)
-			for _, alias := range r.texts(at(definition, "alias")) {
-				tasks[alias] = append(tasks[alias], definition)
-			}
-		}
+		tables = append(tables, table)
 	}
 	for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
 		wanted, _, hasArgs := strings.Cut(queue[0], " ")
@@ -49,20 +44,33 @@ func Mise(src Source, task string) Recipe {
 		if !r.visit(wanted) {
 			continue
 		}
-		steps, names := len(r.Steps), matching(tasks, wanted)
-		for _, name := range names {
-			for _, definition := range tasks[name] {
-				queue = append(queue, r.miseTask(src, definition, wanted == task)...)
+		steps, defined := len(r.Steps), false
+		for _, table := range tables {
+			for _, name := range r.miseNames(table, wanted) {
+				queue, defined = append(queue, r.miseTask(src, table[name], wanted == task)...), true
 			}
 		}
 		queue = append(queue, r.miseScripts(src, wanted, wanted == task)...)
-		if found := len(names) > 0 || len(r.Steps) > steps; wanted == task {
+		if found := defined || len(r.Steps) > steps; wanted == task {
 			r.Found = found
 		} else if !found {
 			r.Unclear = "depends on a task that is not found"
 		}
 	}
 	return r
+}
+
+// miseNames gives the tasks of a table that a name or pattern stands for, also by an alias.
+func (r *Recipe) miseNames(tasks map[string]any, pattern string) (names []string) {
+	start, _, isPattern := strings.Cut(pattern, "*")
+	fits := func(name string) bool { return name == pattern || isPattern && strings.HasPrefix(name, start) }
+	for name, definition := range tasks {
+		if aliases := r.texts(at(definition, "alias")); fits(name) || slices.ContainsFunc(aliases, fits) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // miseTask adds the steps of one definition, and gives the tasks that it depends on.
