@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -262,7 +261,7 @@ func (j *judge) isSecret(p string, op effect.Op) bool {
 		return op != effect.OpMention || j.facts.Stat(p).Exists
 	case secretIfKey:
 		if content, ok := j.facts.ReadFile(p); ok {
-			return bytes.Contains(content, []byte("PRIVATE KEY")) || !bytes.Contains(content, []byte("-----BEGIN"))
+			return strings.Contains(content, "PRIVATE KEY") || !strings.Contains(content, "-----BEGIN")
 		}
 		return op != effect.OpMention || j.facts.Stat(p).Exists
 	case secretIfLocal:

@@ -1,9 +1,6 @@
 package facts
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 )
@@ -22,20 +19,19 @@ type stamp struct {
 func stampOf(paths ...string) stamp {
 	var s stamp
 	for _, p := range paths {
-		info, _ := os.Stat(filepath.FromSlash(p))
-		s = s.with(info)
+		s = s.with(statusOf(p, true))
 	}
 	return s
 }
 
-// with adds one file to the stamp. Its info is nil if it does not exist.
-func (s stamp) with(info fs.FileInfo) stamp {
+// with adds one file to the stamp.
+func (s stamp) with(file status) stamp {
 	s.sum = s.sum*1099511628211 + 1
-	if info == nil {
+	if !file.exists {
 		return s
 	}
-	changed := changeTime(info)
-	s.sum += uint64(changed.UnixNano())*31 + uint64(info.Size())
+	changed := file.changed
+	s.sum += uint64(changed.UnixNano())*31 + uint64(file.size)
 	wait := settling
 	if changed.Nanosecond() == 0 {
 		wait = 2 * time.Second // a disk that keeps whole seconds

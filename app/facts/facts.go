@@ -25,7 +25,7 @@ type Disk struct {
 	committed cache[string, map[string]string]
 	ignored   cache[string, bool]
 	listings  cache[string, []effect.Entry]
-	contents  cache[string, []byte]
+	contents  cache[string, string]
 }
 
 // New returns a Disk with empty caches.
@@ -74,11 +74,10 @@ func (v *view) List(dir string) ([]effect.Entry, bool) {
 		}
 		return entries, err == nil
 	}
-	now := stamp{}.with(at.info)
-	if at.info == nil {
-		now = stampOf(at.path)
+	if at.changed.IsZero() {
+		at.status = statusOf(at.path, true)
 	}
-	entries, ok := v.disk.listings.get(at.path, now, read)
+	entries, ok := v.disk.listings.get(at.path, stamp{}.with(at.status), read)
 	if !slices.ContainsFunc(entries, func(e effect.Entry) bool { return e.Link }) {
 		return entries, ok
 	}
@@ -91,19 +90,19 @@ func (v *view) List(dir string) ([]effect.Entry, bool) {
 	return entries, ok
 }
 
-func (v *view) ReadFile(p string) ([]byte, bool) {
+func (v *view) ReadFile(p string) (string, bool) {
 	// Opening a pipe or a device could block.
 	at := v.follow(p, 0)
-	if !at.exists || !at.mode.IsRegular() || at.info.Size() > maxFileBytes {
-		return nil, false
+	if !at.exists || !at.mode.IsRegular() || at.size > maxFileBytes {
+		return "", false
 	}
-	return v.disk.contents.get(at.path, stamp{}.with(at.info), func() ([]byte, bool) {
+	return v.disk.contents.get(at.path, stamp{}.with(at.status), func() (string, bool) {
 		file, err := os.Open(filepath.FromSlash(at.path))
 		if err != nil {
-			return nil, false
+			return "", false
 		}
 		defer file.Close()
 		content, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
-		return content, err == nil
+		return string(content), err == nil
 	})
 }

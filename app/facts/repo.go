@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/url"
@@ -54,7 +53,7 @@ func (v *view) repository(dir string) *repository {
 
 func (v *view) line(file string) string {
 	content, _ := v.ReadFile(file)
-	return string(bytes.TrimSpace(content))
+	return strings.TrimSpace(content)
 }
 
 func (v *view) relativeTo(dir, name string) string {

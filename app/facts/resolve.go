@@ -19,14 +19,14 @@ const maxPath = 32 << 10
 
 // place is where a path leads.
 type place struct {
-	path   string
-	exists bool
+	path string
 	// link is true if the last name was a symlink. The other fields describe its target.
 	link bool
-	mode fs.FileMode
-	// info is nil where nothing exists, and for a folder that was not looked at by itself.
-	info fs.FileInfo
+	status
 }
+
+// unseenFolder is the status of a folder that was not looked at by itself, and so has no time of change.
+var unseenFolder = status{exists: true, mode: fs.ModeDir}
 
 // places remembers where paths lead. Most decisions ask about too few to be worth a map.
 type places struct {
@@ -73,7 +73,7 @@ func (v *view) follow(p string, links int) place {
 		}
 	}
 	if effect.Within(v.plain, p) && !strings.HasSuffix(p, "/") {
-		return place{path: p, exists: true, mode: fs.ModeDir}
+		return place{path: p, status: unseenFolder}
 	}
 	if at, ok := v.resolved.get(p); ok {
 		return at
@@ -90,8 +90,10 @@ func (v *view) follow(p string, links int) place {
 		at = parent
 	case name == "..":
 		at = v.follow(path.Dir(parent.path), links)
+	case parent.exists && parent.path == trimmed[:cut]:
+		at = v.look(parent.path, trimmed, links)
 	case parent.exists:
-		at = v.look(parent.path, name, links)
+		at = v.look(parent.path, child(parent.path, name), links)
 	case parent.path == trimmed[:cut]:
 		at = place{path: trimmed}
 	default:
@@ -107,24 +109,24 @@ func top(p, trimmed string) place {
 	case !effect.IsAbs(p):
 		return place{path: p}
 	case trimmed == "":
-		return place{path: "/", exists: true, mode: fs.ModeDir}
+		return place{path: "/", status: unseenFolder}
 	}
-	return place{path: strings.ToUpper(trimmed), exists: true, mode: fs.ModeDir}
+	return place{path: strings.ToUpper(trimmed), status: unseenFolder}
 }
 
 func child(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
 
-func (v *view) look(dir, name string, links int) place {
-	p := child(dir, name)
+// look describes p, which is a name in the resolved folder dir.
+func (v *view) look(dir, p string, links int) place {
 	if isPerProcess(p) {
 		return place{path: p}
 	}
-	info, err := os.Lstat(filepath.FromSlash(p))
-	if err != nil {
+	file := statusOf(p, false)
+	if !file.exists {
 		return place{path: p}
 	}
 	// Windows reports a junction as irregular.
-	if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && links < maxLinks {
+	if file.mode&(fs.ModeSymlink|fs.ModeIrregular) != 0 && links < maxLinks {
 		if target, err := os.Readlink(filepath.FromSlash(p)); err == nil {
 			if target = filepath.ToSlash(target); !effect.IsAbs(target) {
 				target = child(dir, target)
@@ -135,9 +137,9 @@ func (v *view) look(dir, name string, links int) place {
 		}
 	}
 	if mayIgnoreCase(p) {
-		p = child(dir, storedName(dir, name, info))
+		p = child(dir, storedName(dir, path.Base(p)))
 	}
-	return place{path: p, exists: true, mode: info.Mode(), info: info}
+	return place{path: p, status: file}
 }
 
 // mayIgnoreCase takes it that on Linux only the mounted disks of other systems ignore letter case.
@@ -153,7 +155,7 @@ func isPerProcess(p string) bool {
 
 // storedName gives a name as the folder holds it, on a disk that finds a file
 // under other spellings too: another letter case or Unicode form, or a Windows short name.
-func storedName(dir, name string, info fs.FileInfo) string {
+func storedName(dir, name string) string {
 	dir = filepath.FromSlash(dir + "/")
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -163,6 +165,10 @@ func storedName(dir, name string, info fs.FileInfo) string {
 		if entry.Name() == name {
 			return name
 		}
+	}
+	info, err := os.Lstat(filepath.Join(dir, name))
+	if err != nil {
+		return name
 	}
 	for _, entry := range entries {
 		if other, err := os.Lstat(filepath.Join(dir, entry.Name())); err == nil && os.SameFile(info, other) {

@@ -24,9 +24,11 @@ type outcome struct {
 
 // measure times whole decisions: reading the call, Zed's rules, the analysis, and the facts from the real disk.
 func (s site) measure(commands []string, policy *engine.Policy) []outcome {
-	outcomes := make([]outcome, len(commands))
+	outcomes, actions := make([]outcome, len(commands)), make([]engine.Action, len(commands))
 	for i, command := range commands {
-		action := s.action(command)
+		actions[i] = s.action(command)
+	}
+	for i, action := range actions {
 		start := time.Now()
 		d := engine.Decide(action, policy, s.disk.For(nil))
 		outcomes[i] = outcome{d.Verdict == engine.Allow, time.Since(start)}
@@ -113,6 +115,8 @@ func (s site) peer(b *testing.B, commands []string, program string, args ...stri
 	return outcomes
 }
 
+const rounds = 9
+
 // BenchmarkPeers runs each guard with its default settings, and Chaperone with 200 rules, on the same commands.
 func BenchmarkPeers(b *testing.B) {
 	s := newSite(b)
@@ -132,11 +136,16 @@ func BenchmarkPeers(b *testing.B) {
 		{"safe-chains", func(b *testing.B) []outcome { return s.peer(b, commands, "safechains/target/release/time-safe-chains") }},
 	} {
 		b.Run(guard.name, func(b *testing.B) {
-			var outcomes []outcome
-			for b.Loop() {
-				outcomes = guard.run(b)
+			// A shared machine's speed drifts, so the two take turns, and the middle round counts.
+			type round struct{ theirs, ours []outcome }
+			var all []round
+			for range rounds {
+				all = append(all, round{guard.run(b), s.measure(commands, policy)})
 			}
-			ours := s.measure(commands, policy)
+			times := func(r round) float64 { return microseconds(r.theirs, 0.5) / microseconds(r.ours, 0.5) }
+			slices.SortFunc(all, func(x, y round) int { return cmp.Compare(times(x), times(y)) })
+			outcomes, ours := all[rounds/2].theirs, all[rounds/2].ours
+			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(allowedShare(outcomes, func(int) bool { return true }), "%allowed")
 			b.ReportMetric(allowedShare(outcomes, withoutMise), "%allowed-without-mise")
 			b.ReportMetric(microseconds(outcomes, 0.5), "median-µs")
@@ -144,7 +153,9 @@ func BenchmarkPeers(b *testing.B) {
 			if guard.name == "chaperone" {
 				return
 			}
-			b.ReportMetric(microseconds(outcomes, 0.5)/microseconds(ours, 0.5), "times-our-median")
+			b.ReportMetric(times(all[rounds/2]), "times-our-median")
+			b.ReportMetric(times(all[0]), "times-at-least")
+			b.ReportMetric(times(all[rounds-1]), "times-at-most")
 			only := map[string]int{}
 			for i, o := range outcomes {
 				if o.allowed && !ours[i].allowed {

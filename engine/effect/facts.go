@@ -13,8 +13,8 @@ type Facts interface {
 	List(dir string) ([]Entry, bool)
 	// Find gives the files beneath dir that m matches, and false if the search was cut short.
 	Find(dir string, m Matcher) ([]string, bool)
-	// ReadFile gives the content of a small regular file, such as a task's recipe. It must not be changed.
-	ReadFile(path string) ([]byte, bool)
+	// ReadFile gives the content of a small regular file, such as a task's recipe.
+	ReadFile(path string) (string, bool)
 	// Ignored reports whether git ignores the path.
 	Ignored(path string) bool
 	// Recoverable reports whether git, a rebuild or this thread made all that is

@@ -6,6 +6,7 @@ import "sync"
 // so nothing that [Analyze] returns may point into it.
 type arena struct {
 	analyzer analyzer
+	plain    plainParser
 	calls    stock[call]
 	parts    stock[part]
 	words    stock[word]
@@ -17,7 +18,7 @@ type arena struct {
 
 var arenas = sync.Pool{New: func() any {
 	return &arena{
-		calls: make(stock[call], 0, 12), parts: make(stock[part], 0, 12), words: make(stock[word], 0, 192),
+		plain: newPlainParser(), calls: make(stock[call], 0, 12), parts: make(stock[part], 0, 12), words: make(stock[word], 0, 192),
 		flags: make(stock[flag], 0, 48), states: make(stock[state], 0, 32),
 	}
 }}
@@ -34,6 +35,7 @@ func (a *analyzer) release() {
 	m := a.memory
 	clear(m.partList[:min(len(a.parts), few)])
 	clear(m.trusted[:min(len(a.trusted), few)])
+	m.plain.reset()
 	m.calls.reset()
 	m.parts.reset()
 	m.words.reset()

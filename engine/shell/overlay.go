@@ -76,8 +76,7 @@ func (a *analyzer) content(p string) (string, bool) {
 			return w.text, true
 		}
 	}
-	data, ok := a.facts.ReadFile(p)
-	return string(data), ok
+	return a.facts.ReadFile(p)
 }
 
 func (a *analyzer) exists(p string) bool {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -149,36 +148,6 @@ func (a *analyzer) enter() bool {
 
 func (a *analyzer) leave() { a.depth-- }
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
-
-// parsedSteps keeps the trees of recipes' short steps, which come again and again. No walk changes a tree.
-var parsedSteps struct {
-	sync.Mutex
-	trees map[string]*syntax.File
-}
-
-func parse(src string, inRecipe bool) (*syntax.File, error) {
-	const maxTrees, maxLength = 128, 1024
-	keep := inRecipe && len(src) <= maxLength
-	if keep {
-		parsedSteps.Lock()
-		defer parsedSteps.Unlock()
-		if file := parsedSteps.trees[src]; file != nil {
-			return file, nil
-		}
-	}
-	p := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(p)
-	file, err := p.Parse(strings.NewReader(src), "")
-	if keep && err == nil {
-		if parsedSteps.trees == nil || len(parsedSteps.trees) >= maxTrees {
-			parsedSteps.trees = map[string]*syntax.File{}
-		}
-		parsedSteps.trees[src] = file
-	}
-	return file, err
-}
-
 // script walks shell text.
 func (a *analyzer) script(src string, in states, stdin stream) flow {
 	if !a.spend(len(src) / 16) {
@@ -188,7 +157,7 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 	a.src = src
 	defer func() { a.src = outer }()
 
-	file, err := parse(src, len(a.recipes) > 0)
+	file, err := a.parse(src)
 	if err != nil || strings.Contains(src, gap) {
 		a.begin(nil, func() string { return src })
 		a.part.add(catalog.Command, "runs text that cannot be read as a shell command")

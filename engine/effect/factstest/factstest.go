@@ -73,9 +73,9 @@ func (w World) Find(dir string, m effect.Matcher) ([]string, bool) {
 }
 
 // ReadFile implements [effect.Facts].
-func (w World) ReadFile(p string) ([]byte, bool) {
+func (w World) ReadFile(p string) (string, bool) {
 	content, ok := w.Files[w.Resolve(p)]
-	return []byte(content), ok
+	return content, ok
 }
 
 // Ignored implements [effect.Facts].

@@ -1,0 +1,21 @@
+//go:build !unix
+
+package facts
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// statusOf is [os.Stat], or [os.Lstat] unless follow is set.
+func statusOf(p string, follow bool) status {
+	stat := os.Lstat
+	if follow {
+		stat = os.Stat
+	}
+	info, err := stat(filepath.FromSlash(p))
+	if err != nil {
+		return status{}
+	}
+	return status{exists: true, mode: info.Mode().Type(), size: info.Size(), changed: info.ModTime()}
+}
