@@ -68,9 +68,7 @@ func (v *view) follow(p string, links int) place {
 	}
 	// The first path of a decision is its project's root, which most others begin with.
 	if !v.probed {
-		if v.probed = true; path.IsAbs(p) && path.Clean(p) == p && !mayIgnoreCase(p) && isPlainFolder(p) {
-			v.plain = p
-		}
+		v.probed, v.plain = true, probe(p)
 	}
 	if effect.Within(v.plain, p) && !strings.HasSuffix(p, "/") {
 		return place{path: p, status: unseenFolder}
@@ -101,6 +99,19 @@ func (v *view) follow(p string, links int) place {
 	}
 	v.resolved.put(p, at)
 	return at
+}
+
+// probe returns the folder, or better its .git, if it is quick to see that no symlink lies on the way.
+func probe(dir string) string {
+	if !path.IsAbs(dir) || path.Clean(dir) != dir || mayIgnoreCase(dir) {
+		return ""
+	}
+	for _, p := range [...]string{child(dir, ".git"), dir} {
+		if isPlainFolder(p) {
+			return p
+		}
+	}
+	return ""
 }
 
 // top describes the root or a drive.
