@@ -35,7 +35,7 @@ func (world) List(string) ([]effect.Entry, bool) { return nil, true }
 
 func (world) Find(string, effect.Matcher) ([]string, bool) { return nil, true }
 
-func (world) ReadFile(string) ([]byte, bool) { return nil, false }
+func (world) ReadFile(string) (string, bool) { return "", false }
 
 func (world) Ignored(p string) bool {
 	rel, inside := effect.Below(p, project)
