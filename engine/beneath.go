@@ -39,7 +39,13 @@ func (j *judge) reaches(a effect.Access, dir, target string, folder bool) bool {
 		}
 		included = included || matched || err != nil
 	}
-	return included && (!filter.SkipIgnored || !j.facts.Ignored(target) || j.facts.Ignored(dir))
+	switch {
+	case !included, filter.SkipLinks && !folder && j.facts.Stat(target).Link:
+		return false
+	case (filter.SkipIgnored || filter.SkipCommitted) && j.facts.Ignored(target):
+		return !filter.SkipIgnored || j.facts.Ignored(dir)
+	}
+	return !filter.SkipCommitted || !j.facts.Recoverable(target)
 }
 
 func matchBelow(pattern, rel string) (bool, error) {
@@ -49,33 +55,44 @@ func matchBelow(pattern, rel string) (bool, error) {
 	return doublestar.Match(strings.TrimPrefix(pattern, "./"), rel)
 }
 
-// secretsBeneath returns the secrets that a deep access touches, and false if
-// the folder was too large to tell.
-func (j *judge) secretsBeneath(a effect.Access, dir string) (found []string, complete bool) {
+// contents is what a deep access finds beneath a folder.
+type contents struct {
+	// secrets are those that it touches, and suspects all files of telling names.
+	secrets, suspects []string
+	// vast is true if the folder was too large to tell.
+	vast bool
+}
+
+func (j *judge) lookBeneath(a effect.Access, dir string) contents {
+	// Renaming a folder moves all that is in it, whatever the part says of depth.
+	if a.Deep = a.Deep || a.Op == effect.OpMove; !a.Deep {
+		return contents{}
+	}
 	if isCredentialFolder(strings.ToLower(dir)) {
-		return []string{dir}, true
+		return contents{secrets: []string{dir}}
 	}
 	if !j.facts.Stat(dir).Dir {
-		return nil, true
+		return contents{}
 	}
 	// Above the home folder, the well-known stores settle it without a long search.
 	if home := j.facts.Resolve(j.policy.machine.Home); effect.Within(home, dir) {
 		for _, name := range [...]string{".ssh", ".gnupg", ".aws", ".kube", ".config/gh"} {
 			if store := path.Join(home, name); j.facts.Stat(store).Dir && j.reaches(a, dir, store, false) {
-				return []string{store}, true
+				return contents{secrets: []string{store}}
 			}
 		}
 	}
-	candidates, complete := j.facts.Find(dir, j.finderFor(dir))
-	for _, file := range candidates {
-		if len(found) == maxNamed {
+	suspects, complete := j.facts.Find(dir, j.finderFor(dir))
+	found := contents{suspects: suspects, vast: !complete}
+	for _, file := range suspects {
+		if len(found.secrets) == maxNamed {
 			break
 		}
 		if j.reaches(a, dir, file, false) && (j.isSecret(file, a.Op) || !a.Op.Writes() && j.isSecret(j.facts.Resolve(file), a.Op)) {
-			found = append(found, file)
+			found.secrets = append(found.secrets, file)
 		}
 	}
-	return found, complete
+	return found
 }
 
 // maxNamed is how many secrets a denial names.

@@ -41,10 +41,10 @@ func (j *judge) survey(part *effect.Part) places {
 		resolved := j.realPath(a)
 		kinds = append(kinds, j.kindsOf(part, a, resolved)...)
 		if found.secret == "" {
-			var complete bool
-			if found.secret, complete = j.secretOrOwn(a, resolved); !complete {
+			var doubt string
+			if found.secret, doubt = j.exposure(a, resolved); doubt != "" {
 				kinds = append(kinds, effect.Command)
-				part.Notes = append(slices.Clip(part.Notes), j.show(resolved)+" holds too many files to check for secrets.")
+				part.Notes = append(slices.Clip(part.Notes), doubt)
 			}
 		}
 		if j.mode.bypass {
@@ -68,43 +68,59 @@ func secretReason(name string) string {
 	return name + " is a secret, which no agent may read or change."
 }
 
-// secretOrOwn gives the reason why an access is denied in every mode, and
-// false if a folder was too large to tell.
-func (j *judge) secretOrOwn(a effect.Access, resolved string) (reason string, complete bool) {
+// exposure gives the reason why an access is denied in every mode, or else a
+// note on why it may show a secret all the same.
+func (j *judge) exposure(a effect.Access, resolved string) (reason, doubt string) {
+	if reason := j.secretOrOwn(a, resolved); reason != "" {
+		return reason, ""
+	}
+	beneath := j.lookBeneath(a, resolved)
+	switch {
+	case len(beneath.secrets) > 0:
+		return j.secretsReason(a, resolved, beneath.secrets), ""
+	case beneath.vast:
+		return "", j.show(resolved) + " holds too many files to check for secrets."
+	case a.Op == effect.OpRead:
+		if file := j.credentialShown(a, resolved, beneath.suspects); file != "" {
+			return "", j.show(file) + " seems to hold a token or password, which this may show."
+		}
+	}
+	return "", ""
+}
+
+// secretOrOwn gives the reason why the path itself is denied in every mode.
+func (j *judge) secretOrOwn(a effect.Access, resolved string) string {
 	if j.isSecret(a.Path, a.Op) {
-		return secretReason(j.show(a.Path)), true
+		return secretReason(j.show(a.Path))
 	}
 	if resolved != a.Path && j.isSecret(resolved, a.Op) || a.Op == effect.OpMention && isCredentialFolder(strings.ToLower(resolved)) {
-		return secretReason(j.show(resolved)), true
+		return secretReason(j.show(resolved))
 	}
 	if a.Op.Writes() || a.Op == effect.OpMention {
 		for _, own := range j.policy.machine.OwnState {
 			if effect.Within(a.Path, own) || effect.Within(resolved, own) || a.Op.Writes() && j.reaches(a, resolved, own, true) {
-				return j.show(own) + " is Chaperone's own state, which no agent may change.", true
+				return j.show(own) + " is Chaperone's own state, which no agent may change."
 			}
 		}
 	}
-	// Renaming a folder moves all that is in it, whatever the part says of depth.
-	if a.Deep = a.Deep || a.Op == effect.OpMove; !a.Deep {
-		return "", true
-	}
-	found, complete := j.secretsBeneath(a, resolved)
-	if len(found) == 0 {
-		return "", complete
-	}
+	return ""
+}
+
+// secretsReason names the secrets beneath a folder, and how to leave them out.
+func (j *judge) secretsReason(a effect.Access, dir string, secrets []string) string {
 	var names, exclusions []string
-	for _, file := range found {
+	for _, file := range secrets {
 		names = append(names, j.show(file))
 		if a.Filter != nil && a.Filter.Hint != "" {
 			exclusions = append(exclusions, strings.ReplaceAll(a.Filter.Hint, "%s", path.Base(file)))
 		}
 	}
-	reason = fmt.Sprintf("This would touch secrets beneath %s: %s.", j.show(resolved), strings.Join(names, ", "))
+	reason := fmt.Sprintf("This would touch secrets beneath %s: %s.", j.show(dir), strings.Join(names, ", "))
 	if len(exclusions) > 0 {
 		slices.Sort(exclusions)
-		return reason + " Add " + strings.Join(slices.Compact(exclusions), " ") + " and try again.", true
+		return reason + " Add " + strings.Join(slices.Compact(exclusions), " ") + " and try again."
 	}
-	return reason + " Name the files that you need instead.", true
+	return reason + " Name the files that you need instead."
 }
 
 // withinAnyForm is [effect.Within] for a folder that the user typed, whose

@@ -42,10 +42,13 @@ func TestSecretsAreDeniedEvenInBypass(t *testing.T) {
 }
 
 func TestASearchTouchesWhatItWouldRead(t *testing.T) {
-	check(t, policy(auto, ""), world(), []row{{"ignored and private files are not searched", call("grep", "regex", "x"), engine.Allow, engine.StepTable}})
+	w := world()
+	check(t, policy(auto, ""), w, []row{{"a link to a secret is searched", call("grep", "regex", "x"), engine.Deny, engine.StepSecrets}})
+	delete(w.Links, shop+"/harmless")
+	check(t, policy(auto, ""), w, []row{{"ignored and private files are not searched", call("grep", "regex", "x"), engine.Allow, engine.StepTable}})
 
 	p := policy(`{"mode":"auto","secrets":["*.tfstate"]}`, "")
-	check(t, p, world(), []row{
+	check(t, p, w, []row{
 		{"a pattern that leaves it out", call("grep", "regex", "x", "include_pattern", "shop/**/*.go"), engine.Allow, engine.StepTable},
 		{"a file type", call("grep", "regex", "x", "include_pattern", "*.md"), engine.Allow, engine.StepTable},
 		{"a folder", call("grep", "regex", "x", "include_pattern", "src/**"), engine.Allow, engine.StepTable},
@@ -54,11 +57,11 @@ func TestASearchTouchesWhatItWouldRead(t *testing.T) {
 		{"an external pattern that takes in an ignored file", external(call("grep", "regex", "x", "include_pattern", ".en*")), engine.Deny, engine.StepSecrets},
 		{"another folder", external(call("grep", "regex", "x", "path", shop+"/src")), engine.Allow, engine.StepTable},
 	})
-	if d := engine.Decide(call("grep", "regex", "x"), p, world()); d.Verdict != engine.Deny || !strings.Contains(d.Reason, "include_pattern that leaves out main.tfstate") {
+	if d := engine.Decide(call("grep", "regex", "x"), p, w); d.Verdict != engine.Deny || !strings.Contains(d.Reason, "include_pattern that leaves out main.tfstate") {
 		t.Errorf("got %s: %s", d.Verdict, d.Reason)
 	}
 
-	vast := world()
+	vast := w
 	vast.Vast = []string{shop}
 	check(t, policy(auto, ""), vast, []row{{"a folder too large to check", call("grep", "regex", "x"), engine.Review, engine.StepTable}})
 }

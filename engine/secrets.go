@@ -20,6 +20,8 @@ type secrecy int
 
 const (
 	notSecret secrecy = iota
+	// revealing files are no secrets, but may have a token among their settings.
+	revealing
 	// secretIfLocal files are often committed with harmless settings, and hold
 	// tokens where they are not: .npmrc, .envrc.
 	secretIfLocal
@@ -116,6 +118,9 @@ func secrecyOf(p string) secrecy {
 			}
 		}
 	}
+	if secretExtensions[path.Ext(name)] == notSecret && isSettingsFile(p) {
+		return revealing
+	}
 	return secretExtensions[path.Ext(name)]
 }
 
@@ -154,18 +159,6 @@ func isCredentialFolder(p string) bool {
 	}
 	return strings.HasSuffix(p, "/.config/gh")
 }
-
-// mayHoldSecrets reports whether a path is no store of credentials, but shows some as a
-// rule: a shell's or database client's history, a whole disk, or the machine's memory.
-func mayHoldSecrets(p string) bool {
-	if device, ok := strings.CutPrefix(p, "/dev/"); ok {
-		return slices.ContainsFunc(rawDevices, func(start string) bool { return strings.HasPrefix(device, start) })
-	}
-	name := path.Base(p)
-	return p == "/proc/kcore" || name == "fish_history" || name == "ConsoleHost_history.txt" || name[0] == '.' && strings.HasSuffix(name, "_history")
-}
-
-var rawDevices = []string{"mem", "kmem", "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "dm-", "mapper/", "md", "loop", "input/"}
 
 // secretGlobs holds the secrets that the user and the project list. As in
 // .gitignore, a relative pattern matches at any depth, and a folder covers its content.
@@ -269,7 +262,7 @@ func (j *judge) isSecret(p string, op effect.Op) bool {
 			return true
 		}
 		return j.facts.Stat(p).Exists && !j.facts.Recoverable(p)
-	case notSecret:
+	case notSecret, revealing:
 	}
 	// A listed path may itself lead through a symlink.
 	return slices.ContainsFunc(j.policy.secretPaths, func(listed string) bool { return effect.Within(p, j.facts.Resolve(listed)) })

@@ -160,8 +160,8 @@ func TestRepo(t *testing.T) {
 	disk, remotes := facts.New(), map[string]string{"origin": "https://example.com/acme/shop.git"}
 	settle()
 	for from, want := range map[string]effect.Repo{
-		dir + "/src":            {Root: dir, Branch: "main", Remotes: remotes},
-		dir + "/copies/fix/src": {Root: dir + "/copies/fix", Main: dir, Branch: "fix", Remotes: remotes},
+		dir + "/src":            {Root: dir, Config: dir + "/.git/config", Branch: "main", Remotes: remotes},
+		dir + "/copies/fix/src": {Root: dir + "/copies/fix", Main: dir, Config: dir + "/.git/config", Branch: "fix", Remotes: remotes},
 		path.Dir(dir):           {},
 	} {
 		if got := disk.For(nil).Repo(from); !reflect.DeepEqual(got, want) {

@@ -72,7 +72,7 @@ func (v *view) Repo(dir string) effect.Repo {
 	found, _ := v.disk.repos.get(repo.root, stampOf(config, head), func() (effect.Repo, bool) {
 		// Not "git remote -v", whose answer also depends on files that are not stamped.
 		out, ok := repo.git("config", "--file", filepath.FromSlash(config), "--null", "--get-regexp", `^remote\..*\.url$`)
-		found := effect.Repo{Root: repo.root, Remotes: parseRemotes(out)}
+		found := effect.Repo{Root: repo.root, Config: config, Remotes: parseRemotes(out)}
 		if branch, onBranch := strings.CutPrefix(v.line(head), "ref: refs/heads/"); onBranch && branch != ".invalid" {
 			found.Branch = branch
 		}

@@ -62,10 +62,12 @@ type Access struct {
 // Filter narrows a deep access to the files that the program would really touch.
 // A glob without a slash matches one name; with a slash, the path below the folder.
 type Filter struct {
-	Include     []string // if any, only files that match one
-	Exclude     []string // files and folders that are left out
-	SkipHidden  bool     // names that start with a dot are left out
-	SkipIgnored bool     // what git ignores is left out
+	Include       []string // if any, only files that match one
+	Exclude       []string // files and folders that are left out
+	SkipHidden    bool     // names that start with a dot are left out
+	SkipIgnored   bool     // what git ignores is left out
+	SkipLinks     bool     // symlinks are not followed
+	SkipCommitted bool     // what git already has is left out
 	// Hint is the option that leaves a file out, with %s for its name: "--exclude=%s".
 	Hint string
 }

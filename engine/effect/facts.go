@@ -44,6 +44,8 @@ type Repo struct {
 	Root string
 	// Main is the main checkout when Root is a linked worktree, else empty.
 	Main string
+	// Config is the file of the repository's settings, which its worktrees share.
+	Config string
 	// Branch is empty on a detached head.
 	Branch string
 	// Remotes maps each remote's name to its URL, without credentials.

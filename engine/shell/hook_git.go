@@ -14,6 +14,8 @@ func gitHookNamed(name string) func(*call) {
 	switch name {
 	case "git-add":
 		return gitAddHook
+	case "git-addresses":
+		return gitAddressesHook
 	case "git-checkout":
 		return gitCheckoutHook
 	case "git-config":
@@ -187,7 +189,7 @@ func gitGrepHook(c *call) {
 		pattern, _ := c.shift()
 		c.apply(catalog.Role{}, pattern)
 	}
-	filter := &effect.Filter{SkipIgnored: !c.has("--no-index", "--no-exclude-standard"), Exclude: []string{".git"}, Hint: "':!*%s'"}
+	filter := &effect.Filter{SkipIgnored: !c.has("--no-index", "--no-exclude-standard"), SkipLinks: true, Exclude: []string{".git"}, Hint: "':!*%s'"}
 	var paths []word
 	dashes := c.dashes
 	for i, w := range c.take() {
@@ -266,6 +268,7 @@ func gitConfigHook(c *call) {
 		if text := strings.ToLower(joined(c.operands).s); strings.Contains(text, "token") || strings.Contains(text, "pass") || strings.Contains(text, "extraheader") {
 			c.Is |= catalog.Veto
 		}
+		gitAddressesHook(c)
 		return
 	}
 	if c.has("--global", "--system") || slices.ContainsFunc(c.operands, func(w word) bool { return w.s == "--global" || w.s == "--system" }) {
@@ -276,6 +279,24 @@ func gitConfigHook(c *call) {
 	}
 	c.subject = c.enumerate(c.operands[:min(1, len(c.operands))])
 	c.Args = []catalog.Role{{Many: true}}
+}
+
+// gitAddressesHook covers the commands that print git's settings or the addresses of its remotes, where people keep tokens.
+func gitAddressesHook(c *call) {
+	key := strings.ToLower(joined(c.operands).s)
+	switch {
+	case c.title == "git remote" && (!c.has("-v") || len(c.operands) > 0), c.st.dir == "":
+		return
+	case strings.HasPrefix(c.title, "git config") && !c.has("--get-regexp", "--regexp") && key != "" && consistsOf(key, ".-_ ") &&
+		!strings.Contains(key, "url") && !strings.Contains(key, "proxy") && !strings.Contains(key, "remote") && !strings.Contains(key, "credential"):
+		return
+	}
+	for _, file := range [...]string{c.facts.Repo(c.st.dir).Config, c.env.Home + "/.gitconfig", c.env.Home + "/.config/git/config"} {
+		if file != "" && effect.HoldsCredential(c.facts, file) {
+			c.Is |= catalog.Command
+			c.part.note("Git's settings seem to hold a token or password, which this may show.")
+		}
+	}
 }
 
 // treeOf returns the root of the working tree around dir. Most commands run in

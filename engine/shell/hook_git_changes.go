@@ -20,7 +20,10 @@ func gitAddHook(c *call) {
 	if len(operands) == 0 {
 		c.subject, operands = "the changes", []word{root}
 	}
-	filter := &effect.Filter{Exclude: []string{".git"}, Hint: "':!*%s'"}
+	filter := &effect.Filter{Exclude: []string{".git"}, SkipLinks: true, Hint: "':!*%s'"}
+	if !c.has("-f", "-a") {
+		filter.SkipCommitted, filter.SkipIgnored = true, !c.changesIgnoreRules()
+	}
 	for _, w := range operands {
 		if name, ok := strings.CutPrefix(w.s, ":!*"); ok {
 			filter.Exclude = append(filter.Exclude, nameGlobs([]word{w.with(name)})...)
@@ -33,37 +36,20 @@ func gitAddHook(c *call) {
 		if c.pathspec(effect.OpRead, w); w.s == ":/" || w.s == ":" || w.s == ":/." || strings.HasPrefix(w.s, ":!") && len(operands) == 1 {
 			w = root
 		}
-		switch dir := c.path(w); {
-		case !c.isFolder(dir):
-		case c.has("-f", "-a"):
+		if c.isFolder(c.path(w)) {
 			c.tree(effect.OpRead, w, filter)
-		default:
-			if names := c.newKeyFiles(dir); names != nil {
-				c.tree(effect.OpRead, w, &effect.Filter{Include: names, Exclude: filter.Exclude, Hint: filter.Hint})
-			}
 		}
 	}
 }
 
-// keyFile matches the names that secrets usually have. The engine decides which of them are secrets.
-type keyFile struct{}
-
-func (keyFile) Match(p string) bool { return catalog.Words("key-files").Has(path.Base(p)) }
-
-// newKeyFiles gives patterns for the likely secrets beneath dir that git neither ignores nor has already.
-func (c *call) newKeyFiles(dir string) (patterns []string) {
-	dir = c.facts.Resolve(dir)
-	rulesChange := false
+// changesIgnoreRules reports whether the line has written a .gitignore so far.
+func (c *call) changesIgnoreRules() bool {
 	for p := range c.disk.written {
-		rulesChange = c.spend(1) && (rulesChange || path.Base(p) == ".gitignore")
-	}
-	files, _ := c.facts.Find(dir, keyFile{})
-	for _, file := range files {
-		if ignored := c.facts.Ignored(file); ignored && rulesChange || !ignored && !c.facts.Recoverable(file) {
-			patterns = append(patterns, inclusions([]word{literal(file)})...)
+		if !c.spend(1) || path.Base(p) == ".gitignore" {
+			return true
 		}
 	}
-	return patterns
+	return false
 }
 
 // gitCheckoutHook tells a change of branch, which loses nothing, from putting files back.

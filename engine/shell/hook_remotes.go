@@ -76,6 +76,10 @@ func gitFetchHook(c *call) {
 	if !ok {
 		remote = c.defaultRemote()
 	}
+	// These two print the address as it is stored, where fetch and pull leave the password out.
+	if c.title == "git remote show" || c.title == "git ls-remote" && !ok {
+		gitAddressesHook(c)
+	}
 	c.subject = c.show(remote)
 	if !c.gitRemote(remote) {
 		c.Is |= catalog.Network

@@ -132,7 +132,7 @@ func (a *analyzer) leadsElsewhere(dir string) bool {
 // searchFilter gives the files that a search reads beneath a folder.
 func (c *call) searchFilter() (recursive bool, filter *effect.Filter) {
 	if strings.HasSuffix(c.name, "grep") {
-		filter = &effect.Filter{Hint: "--exclude=%s"}
+		filter = &effect.Filter{SkipLinks: !c.has("--follow"), Hint: "--exclude=%s"}
 		// The last glob that matches wins. A file that matches none is read unless the first is an --include.
 		for _, f := range c.flags {
 			switch f.Name {
@@ -155,6 +155,7 @@ func (c *call) searchFilter() (recursive bool, filter *effect.Filter) {
 	if c.name != "rg" {
 		return true, &effect.Filter{SkipHidden: c.name == "ag" && filter.SkipHidden, Hint: "--ignore %s"}
 	}
+	filter.SkipLinks = !c.has("--follow")
 	var include []word
 	for _, w := range c.values("-g") {
 		if name, ok := strings.CutPrefix(w.s, "!"); ok {

@@ -103,6 +103,13 @@ func dotenvHook(c *call) {
 	}
 }
 
+// patchHook covers a patch that is given no file, and so changes those that it names beneath the working folder.
+func patchHook(c *call) {
+	if len(c.operands) == 0 && !c.has("-o", "--dry-run") {
+		c.file(effect.OpChange, literal("."))
+	}
+}
+
 // printenvHook allows the variables that hold no credential.
 func printenvHook(c *call) {
 	private := func(w word) bool { return !w.known() || !catalog.Words("public-variables").Has(w.s) }

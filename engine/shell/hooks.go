@@ -74,6 +74,8 @@ func hook(name string) func(*call) {
 		return parallelHook
 	case "passed-on":
 		return passedOnHook
+	case "patch":
+		return patchHook
 	case "printenv":
 		return printenvHook
 	case "printf":

@@ -2,6 +2,7 @@
 package factstest
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -69,7 +70,7 @@ func (w World) List(dir string) ([]effect.Entry, bool) {
 
 // Find implements [effect.Facts].
 func (w World) Find(dir string, m effect.Matcher) ([]string, bool) {
-	return slices.DeleteFunc(w.beneath(dir), func(p string) bool { return !m.Match(p) }), !covered(dir, w.Vast)
+	return slices.DeleteFunc(w.beneath(dir), func(p string) bool { return !m.Match(p) && !m.Match(w.Resolve(p)) }), !covered(dir, w.Vast)
 }
 
 // ReadFile implements [effect.Facts].
@@ -100,6 +101,7 @@ func (w World) Repo(dir string) effect.Repo {
 	for _, repo := range w.Repos {
 		if effect.Within(dir, repo.Root) && len(repo.Root) > len(nearest.Root) {
 			nearest = repo
+			nearest.Config = cmp.Or(repo.Main, repo.Root) + "/.git/config"
 		}
 	}
 	return nearest
