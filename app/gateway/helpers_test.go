@@ -223,6 +223,13 @@ func (w *world) ask(subject string) (found gate.Ask) {
 	return found
 }
 
+// onlyAsk waits for the one call that is held for a person, or left to Zed.
+func (w *world) onlyAsk() gate.Ask {
+	w.t.Helper()
+	w.wait("an ask", func() bool { return len(w.gate.Asks()) > 0 })
+	return w.gate.Asks()[0]
+}
+
 func (w *world) answer(subject string, choice gate.Choice) {
 	w.t.Helper()
 	if err := w.gate.Answer(w.ask(subject).ID, choice, ""); err != nil {

@@ -102,7 +102,9 @@ func (t *turn) prepare(thread *thread, calls []*held) {
 	for _, h := range calls {
 		h.request = gate.Request{
 			Action: action(h.Call), Thread: thread.key(), User: thread.words, Earlier: slices.Clip(earlier),
-			HandOff: func(d engine.Decision) bool { return t.released.clear(needsOf(h.request.Action, d)) },
+			HandOff: func(d engine.Decision) bool {
+				return names().certain(h.Name) && t.released.clear(needsOf(h.request.Action, d))
+			},
 			OnAsk: func(ask gate.Ask) {
 				if !ask.InZed {
 					t.say(askNotice(ask))
@@ -215,11 +217,10 @@ func (t *turn) clearWay(thread *thread, calls []*held) {
 	})
 	each(calls, func(h *held) {
 		decision := h.result.Decision
-		if h.refusal != "" || decision.Verdict != engine.Allow || decision.Release.Grant == nil || t.ctx.Err() != nil {
+		if h.refusal != "" || decision.Verdict != engine.Allow || t.ctx.Err() != nil {
 			return
 		}
-		e := &entry{thread: thread.id, call: h.Call, grant: decision.Release.Grant}
-		switch err := t.released.grant(t.ctx, e, t.options.Settings().Sources.Zed); {
+		switch err := t.grant(thread, h); {
 		case err == nil:
 		case decision.Silent():
 			h.refusal = "This call was not run: Zed would prompt for it, and this mode never waits for a person."
@@ -228,6 +229,25 @@ func (t *turn) clearWay(thread *thread, calls []*held) {
 			t.say(notice("allowed", h.request.Call, "Zed asks all the same: "+err.Error()))
 		}
 	})
+}
+
+// grant writes what keeps Zed from prompting for an allowed call. A tool of an uncertain
+// server is granted under each key that it may have, if a person has answered already.
+func (t *turn) grant(thread *thread, h *held) error {
+	var grants []engine.Grant
+	if release := h.result.Decision.Release; release.Grant != nil {
+		grants = append(grants, *release.Grant)
+	} else if release.Prompts && h.result.Outcome == history.Approved {
+		grants = wholeTools(h.request.MayBe)
+	}
+	errs := make([]error, len(grants))
+	var writes sync.WaitGroup
+	for i := range grants {
+		e := &entry{thread: thread.id, call: h.Call, grant: &grants[i]}
+		writes.Go(func() { errs[i] = t.released.grant(t.ctx, e, t.options.Settings().Sources.Zed) })
+	}
+	writes.Wait()
+	return cmp.Or(errs...)
 }
 
 // withdraw ends the grants and prompts of calls that were never released.

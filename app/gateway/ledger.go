@@ -44,18 +44,23 @@ type entry struct {
 }
 
 // needsOf lists the grants that would remove a call's prompt.
-func needsOf(action engine.Action, decision engine.Decision) (needs []engine.Grant) {
-	// An allowed call waits only at the sandbox's prompt, which no grant removes.
-	if decision.Verdict == engine.Allow {
-		return nil
+func needsOf(action engine.Action, decision engine.Decision) []engine.Grant {
+	switch {
+	case decision.Verdict == engine.Allow:
+		return nil // a grant that closes an allowed call's prompt does no harm
+	case decision.Release.Grant != nil:
+		return []engine.Grant{*decision.Release.Grant}
+	case zedrules.IsMCP(action.Tool):
+		return wholeTools([]string{action.Tool})
 	}
-	if decision.Release.Grant != nil {
-		needs = append(needs, *decision.Release.Grant)
+	return wholeTools(action.MayBe)
+}
+
+func wholeTools(keys []string) (grants []engine.Grant) {
+	for _, key := range keys {
+		grants = append(grants, engine.Grant{Tool: key})
 	}
-	for _, key := range action.MayBe {
-		needs = append(needs, engine.Grant{Tool: key})
-	}
-	return needs
+	return grants
 }
 
 // add keeps an entry, and forgets those past their time. The caller holds mu.

@@ -14,6 +14,8 @@ type toolNames struct {
 	offered []string
 	// servers are the enabled MCP servers, and keys the tools that any setting names.
 	servers, keys []string
+	// attested are the keys of enabled servers' tools that the user's own Zed settings name.
+	attested []string
 }
 
 func (g *Gateway) toolNames(offered, roots []string) toolNames {
@@ -37,7 +39,31 @@ func (g *Gateway) toolNames(offered, roots []string) toolNames {
 	for _, permissions := range rules {
 		names.keys = slices.AppendSeq(names.keys, maps.Keys(permissions.Tools))
 	}
+	names.attested = slices.Collect(maps.Keys(settings.Sources.Zed.Tools))
+	for _, server := range settings.Zed.ContextServers {
+		for _, tool := range server.Tools {
+			names.attested = append(names.attested, zedrules.MCPKey(server.ID, tool))
+		}
+	}
+	names.attested = slices.DeleteFunc(names.attested, func(key string) bool { return !names.enabled(key) })
 	return names
+}
+
+// enabled reports whether a key is that of an enabled server's tool.
+func (n toolNames) enabled(key string) bool {
+	return slices.ContainsFunc(n.servers, func(server string) bool { return strings.HasPrefix(key, zedrules.MCPKey(server, "")) })
+}
+
+// certain reports whether a name surely is what it is taken for: one of Zed's own
+// tools, or an MCP tool. A name that is only guessed to be a server's may belong to
+// a later Zed, which need not prompt for it.
+func (n toolNames) certain(name string) bool {
+	isMCP := slices.ContainsFunc(n.attested, func(key string) bool {
+		server, own, _ := strings.Cut(strings.TrimPrefix(key, "mcp:"), ":")
+		renamed := zedrules.MCPClashName(server, own)
+		return name == renamed || name == zedrules.MCPName(key) && !slices.Contains(n.offered, renamed)
+	})
+	return isMCP != engine.Known(name)
 }
 
 // resolve returns a tool's key. Where that is uncertain, it returns the bare name
@@ -70,7 +96,7 @@ func (n toolNames) resolve(name string) (tool string, mayBe []string) {
 	if len(known) == 0 {
 		known = all
 	}
-	if len(known) == 1 && slices.ContainsFunc(n.servers, func(server string) bool { return strings.HasPrefix(known[0], zedrules.MCPKey(server, "")) }) {
+	if len(known) == 1 && n.enabled(known[0]) {
 		return known[0], nil
 	}
 	return name, all
