@@ -43,7 +43,7 @@ type Grants interface {
 type Options struct {
 	Gate   Gate
 	Grants Grants
-	// History keeps the links by which a thread is known again after a restart.
+	// History keeps what must outlive a restart: the links by which a thread is known, and the calls in Zed's prompt.
 	History *history.Store
 	// Secret is the first segment of every path.
 	Secret string
@@ -60,14 +60,13 @@ type Gateway struct {
 	transport http.RoundTripper
 	projects  settingswatch.Projects
 	links     *links
-	released  ledger
+	released  *ledger
 }
 
 // New returns a gateway. Its server must set no write timeout: a reply stays open while a person is asked.
 func New(options Options) *Gateway {
-	g := &Gateway{options: options, links: newLinks(options.History)}
+	g := &Gateway{options: options, links: newLinks(options.History), released: newLedger(options.Grants, options.History)}
 	g.transport = newTransport(options.Settings)
-	g.released.grants = options.Grants
 	return g
 }
 

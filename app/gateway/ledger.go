@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"chaperone/app/gateway/wire"
+	"chaperone/app/history"
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
@@ -25,9 +26,20 @@ var errWaiting = errors.New("the same call waits in Zed's prompt, and would run 
 // as soon as the settings allow its call, in whichever thread it waits.
 type ledger struct {
 	grants Grants
+	store  *history.Store
 
-	mu      sync.Mutex
-	entries []*entry
+	// saving keeps an older list from being stored over a newer.
+	saving sync.Mutex
+
+	mu       sync.Mutex // guards the rest
+	entries  []*entry
+	restored bool
+}
+
+func newLedger(grants Grants, store *history.Store) *ledger {
+	l := &ledger{grants: grants, store: store}
+	_ = l.restore() // tried again before any grant
+	return l
 }
 
 type entry struct {
@@ -41,6 +53,9 @@ type entry struct {
 	waits  bool
 	needs  []engine.Grant
 	record int64
+	// barred is set for a call that was left to Zed before a restart. It is the digest
+	// of one part of the call's needs. As the rest is unknown, no grant may have that part.
+	barred string
 }
 
 // needsOf lists the grants that would remove a call's prompt.
@@ -93,6 +108,9 @@ func (l *ledger) handOff(ctx context.Context, e *entry) bool {
 	l.mu.Lock()
 	l.add(e)
 	l.mu.Unlock()
+	if len(e.needs) > 0 {
+		l.save(e.thread)
+	}
 	ctx, cancel := context.WithTimeout(ctx, 2*settingswatch.GrantLife)
 	defer cancel()
 	for !l.clear(e.needs) {
@@ -108,16 +126,9 @@ func (l *ledger) handOff(ctx context.Context, e *entry) bool {
 // grant writes an entry's grant, unless it would cover a call in Zed's prompt.
 func (l *ledger) grant(ctx context.Context, e *entry, rules zedrules.Permissions) error {
 	e.until = time.Now().Add(time.Minute)
-	l.mu.Lock()
-	for _, other := range l.entries {
-		if time.Now().Before(other.until) && slices.ContainsFunc(other.needs, func(need engine.Grant) bool { return l.completes(*e.grant, need, rules) }) {
-			l.mu.Unlock()
-			return errWaiting
-		}
+	if err := l.reserve(e, rules); err != nil {
+		return err
 	}
-	l.add(e)
-	l.mu.Unlock()
-
 	remove, err := l.grants.Add(ctx, *e.grant)
 	if err != nil {
 		l.take(func(other *entry) bool { return other == e })
@@ -126,6 +137,24 @@ func (l *ledger) grant(ctx context.Context, e *entry, rules zedrules.Permissions
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e.remove = remove
+	return nil
+}
+
+// reserve keeps the entry of a grant that is about to be written, if no waiting call stands against it.
+func (l *ledger) reserve(e *entry, rules zedrules.Permissions) error {
+	parts := digests(*e.grant)
+	completes := func(need engine.Grant) bool { return l.completes(*e.grant, need, rules) }
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.restore(); err != nil {
+		return err
+	}
+	for _, other := range l.entries {
+		if time.Now().Before(other.until) && (slices.Contains(parts, other.barred) || slices.ContainsFunc(other.needs, completes)) {
+			return errWaiting
+		}
+	}
+	l.add(e)
 	return nil
 }
 
@@ -142,7 +171,7 @@ func (l *ledger) completes(grant, need engine.Grant, rules zedrules.Permissions)
 	})
 }
 
-// take removes entries and ends their grants.
+// take removes entries of one thread, and ends their grants.
 func (l *ledger) take(match func(*entry) bool) (taken []entry) {
 	l.mu.Lock()
 	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool {
@@ -157,6 +186,9 @@ func (l *ledger) take(match func(*entry) bool) (taken []entry) {
 		if e.remove != nil {
 			e.remove()
 		}
+	}
+	if slices.ContainsFunc(taken, func(e entry) bool { return len(e.stored()) > 0 }) {
+		l.save(taken[0].thread)
 	}
 	return taken
 }

@@ -1,6 +1,8 @@
 package gateway_test
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"chaperone/app/gate"
@@ -97,5 +99,39 @@ func TestAGrantThatCannotBeWritten(t *testing.T) {
 		reply := must(w.agent(scripted.Chat).Say(t.Context(), "go"))
 		wantTools(t, reply, want)
 		wantIn(t, reply.Text, "settings.json")
+	}
+}
+
+func TestACallInZedsPromptOutlivesARestart(t *testing.T) {
+	t.Parallel()
+	for name, call := range map[string]scripted.Call{"terminal": terminal("./tool"), "add": scripted.Use("add", object{})} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, object{"mode": "default", "ask_in": "zed"})
+			w.write(w.locations.ZedSettings, `{"context_servers": {"a": {"command": "a"}},
+				"agent": {"profiles": {"write": {"context_servers": {"a": {"tools": {"add": true}}}}}}}`)
+			waiting, other := w.agent(scripted.Anthropic), w.agent(scripted.Anthropic)
+			waiting.Tools, other.Tools = append(waiting.Tools, "add"), append(other.Tools, "add")
+			w.willCall(call)
+			wantTools(t, must(waiting.Say(t.Context(), "first")), name)
+
+			must(w.history.Clear(t.Context()))
+			w.restart(waiting, other)
+			w.write(w.locations.Policy, `{"mode": "bypass", "bypass_enabled": true}`)
+			w.willCall(call, terminal("ls"))
+			wantIn(t, must(other.Say(t.Context(), "second")).Text, "waits in Zed's prompt")
+			if got := w.granted(); got != "^ls$" || strings.Contains(string(must(os.ReadFile(w.locations.ZedGlobal))), "mcp:") {
+				t.Errorf("granted while a call waits: %s", must(os.ReadFile(w.locations.ZedGlobal)))
+			}
+
+			must(waiting.Answer(t.Context(), "Permission to run tool denied by user"))
+			for range 2 {
+				w.willCall(call)
+				if reply := must(other.Answer(t.Context())); reply.Text != "" {
+					t.Errorf("once the prompt was closed: %s", reply.Text)
+				}
+				w.restart(other)
+			}
+		})
 	}
 }

@@ -41,13 +41,15 @@ func newLinks(store *history.Store) *links {
 }
 
 // trait returns a key that gives away none of the texts that it is made from.
-func trait(texts ...string) string {
+func trait(texts ...string) string { return "zed-link:" + digest(texts...) }
+
+func digest(texts ...string) string {
 	hash := sha256.New()
 	for _, text := range texts {
 		fmt.Fprintf(hash, "%d:", len(text))
 		_, _ = io.WriteString(hash, text)
 	}
-	return "zed-link:" + hex.EncodeToString(hash.Sum(nil)[:16])
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
 // get returns the thread that a trait leads to, or "".

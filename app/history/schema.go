@@ -52,6 +52,8 @@ CREATE TABLE facets (
 	last  INTEGER NOT NULL,   -- the newest decision that has the value
 	PRIMARY KEY (name, value)
 ) WITHOUT ROWID;
+`, `
+CREATE TABLE prompts (thread TEXT NOT NULL, digest TEXT NOT NULL, until INTEGER NOT NULL);
 `}
 
 // querier is what a connection and a transaction have in common.
