@@ -23,6 +23,9 @@ const (
 	// which Zed rejects a pattern and then denies the whole tool.
 	MaxGrantSize = 100_000
 
+	// grantLinger is how long a removed grant counts as still in force. On a busy computer Zed
+	// is as slow to drop one as to take it up, and would run a call that was left to its prompt.
+	grantLinger = 5 * time.Second
 	// farewell is the time that Zed gets to read that something is gone. Nothing waits
 	// for it but the clean-up, so it is generous.
 	farewell = 500 * time.Millisecond
@@ -33,8 +36,8 @@ const (
 // Grants keeps short-lived allow rules in Zed's global_settings.json. One
 // process may have them open at a time. It is safe for concurrent use.
 type Grants struct {
-	path string
-	life time.Duration
+	path         string
+	life, linger time.Duration
 
 	// flushing is held for a whole write. Grants that arrive meanwhile share the next.
 	flushing sync.Mutex
@@ -62,7 +65,7 @@ func OpenGrants(l Locations) (*Grants, error) {
 		sweepTemps(path)
 	}
 	g := &Grants{
-		path: l.ZedGlobal, life: GrantLife,
+		path: l.ZedGlobal, life: GrantLife, linger: grantLinger,
 		wanted: map[grantKey]int{}, written: map[grantKey]*progress{}, fading: map[grantKey]time.Time{},
 	}
 	_ = g.flush()
@@ -125,12 +128,8 @@ func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), er
 func (g *Grants) Covers(grant engine.Grant) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	fade := farewell
-	if g.reader && exists(g.path) && !readByOthers(g.path) {
-		fade = maxReloadWait
-	}
 	return slices.ContainsFunc(keysOf(grant), func(key grantKey) bool {
-		return g.written[key] != nil || g.wanted[key] > 0 || time.Since(g.fading[key]) < fade
+		return g.written[key] != nil || g.wanted[key] > 0 || time.Since(g.fading[key]) < g.linger
 	})
 }
 
@@ -215,8 +214,9 @@ func (g *Grants) flush() error {
 				written[key] = &progress{written: now}
 			}
 		}
-		maps.DeleteFunc(g.fading, func(_ grantKey, at time.Time) bool { return now.Sub(at) > maxReloadWait })
-		for key := range g.written {
+		maps.DeleteFunc(g.fading, func(_ grantKey, at time.Time) bool { return now.Sub(at) > g.linger })
+		// What was found in the file may be a crash's.
+		for _, key := range slices.AppendSeq(found, maps.Keys(g.written)) {
 			g.fading[key] = now
 		}
 		g.written = written

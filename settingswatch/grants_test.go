@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -147,7 +148,7 @@ func TestGrantsAreCountedAndExpire(t *testing.T) {
 	}
 	second()
 
-	g.life = time.Millisecond
+	g.life, g.linger = time.Millisecond, time.Millisecond
 	add(t, g, terminal("ls"))
 	eventually(t, "the expiry", func() bool { return zedSays(t, l, "terminal", "ls") == zedrules.Confirm && !g.Covers(terminal("ls")) })
 }
@@ -316,4 +317,25 @@ func TestLongestGrantIsAPatternThatZedAccepts(t *testing.T) {
 			t.Errorf("%q: %v", unit, err)
 		}
 	}
+}
+
+func TestGrantCountsWhileASlowZedMayHoldIt(t *testing.T) {
+	t.Parallel()
+	l := home(t)
+	tool := engine.Grant{Tool: "mcp:a:b"}
+	crashed := openGrants(t, l)
+	add(t, crashed, tool)
+
+	// The bubble's clock moves only by the sleeps below.
+	synctest.Test(t, func(t *testing.T) {
+		g, err := OpenGrants(l)
+		check(t, err)
+		g.tidy.Stop()
+		if time.Sleep(2 * maxReloadWait); zedSays(t, l, tool.Tool, "") != zedrules.Confirm || !g.Covers(tool) {
+			t.Errorf("the grant is still written, or no longer counts: %s", textOf(t, l.ZedGlobal))
+		}
+		if time.Sleep(GrantLife); g.Covers(tool) {
+			t.Error("the grant counts for ever")
+		}
+	})
 }
