@@ -63,8 +63,8 @@ func (r *Reviewer) Servers() ReviewerServers {
 	servers := ReviewerServers{Ollama: ReviewerChoice{Provider: reviewer.Ollama, URL: strings.Replace(envconfig.Host().String(), "//0.0.0.0:", "//127.0.0.1:", 1)}}
 	for _, p := range r.env.Connections.Providers(snapshot.Zed) {
 		protocol := p.API
-		if slices.ContainsFunc(reviewer.Providers, func(known reviewer.Provider) bool { return known.ID == p.ID }) && !p.Custom() {
-			protocol = p.ID
+		if known, ok := asReviewer(p); ok {
+			protocol = known.ID
 		}
 		server, err := reviewer.Locate(protocol, p.URL)
 		if err != nil {
@@ -85,6 +85,15 @@ func (r *Reviewer) Servers() ReviewerServers {
 		servers.Ollama = ReviewerChoice{Provider: reviewer.Ollama, URL: current.URL, KeyEnv: current.KeyEnv}
 	}
 	return servers
+}
+
+// asReviewer finds one of Zed's built-in providers among the reviewer's, which go by their keys in language_models.
+func asReviewer(p settingswatch.Provider) (reviewer.Provider, bool) {
+	i := slices.IndexFunc(reviewer.Providers, func(known reviewer.Provider) bool { return known.ID == p.Path[1] })
+	if i < 0 {
+		return reviewer.Provider{}, false
+	}
+	return reviewer.Providers[i], true
 }
 
 // ReviewerOffer is what a server says of itself.
