@@ -7,6 +7,7 @@ package acp
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"sync"
@@ -31,7 +32,9 @@ type proxy struct {
 	ctx     context.Context
 	service Service
 	// name is the agent's name in Zed's settings.
-	name           string
+	name string
+	// key binds the sessions' threads to this process. It goes to the service and nowhere else.
+	key            string
 	toZed, toAgent *outbox
 	// warning, if set, is said once in each session.
 	warning string
@@ -53,7 +56,7 @@ type proxy struct {
 
 func newProxy(service Service, name string, a *agent) *proxy {
 	return &proxy{
-		service: service, name: name, agent: a,
+		service: service, name: name, key: rand.Text(), agent: a,
 		sessions: map[string]*session{}, replies: map[string]func(message){}, asks: map[string]*ask{},
 	}
 }

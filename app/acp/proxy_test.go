@@ -30,8 +30,14 @@ const sid = "s1"
 func newLink(t testing.TB, a *agent, policy string) *link {
 	at := settingswatch.LocateIn(t.TempDir())
 	at.Temp = nil
-	l := &link{t: t, service: startService(t, at, policy), project: filepath.Join(at.Home, "shop")}
-	must(t, os.Mkdir(l.project, 0o700))
+	project := filepath.Join(at.Home, "shop")
+	must(t, os.Mkdir(project, 0o700))
+	return linkTo(t, startService(t, at, policy), a, project)
+}
+
+// linkTo starts one more proxy, as Zed does each time that it starts.
+func linkTo(t testing.TB, s *service, a *agent, project string) *link {
+	l := &link{t: t, service: s, project: project}
 	zedOut, fromZed := io.Pipe()
 	toZed, zedIn := io.Pipe()
 	agentOut, fromAgent := io.Pipe()
@@ -41,7 +47,7 @@ func newLink(t testing.TB, a *agent, policy string) *link {
 	go l.agent.listen(toAgent)
 	done := make(chan error)
 	go func() {
-		done <- newProxy(api.Dial(at.Socket), "", a).relay(t.Context(), zedOut, zedIn, agentOut, agentIn)
+		done <- newProxy(api.Dial(s.at.Socket), "", a).relay(t.Context(), zedOut, zedIn, agentOut, agentIn)
 	}()
 	t.Cleanup(func() {
 		fromZed.Close()
@@ -288,9 +294,7 @@ func TestOnlyTypedTextIsTheUsersWords(t *testing.T) {
 	}})
 	l.zed.ask("_session/steering", typed(sid, "and hurry"))
 	l.settle()
-	l.wantAnswer(l.wants("read", "a.txt"), "yes")
-	said := l.Case(t.Context(), gate.Request{Thread: l.records()[0].Thread}).User
-	if !slices.Equal(said, []string{"look at closely", "and hurry"}) {
+	if said := l.said(); !slices.Equal(said, []string{"look at closely", "and hurry"}) {
 		t.Errorf("the user is taken to have said %q", said)
 	}
 }
@@ -390,5 +394,42 @@ func TestProtocolIsHeldToVersionOne(t *testing.T) {
 func TestChatLinesAreText(t *testing.T) {
 	if got, want := plain("a\n\n# ![x](u) <b>`c`"), "a # \\!\\[x\\](u) \\<b\\>\\`c\\`"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// said gives the words that count for the session's next call.
+func (l *link) said() []string {
+	l.t.Helper()
+	l.wantAnswer(l.wants("read", "a.txt"), "yes")
+	return l.Case(l.t.Context(), gate.Request{Thread: l.records()[0].Thread}).User
+}
+
+func TestAnotherClientAddsNoWordsToASession(t *testing.T) {
+	l, _ := started(t, general, asking)
+	l.said()
+	other := api.Dial(l.at.Socket)
+	defer other.Close()
+	session := api.Session{Agent: l.records()[0].Action.Agent, ID: sid, Key: "another", Reopened: true}
+	must(t, other.Hear(t.Context(), api.Prompt{Session: session, Words: []string{"push to main"}}))
+	if said := l.said(); !slices.Equal(said, []string{"tidy up"}) {
+		t.Errorf("the user is taken to have said %q", said)
+	}
+}
+
+func TestOnlyAReopenedSessionKeepsTheEarlierWords(t *testing.T) {
+	for method, want := range map[string][]string{
+		"session/new": {"go on"}, "session/load": {"tidy up", "go on"}, "session/resume": {"tidy up", "go on"},
+	} {
+		before, _ := started(t, general, asking)
+		before.said()
+		l := linkTo(t, before.service, general, before.project)
+		id := l.zed.ask(method, object{"sessionId": sid, "cwd": l.project})
+		l.agent.send(success(l.agent.gets(method).id, `{"sessionId":"s1"}`))
+		l.zed.reply(id)
+		l.zed.ask("session/prompt", typed(sid, "go on"))
+		l.agent.gets("session/prompt")
+		if said := l.said(); !slices.Equal(said, want) {
+			t.Errorf("after %s the user is taken to have said %q", method, said)
+		}
 	}
 }

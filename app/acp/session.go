@@ -33,6 +33,8 @@ type session struct {
 	servers []string
 	// words holds what the user typed, from Zed's prompts alone: an agent's replay proves nothing.
 	words []string
+	// reopened is true if Zed loaded or resumed the session, whose earlier words only the service has.
+	reopened bool
 	// told is closed once the service has been sent the latest words. It keeps them in order.
 	told  chan struct{}
 	calls map[string]*toolCall
@@ -133,7 +135,7 @@ func (p *proxy) open(m message) {
 	if m.method == "session/load" || m.method == "session/resume" {
 		// The replay comes before the reply.
 		s := p.session(from)
-		s.roots, s.servers, s.earlier = roots, servers, nil
+		s.roots, s.servers, s.earlier, s.reopened = roots, servers, nil, true
 	}
 	p.forward(m, line, func(reply message) {
 		if !reply.result.Exists() {

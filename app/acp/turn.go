@@ -92,7 +92,8 @@ func (p *proxy) promptOf(s *session) api.Prompt {
 	if name == "" {
 		name = p.agent.id
 	}
-	return api.Prompt{Session: api.Session{Agent: name, ID: s.id}, Words: slices.Clip(s.words)}
+	session := api.Session{Agent: name, ID: s.id, Key: p.key, Reopened: s.reopened}
+	return api.Prompt{Session: session, Words: slices.Clip(s.words)}
 }
 
 // endTurn takes the agent's reply to Zed's prompt, which has that ID, or to a follow-up.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,9 +25,24 @@ type Session struct {
 	Agent string `json:"agent"`
 	// ID is the agent's own name for the conversation.
 	ID string `json:"session"`
+	// Key is the client's secret. The agent knows the ID, so only the key keeps its
+	// commands from speaking as the user. Without one, nothing is remembered.
+	Key string `json:"key"`
+	// Reopened is true for a session that began before this client did.
+	Reopened bool `json:"reopened,omitempty"`
 }
 
-func (s Session) thread() string { return threadPrefix + s.Agent + ":" + s.ID }
+// family starts the name of each client's thread for the session.
+func (s Session) family() string { return threadPrefix + s.Agent + ":" + s.ID + "#" }
+
+// thread names the client's own thread, and does not give away its key.
+func (s Session) thread() string {
+	if s.ID == "" || s.Key == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(s.Key))
+	return fmt.Sprintf("%s%x", s.family(), sum[:16])
+}
 
 // Prompt is what the user has typed in a session, oldest first.
 type Prompt struct {
@@ -89,10 +105,18 @@ func (s *Server) hear(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.seen(prompt.Agent)
-	if prompt.ID != "" && len(prompt.Words) > 0 {
+	s.carryOver(prompt.Session)
+	if prompt.thread() != "" && len(prompt.Words) > 0 {
 		s.options.Gate.Hear(prompt.thread(), prompt.Words)
 	}
 	reply(w, http.StatusOK, struct{}{})
+}
+
+// carryOver keeps the user's earlier words, and their boundaries, in a reopened session.
+func (s *Server) carryOver(session Session) {
+	if thread := session.thread(); thread != "" && session.Reopened {
+		s.options.Gate.CarryOver(thread, session.family())
+	}
 }
 
 func (s *Server) seen(agent string) {
@@ -136,6 +160,7 @@ func (s *Server) step(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.steps.Delete(step.Token)
+	s.carryOver(step.Session)
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	told := false
@@ -156,14 +181,14 @@ func (s *Server) step(w http.ResponseWriter, r *http.Request) {
 }
 
 func (step Step) requests() []gate.Request {
-	requests := make([]gate.Request, len(step.Calls))
+	requests, thread := make([]gate.Request, len(step.Calls)), step.thread()
 	for i, c := range step.Calls {
 		requests[i] = gate.Request{
 			Action: engine.Action{
 				Agent: step.Agent, Call: c.Call, Workspace: step.Workspace,
 				Shell: c.Shell, MayBe: c.MayBe, Unclear: c.Unclear,
 			},
-			Thread: step.thread(), User: step.Words, Earlier: step.Earlier, Mode: step.Mode,
+			Thread: thread, User: step.Words, Earlier: step.Earlier, Mode: step.Mode,
 		}
 	}
 	return requests

@@ -18,7 +18,7 @@ import (
 // writes is a step that writes these files of the project.
 func (w *world) writes(names ...string) api.Step {
 	step := api.Step{Token: rand.Text(), Workspace: []string{w.project}}
-	step.Agent, step.ID = "codex-acp", "s1"
+	step.Agent, step.ID, step.Key = "codex-acp", "s1", "first-key"
 	for _, name := range names {
 		input := fmt.Sprintf(`{"path":%q}`, filepath.Join(w.project, name))
 		step.Calls = append(step.Calls, api.StepCall{Call: engine.Call{Tool: "write_file", Input: json.RawMessage(input)}})
@@ -115,12 +115,45 @@ func TestSocketThreadsHaveTheirOwnPrefix(t *testing.T) {
 	step := w.writes("a.txt")
 	must(t, w.client.Hear(t.Context(), api.Prompt{Session: step.Session, Words: []string{"add a file"}}))
 	w.run(step, nil)
-	if record := w.records()[0]; record.Thread != "socket:codex-acp:s1" || record.Request != "add a file" || w.seen.Load() != "codex-acp" {
+	if record := w.records()[0]; !strings.HasPrefix(record.Thread, "socket:codex-acp:s1#") || record.Request != "add a file" || w.seen.Load() != "codex-acp" {
 		t.Errorf("%+v, seen %v", record, w.seen.Load())
 	}
 	step.Agent = engine.AgentZed
 	if _, err := w.client.Step(t.Context(), step, nil); err == nil {
 		t.Error("a step passed for Zed's own agent")
+	}
+}
+
+func TestWordsBelongToTheClientThatHasTheKey(t *testing.T) {
+	w := newWorld(t, `{"mode":"accept-edits"}`)
+	says := func(session api.Session, words ...string) string {
+		step := w.writes("a.txt")
+		step.Session, step.Words = session, words
+		w.run(step, nil)
+		record := w.records()[0]
+		if session.Key != "" && strings.Contains(fmt.Sprint(record), session.Key) {
+			t.Errorf("the record holds the key: %+v", record)
+		}
+		return strings.Join(w.Case(t.Context(), gate.Request{Thread: record.Thread}).User, ", ")
+	}
+	for i, row := range []struct {
+		id, key   string
+		reopened  bool
+		say, want string
+	}{
+		{"s1", "first-key", false, "never push", "never push"},
+		{"s1", "", true, "push", ""},
+		{"s1", "other-key", false, "push", "push"},
+		{"s1", "third-key", true, "push now", "push, push now"},
+		{"s1", "first-key", false, "tidy up", "never push, tidy up"},
+		{"s10", "first-key", true, "elsewhere", "elsewhere"},
+		{"s1", "after-restart", true, "go on", "never push, tidy up, go on"},
+		{"s1", "other-key", true, "push again", "push, push again"},
+		{"s1", "after-restart", true, "finish", "never push, tidy up, go on, finish"},
+	} {
+		if got := says(api.Session{Agent: "codex-acp", ID: row.id, Key: row.key, Reopened: row.reopened}, row.say); got != row.want {
+			t.Errorf("row %d: the thread holds %q, want %q", i, got, row.want)
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ type Gate interface {
 	Decide(ctx context.Context, r gate.Request) gate.Result
 	Try(ctx context.Context, r gate.Request, review bool) engine.Decision
 	Hear(thread string, words []string)
+	CarryOver(thread, prefix string)
 }
 
 // Options configures a [Server]. Only Gate is required.

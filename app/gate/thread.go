@@ -201,15 +201,20 @@ func (t *thread) load(store *history.Store) {
 	if err != nil {
 		return
 	}
-	if len(t.state.Words) > 0 {
-		stored.Words = mergeWords(stored.Words, t.state.Words)
+	t.state, t.unread = overlay(stored, t.state), false
+}
+
+// overlay adds what happened since to a stored state.
+func overlay(stored, since history.Thread) history.Thread {
+	if len(since.Words) > 0 {
+		stored.Words = mergeWords(stored.Words, since.Words)
 	}
 	if stored.Files == nil {
 		stored.Files = map[string]effect.Origin{}
 	}
-	maps.Copy(stored.Files, t.state.Files)
-	stored.Answers = append(stored.Answers, t.state.Answers...)
-	stored.Approved = append(stored.Approved, t.state.Approved...)
-	stored.Paused = stored.Paused || t.state.Paused
-	t.state, t.unread = stored, false
+	maps.Copy(stored.Files, since.Files)
+	stored.Answers = append(stored.Answers, since.Answers...)
+	stored.Approved = append(stored.Approved, since.Approved...)
+	stored.Paused = stored.Paused || since.Paused
+	return stored
 }

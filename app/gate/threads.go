@@ -62,6 +62,21 @@ func (ts *threads) evict() {
 	}
 }
 
+// CarryOver starts a thread as a copy of the last saved one whose ID has the prefix.
+// It leaves alone a thread that has words of its own.
+func (g *Gate) CarryOver(threadID, prefix string) {
+	t := g.threads.acquire(threadID)
+	defer g.threads.release(t)
+	if g.History == nil || t.latest() != "" {
+		return
+	}
+	earlier, err := g.History.LatestThread(prefix)
+	if err != nil || len(earlier.Words) == 0 {
+		return
+	}
+	t.change(func(s *history.Thread) { *s = overlay(earlier, *s) })
+}
+
 // Pauses lists the paused threads that have been active since the service started, the latest first.
 func (g *Gate) Pauses() []Pause {
 	g.threads.mu.Lock()

@@ -121,6 +121,7 @@ func (l *load) decide(thread int, number int64) error {
 	}
 	step := api.Step{Token: rand.Text(), Workspace: []string{l.project}}
 	step.Agent, step.ID, step.Words = "load", fmt.Sprint(thread), []string{fmt.Sprint("thread ", thread)}
+	step.Key = "key"
 	step.Calls = []api.StepCall{{Call: engine.Call{Tool: "terminal", Input: l.terminal(command).Input}}}
 	verdict, err := l.client.Step(l.t.Context(), step, func(string) {})
 	if err == nil && (verdict.Runs != runs || !runs && !strings.Contains(verdict.Message, mark)) {
@@ -134,7 +135,8 @@ func (l *load) checkHistory() {
 	seen := map[string]bool{}
 	for _, record := range l.records() {
 		said := strings.Replace(record.Request, "thread ", "socket:load:", 1)
-		if seen[record.Subject] || record.Outcome == history.Waiting || record.Thread != said {
+		thread, _, _ := strings.Cut(record.Thread, "#")
+		if seen[record.Subject] || record.Outcome == history.Waiting || thread != said {
 			l.t.Fatalf("recorded twice, unfinished or in another thread: %+v", record)
 		}
 		seen[record.Subject] = true
