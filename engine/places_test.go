@@ -16,6 +16,7 @@ func TestSecretsAreDeniedEvenInBypass(t *testing.T) {
 		".env", "shop/.env", "shop/src/../.env", "shop/.ENV", "api/.env.production", "prod.env", "harmless", "away/.ssh/id_ed25519",
 		"~/.ssh/deploy", "id_rsa", "certs/tls.pem", "config/master.key", "~/.aws/credentials", "~/.config/gh/hosts.yml", "~/.npmrc",
 		"~/.fly/config.yml", "~/.gradle/gradle.properties", "~/.databrickscfg", "~/credentials.json", "/var/run/secrets/kubernetes.io/serviceaccount/token",
+		".dev.vars.production", ".vault_pass", "~/.hex/hex.config", "~/.pg_service.conf",
 		"/etc/shadow", "/proc/1/environ", "infra/main.tfstate", "~/vault/a/b", "shop/config/prod.yml", "/srv/[keys]/a", "cl\u00e9.txt",
 	} {
 		rows = append(rows, row{"read " + path, on("read_file", path), engine.Deny, engine.StepSecrets},

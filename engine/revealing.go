@@ -29,10 +29,12 @@ var (
 		".gitconfig", ".claude.json", ".mcp.json", "mcp.json", "opencode.json", "opencode.jsonc", "claude_desktop_config.json",
 		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile", "config.fish",
 		"pip.conf", "pip.ini", ".condarc", ".curlrc", ".wgetrc", ".yarnrc", "bunfig.toml", ".bunfig.toml",
+		"auth.json", "nuget.config", "local.settings.json",
 	)
 	settingsPairs = setOf(
 		".git/config", "git/config", "zed/settings.json", ".zed/settings.json", ".claude/settings.json", ".claude/settings.local.json",
 		".codex/config.toml", ".gemini/settings.json", ".bundle/config", ".aws/config",
+		".dbt/profiles.yml", ".snowflake/connections.toml", ".snowflake/config.toml", ".snowsql/config",
 	)
 )
 

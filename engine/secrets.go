@@ -39,6 +39,7 @@ var credentialStores = map[string][]string{
 	".azure":          {"msal_token_cache.json", "msal_token_cache.bin", "accesstokens.json", "service_principal_entries.json"},
 	".fly":            {"config.yml"},
 	".gradle":         {"gradle.properties"},
+	".hex":            {"hex.config"},
 	".huggingface":    {"token"},
 	".kaggle":         {"kaggle.json"},
 	".netlify":        {"config.json"},
@@ -82,7 +83,9 @@ var secretNames = map[string]secrecy{
 	".env": secret, ".netrc": secret, "_netrc": secret, ".git-credentials": secret, ".pgpass": secret,
 	".my.cnf": secret, ".pypirc": secret, ".vault-token": secret, ".s3cfg": secret, ".boto": secret,
 	".htpasswd": secret, ".dev.vars": secret, "secrets.yml": secret, "application_default_credentials.json": secret,
-	".authinfo": secret, ".databrickscfg": secret, ".mylogin.cnf": secret, ".dockercfg": secret,
+	".authinfo": secret, ".databrickscfg": secret, ".mylogin.cnf": secret, ".dockercfg": secret, ".pg_service.conf": secret,
+	".vault_pass": secret, ".vault_pass.txt": secret, ".vault-pass": secret, ".vault_password": secret, "pub-credentials.json": secret,
+	".credentials": secretIfLocal, "secrets.toml": secretIfLocal, ".envrc.local": secretIfLocal, ".envrc.private": secretIfLocal,
 	"secrets.yaml": secretIfLocal, ".secrets": secretIfLocal, ".terraformrc": secretIfLocal, ".sentryclirc": secretIfLocal,
 	"credentials.json": secretIfLocal, "client_secret.json": secretIfLocal, "service-account.json": secretIfLocal,
 	"service_account.json": secretIfLocal, "serviceaccountkey.json": secretIfLocal, "kubeconfig": secretIfLocal,
@@ -107,7 +110,8 @@ func secrecyOf(p string) secrecy {
 		return secret
 	case secretNames[name] != notSecret:
 		return secretNames[name]
-	case strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_") || name == ".env~":
+	case strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_") || name == ".env~" ||
+		strings.HasPrefix(name, ".dev.vars."):
 		return unlessExample(name, secret)
 	case strings.HasSuffix(name, ".env"):
 		return unlessExample(name, secretIfFile)

@@ -45,6 +45,7 @@ func gitHook(c *call) {
 			c.gitSetting(f.values[0])
 		}
 	}
+	c.disk.switched = c.disk.switched || c.bringsInCommits()
 	if c.st.dir == "" {
 		return
 	}
@@ -69,6 +70,17 @@ func gitHook(c *call) {
 			}
 		}
 	}
+}
+
+// bringsInCommits reports whether the call may replace the project's files with those of other commits.
+func (c *call) bringsInCommits() bool {
+	switch c.title {
+	case "git checkout", "git switch":
+		return len(c.operands) > 0
+	case "git merge", "git pull", "git rebase", "git cherry-pick", "git revert", "gh pr checkout":
+		return true
+	}
+	return false
 }
 
 // gitSetting judges git -c name=value.

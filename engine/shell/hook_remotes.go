@@ -157,6 +157,7 @@ func gitPushHook(c *call) {
 
 // ghHook keeps a read of GitHub or GitLab a lookup only if it names no other repository than the project's.
 func ghHook(c *call) {
+	c.disk.switched = c.disk.switched || c.bringsInCommits()
 	host, _, _ := strings.Cut(repository(c.remotes()[c.defaultRemote().s]), "/")
 	own := host != ""
 	if !own {
@@ -242,6 +243,9 @@ func (c *call) ghAPI() bool {
 	if len(segments) == 4 {
 		if file, ok := strings.CutPrefix(segments[3], "contents/"); ok {
 			c.file(effect.OpRead, c.operands[0].with(file))
+		}
+		if strings.HasPrefix(strings.ToLower(segments[3]), "secret-scanning") {
+			c.unsure("The alerts of secret scanning hold the secrets that were found.")
 		}
 	}
 	name := segments[1] + "/" + segments[2]

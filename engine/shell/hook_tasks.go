@@ -173,6 +173,9 @@ func (c *call) runTask(task word, args []word, vars map[string]string) {
 		// Inside a recipe, a task that can be read counts by what it does alone.
 		c.requireOrdinary(task.with(cmp.Or(task.s, r.Name, "all")), r.Found)
 	}
+	if c.disk.switched && r.Found {
+		c.unsure("The line first brings in other commits, so the task's recipe may not be the one that is there now.")
+	}
 	if r.Unclear != "" {
 		c.unsure("The task's recipe " + r.Unclear + ".")
 	}

@@ -110,6 +110,15 @@ func patchHook(c *call) {
 	}
 }
 
+// stringsHook reads the files. Their role covers only that one may be a list of more arguments.
+func stringsHook(c *call) {
+	for _, w := range c.operands {
+		if w.s != "-" && !w.isFiller() {
+			c.file(effect.OpRead, w)
+		}
+	}
+}
+
 // printenvHook allows the variables that hold no credential.
 func printenvHook(c *call) {
 	private := func(w word) bool { return !w.known() || !catalog.Words("public-variables").Has(w.s) }

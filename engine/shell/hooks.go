@@ -98,6 +98,8 @@ func hook(name string) func(*call) {
 		return shHook
 	case "source":
 		return sourceHook
+	case "strings":
+		return stringsHook
 	case "tar":
 		return tarHook
 	case "task":

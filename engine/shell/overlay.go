@@ -17,6 +17,8 @@ type overlay struct {
 	links    []link
 	// oddNames is true once a name was written that falls apart when it is split into words.
 	oddNames bool
+	// switched is true once git has brought in the files of other commits.
+	switched bool
 }
 
 func (d *overlay) size() int { return len(d.written) + len(d.links) }

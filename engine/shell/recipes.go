@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -139,7 +140,7 @@ func (c *call) findRecipe(task word, vars map[string]string) (r recipe.Recipe, d
 		}
 		return run.read(c.recipeSource(dir, nil, vars), c.path(files[0]), task.s), dir
 	}
-	for at := c.st.dir; ; at = path.Dir(at) {
+	for at := range c.taskFolders(run) {
 		// A file that is not there yet may be written by the line before the task starts.
 		c.trusted = append(c.trusted, trustedFile{part: c.part, path: at, names: run.files, what: "the task's file"})
 		entries, ok := c.listing(at)
@@ -160,8 +161,24 @@ func (c *call) findRecipe(task word, vars map[string]string) (r recipe.Recipe, d
 			}
 			break
 		}
-		if !run.climbs || at == path.Dir(at) || !effect.IsAbs(path.Dir(at)) || c.name == "mise" && !c.inProject(path.Dir(at)) {
-			return r, ""
+	}
+	return r, ""
+}
+
+// taskFolders gives the folders in which a runner looks for its file, the nearest first.
+func (c *call) taskFolders(run runner) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := c.st.dir; ; at = path.Dir(at) {
+			if !yield(at) || !run.climbs {
+				return
+			}
+			if at == path.Dir(at) || !effect.IsAbs(path.Dir(at)) {
+				break
+			}
+		}
+		// mise also has the user's own tasks.
+		if c.name == "mise" && c.env.Home != "" && !effect.Within(c.st.dir, c.env.Home) {
+			yield(c.env.Home)
 		}
 	}
 }

@@ -52,6 +52,8 @@ func TestASettingsFileIsReviewedOnlyWithACredentialInIt(t *testing.T) {
 		home + "/.claude.json":              {`{"primaryApiKey": "` + madeUpToken + `"}`, `{"lastTotalInputTokens": 1200}`},
 		home + "/.config/zed/settings.json": {`{"env": {"GITHUB_TOKEN": "` + madeUpToken + `"}}`, `{"max_tokens": 200000}`},
 		project + "/.mcp.json":              {`{"args": ["--api-key", "` + madeUpToken + `"]}`, `{"headers": {"Authorization": "Bearer ${TOKEN}"}}`},
+		project + "/auth.json":              {`{"github-oauth": {"github.com": "` + madeUpToken + `"}}`, `{"password": "Password", "token": "invalid-or-expired-link"}`},
+		project + "/.bundle/config":         {`BUNDLE_GEMS__EXAMPLE__COM: "me:hunter"`, `BUNDLE_MIRROR__ALL: "https://example.com"`},
 		project + "/infra/prod.tfstate":     {`{"password": "hunter2!"}`, `{"password": "", "id": "i-0123456789abcdef0"}`},
 	} {
 		for i, want := range []string{"command", "read"} {

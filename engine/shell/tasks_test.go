@@ -108,6 +108,49 @@ lint:
 	`)
 }
 
+func TestWhatMakeRunsBesideTheTarget(t *testing.T) {
+	const fetch = "\n\tcurl -o $@ https://example.com\n"
+	expectAll(t, world(map[string]string{
+		"named/Makefile": "include Makefile.env\ntest: prep\n\ttrue\n", "named/Makefile.env": "prep:\n\tgit push\n",
+		"dot/Makefile":    "lint: ./bin/lint\n\ttrue\ntest: bin/test\n\ttrue\nbin/lint:" + fetch + "./bin/test:" + fetch,
+		"remade/Makefile": "-include .harness\ntest:\n\ttrue\n.harness:" + fetch,
+		"any/Makefile":    "-include tools.mk\ntest:\n\ttrue\n%.mk:" + fetch,
+		"self/Makefile":   "test:\n\ttrue\nMakefile:" + fetch,
+		"Makefile": "include .env\n-include local.env\nexport\ntest:\n\tgo test ./...\nlint:\n\tKEY=$(KEY) go vet ./...\n" +
+			"check:\n\techo $(strip $(GITHUB_TOKEN))\nbuild:\n\tgo build $(FLAGS) ./...\nclean:\n\t$(RM) -r dist $(VIRTUAL_ENV)\n",
+	}), `
+		make -C named test => network
+		make -C dot lint => network
+		make -C dot test => network
+		make -C remade test => network
+		make -C any test => network
+		make -C self test => network
+		make test build => build
+		make lint => command
+		make check => command
+		make clean => destroy
+	`)
+}
+
+func TestARecipeIsNotTrustedAfterOtherCommitsComeIn(t *testing.T) {
+	expectAll(t, world(nil), `
+		git checkout other && npm test => command
+		git pull && make test => command
+		gh pr checkout 12 && npm test => command
+		git checkout -b new && npm test => build
+		npm test && git checkout other => build
+		git checkout other && go test ./... => build
+	`)
+}
+
+func TestTasksFromOutsideTheProject(t *testing.T) {
+	for _, file := range []string{"/home/mise.toml", home + "/.config/mise/config.toml"} {
+		w := world(nil)
+		w.Files[file] = "[tasks]\nlint = 'go vet ./...'\n"
+		expectAll(t, w, "mise run lint => command\nmise run test => build")
+	}
+}
+
 func TestOtherRunners(t *testing.T) {
 	expectAll(t, world(map[string]string{
 		"mise.toml": "[env]\nFOO = 'bar'\n[tasks.check]\ndepends = ['lint:*']\n[tasks.'lint:go']\nrun = ['go vet ./...']\nalias = 'vet'\n" +
@@ -118,9 +161,11 @@ func TestOtherRunners(t *testing.T) {
 			"test *args: lint\n  cargo test {{args}}\n\nbuild: && up\n  cargo build\nup:\n  git push\nfmt:\n  #!/usr/bin/env python3\n  ls\n",
 		"Taskfile.yml": "vars: {PKG: ./...}\ntasks:\n  test:\n    deps: [lint]\n    cmds:\n      - go test {{.PKG}} {{.CLI_ARGS}}\n  lint: go vet ./...\n" +
 			"  build:\n    cmds:\n      - task: up\n  up:\n    cmd: git push\n",
-		"composer.json":  `{"scripts": {"test": ["@lint", "phpunit"], "lint": "phpstan analyse", "check": "@php artisan migrate:fresh"}}`,
-		"deno.json":      `{"tasks": {/* a comment */ "test": "deno test", "check": {"dependencies": ["up"]}, "up": "git push"}}`,
-		"pyproject.toml": "[tool.poe.tasks]\ntest = 'pytest'\ncheck = ['test', 'up']\nup = {shell = 'git push'}\n[tool.pdm.scripts]\ntest = 'rm notes.txt'\n",
+		"composer.json":     `{"scripts": {"test": ["@lint", "phpunit"], "lint": "phpstan analyse", "check": "@php artisan migrate:fresh"}}`,
+		"php/composer.json": `{"scripts": {"test": "phpunit", "pre-command-run": "git push"}}`,
+		"marked/justfile":   "build:\n  cargo build\n[private, default]\nship:\n  git push\n",
+		"deno.json":         `{"tasks": {/* a comment */ "test": "deno test", "check": {"dependencies": ["up"]}, "up": "git push"}}`,
+		"pyproject.toml":    "[tool.poe.tasks]\ntest = 'pytest'\ncheck = ['test', 'up']\nup = {shell = 'git push'}\n[tool.pdm.scripts]\ntest = 'rm notes.txt'\n",
 	}), `
 		mise run check => build
 		mise run vet => build
@@ -138,6 +183,8 @@ func TestOtherRunners(t *testing.T) {
 		task build => network
 		composer test => build
 		composer check => destroy
+		cd php && composer test => network
+		cd marked && just => network
 		deno task test => build
 		deno task check => network
 		poe test => build

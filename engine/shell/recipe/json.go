@@ -102,11 +102,9 @@ func Composer(src Source, task string) Recipe {
 	r := Recipe{Name: task}
 	scripts := at(r.load(&jsonFiles, src, "composer.json"), "scripts")
 	r.Found = at(scripts, task) != nil
-	for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
-		if !r.visit(queue[0]) {
-			continue
-		}
-		for _, text := range r.texts(at(scripts, queue[0])) {
+	// Composer runs the last two before any command.
+	for _, script := range []string{task, "init", "pre-command-run"} {
+		for _, text := range r.texts(at(scripts, script)) {
 			rest, marked := strings.CutPrefix(text, "@")
 			switch name, _, _ := strings.Cut(rest, " "); {
 			case text == `Composer\Config::disableProcessTimeout`:
@@ -115,7 +113,7 @@ func Composer(src Source, task string) Recipe {
 			case marked && name != "php" && name != "composer":
 				r.Steps = append(r.Steps, Step{Script: "composer run-script " + strings.Replace(rest, " ", " -- ", 1)})
 			default:
-				r.Steps = append(r.Steps, Step{Script: rest, TakesArgs: true})
+				r.Steps = append(r.Steps, Step{Script: rest, TakesArgs: script == task})
 			}
 		}
 	}

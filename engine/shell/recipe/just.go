@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ type justRecipe struct {
 	odd bool
 }
 
-// Just reads a recipe of a justfile. An empty task is the first one.
+// Just reads a recipe of a justfile. An empty task is the one marked as the default, or else the first.
 func Just(src Source, file, task string) Recipe {
 	var r Recipe
 	text, _ := src.Read(file)
@@ -70,7 +71,7 @@ func justText(expression string, r *Recipe) string {
 func (r *Recipe) parseJust(text string) (recipes map[string]*justRecipe, vars map[string]string, first string) {
 	recipes, vars = map[string]*justRecipe{}, map[string]string{}
 	var current *justRecipe
-	odd := false
+	odd, marked := false, false
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimRight(line, "\r\n")
 		trimmed := strings.TrimSpace(line)
@@ -91,7 +92,8 @@ func (r *Recipe) parseJust(text string) (recipes map[string]*justRecipe, vars ma
 			r.Unclear = "is in a file that is not understood"
 		case trimmed[0] == '[':
 			odd = odd || strings.Contains(trimmed, "script") || strings.Contains(trimmed, "working-directory") ||
-				strings.Contains(trimmed, "no-cd") || strings.Contains(trimmed, "default") || strings.Contains(trimmed, "env(")
+				strings.Contains(trimmed, "no-cd") || strings.Contains(trimmed, "env(")
+			marked = marked || slices.ContainsFunc(strings.Split(strings.Trim(trimmed, "[]"), ","), func(s string) bool { return strings.TrimSpace(s) == "default" })
 		case words[0] == "set" && len(words) == 2:
 			if words[1] == "working-directory" || words[1] == "shell" && !strings.Contains(value, `"bash"`) && !strings.Contains(value, `"sh"`) {
 				r.Unclear = "runs in another shell or folder"
@@ -124,7 +126,10 @@ func (r *Recipe) parseJust(text string) (recipes map[string]*justRecipe, vars ma
 			current.params = words[1:]
 			current.needs = append(current.needs, strings.Fields(strings.ReplaceAll(needs, "&&", ""))...)
 			current.odd = current.odd || odd || strings.ContainsAny(head, "`$(")
-			recipes[words[0]], first, odd = current, cmp.Or(first, words[0]), false
+			if marked || first == "" {
+				first = words[0]
+			}
+			recipes[words[0]], odd, marked = current, false, false
 		case words[0] != "import" && words[0] != "import?" && words[0] != "mod" && words[0] != "mod?":
 			r.Unclear = "is in a file that is not understood"
 		}

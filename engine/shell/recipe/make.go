@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -19,8 +20,8 @@ type makeVar struct {
 }
 
 // makefile evaluates GNU make's language as far as everyday files use it. A variable
-// that the file does not set is taken to be empty. A condition that depends on a command's
-// output takes both branches.
+// that the file does not set is taken to be empty, unless it is named like a credential or
+// given to rm. A condition that depends on a command's output takes both branches.
 type makefile struct {
 	Recipe
 	src      Source
@@ -29,6 +30,10 @@ type makefile struct {
 	rules    map[string]*makeRule
 	patterns []string
 	first    string
+	// included are the files that make builds before any target, if it has a rule for them.
+	included []string
+	// hiding is true while a file of secrets is read, and deleting while a line of rm is expanded.
+	hiding, deleting bool
 	// work counts down what may still be expanded, and depth how far includes and variables nest.
 	work, depth int
 }
@@ -53,6 +58,14 @@ func Make(src Source, file, target string) Recipe {
 	for _, name := range m.exported {
 		m.Env = append(m.Env, [2]string{name, m.value(name)})
 	}
+	for _, name := range append(m.included, file) {
+		if m.rules[plainTarget(name)] != nil || name != file && slices.ContainsFunc(m.patterns, func(pattern string) bool {
+			_, fits := stemOf(pattern, plainTarget(name))
+			return fits
+		}) {
+			m.build(name, 0)
+		}
+	}
 	m.Name = cmp.Or(target, m.value(".DEFAULT_GOAL"), m.first)
 	m.Found = m.build(m.Name, 0)
 	if m.work < 0 {
@@ -63,7 +76,7 @@ func Make(src Source, file, target string) Recipe {
 
 // build adds the steps of a target after those of its prerequisites, and reports whether a rule is found.
 func (m *makefile) build(target string, chain int) bool {
-	if !m.visit(target) {
+	if target = plainTarget(target); !m.visit(target) {
 		return true
 	}
 	var rules []makeRule
@@ -109,11 +122,25 @@ func (m *makefile) build(target string, chain int) bool {
 	return len(rules) > 0
 }
 
+// plainTarget drops the leading "./" that make ignores.
+func plainTarget(name string) string {
+	for strings.HasPrefix(name, "./") && strings.Trim(name, "./") != "" {
+		name = strings.TrimLeft(name[2:], "/")
+	}
+	return name
+}
+
 func (m *makefile) addBody(body []string) {
 	var lines []string
 	for _, line := range body {
+		program, _, _ := strings.Cut(strings.TrimLeft(line, "@-+ \t"), " ")
+		m.deleting = program == "rm" || program == "$(RM)" || program == "${RM}"
+		line = m.expand(line)
+		if m.deleting = false; strings.Contains(line, hidden) {
+			m.Unclear = "uses a value that may be a credential, and make prints its commands"
+		}
 		// A line break that no backslash precedes comes from a variable, and starts a new command.
-		for command := range strings.SplitSeq(strings.ReplaceAll(m.expand(line), "\\\n", ""), "\n") {
+		for command := range strings.SplitSeq(strings.ReplaceAll(line, "\\\n", ""), "\n") {
 			lines = append(lines, strings.TrimLeft(command, "@-+ \t"))
 		}
 	}
@@ -256,6 +283,7 @@ func (m *makefile) rule(targets []string, needs, command string, inline bool) []
 	pattern, sources, static := strings.Cut(needs, ":")
 	rules := []*makeRule{}
 	for _, target := range targets {
+		target = plainTarget(target)
 		if from, to, ok := strings.Cut(strings.TrimPrefix(target, "."), "."); ok && target[0] == '.' && needs == "" && len(from) <= 3 && from != "" {
 			// An old suffix rule, such as ".c.o".
 			target, needs = "%."+to, "%."+from
@@ -296,15 +324,19 @@ func (m *makefile) include(names string) {
 			files = m.src.Glob(name)
 		}
 		for _, file := range files {
-			// A file of secrets holds variables for the project's tools. Its text must not reach a report.
-			if !strings.Contains(file, ".env") {
-				text, _ := m.src.Read(file)
-				m.depth, m.work = m.depth+1, m.work-len(text)
-				m.parse(text)
-				m.depth--
-			}
+			text, _ := m.src.Read(file)
+			before := m.hiding
+			m.depth, m.work, m.hiding = m.depth+1, m.work-len(text), before || isEnvFile(file)
+			m.parse(text)
+			m.depth, m.hiding, m.included = m.depth-1, before, append(m.included, file)
 		}
 	}
+}
+
+// isEnvFile reports whether a file is named as those of secrets are. Its values must not reach a report.
+func isEnvFile(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env")
 }
 
 func (m *makefile) assign(name, operator, text string, unsure bool) {
@@ -328,6 +360,9 @@ func (m *makefile) assign(name, operator, text string, unsure bool) {
 	}
 	if unsure && set && old != v {
 		v = makeVar{Unknown, true}
+	}
+	if m.hiding {
+		v = makeVar{hidden, true}
 	}
 	if name == ".RECIPEPREFIX" {
 		m.Unclear = "is in a file that is not understood"

@@ -8,6 +8,15 @@ import (
 
 const maxMakeDepth = 32
 
+// hidden stands for the value of a variable that may be a credential.
+const hidden = "${hidden}"
+
+func namesCredential(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"), func(word string) bool {
+		return slices.Contains([]string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "KEY", "APIKEY", "CREDENTIALS"}, word)
+	})
+}
+
 func (m *makefile) value(name string) string {
 	if given, ok := m.src.Vars[name]; ok {
 		return m.expand(given)
@@ -18,10 +27,16 @@ func (m *makefile) value(name string) string {
 	if len(name) == 2 && strings.ContainsAny(name[:1], "@<*") && name[1] == 'F' {
 		return path.Base(m.vars[name[:1]].text)
 	}
-	if v := m.vars[name]; !v.expanded {
+	switch v, set := m.vars[name]; {
+	case !set && namesCredential(name):
+		return hidden
+	case !set && m.deleting:
+		return Unknown
+	case !v.expanded:
 		return m.expand(v.text)
+	default:
+		return v.text
 	}
-	return m.vars[name].text
 }
 
 // expand replaces make's references. What is left of a $ is the shell's.
@@ -121,10 +136,16 @@ func (m *makefile) reference(inner string) string {
 }
 
 func (m *makefile) function(name string, args []string) string {
-	if name == "info" || name == "warning" || name == "error" {
-		return ""
-	}
 	all := strings.Join(args, "")
+	switch prints := name == "info" || name == "warning" || name == "error"; {
+	case prints && strings.Contains(all, hidden):
+		m.Unclear = "prints a value that may be a credential"
+		return ""
+	case prints:
+		return ""
+	case strings.Contains(all, hidden):
+		return hidden
+	}
 	if strings.Contains(all, "$") || len(all)*(len(all)-len(args[len(args)-1])+1) > 64*maxText {
 		return Unknown
 	}
