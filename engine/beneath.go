@@ -2,6 +2,7 @@ package engine
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -47,6 +48,20 @@ func (j *judge) reaches(a effect.Access, dir, target string, folder bool) bool {
 	}
 	return !filter.SkipCommitted || !j.facts.Recoverable(target)
 }
+
+// picksFrom reports whether a deep access of dir, if it takes files by name, takes any in the folder beneath it.
+func (j *judge) picksFrom(a effect.Access, dir, folder string) bool {
+	if a.Filter == nil || len(a.Filter.Include) == 0 {
+		return true
+	}
+	files, complete := j.facts.Find(folder, anyFile{})
+	return !complete || len(files) == 0 || slices.ContainsFunc(files, func(file string) bool { return j.reaches(a, dir, file, false) })
+}
+
+type anyFile struct{}
+
+// Match implements [effect.Matcher].
+func (anyFile) Match(string) bool { return true }
 
 func matchBelow(pattern, rel string) (bool, error) {
 	if !strings.Contains(pattern, "/") {

@@ -122,6 +122,10 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 	if where.protected != "" {
 		f.raise(finding{Ask, StepProtected, where.protected, nil})
 	}
+	// Where the reviewer or a person looks anyway, they can tell reading from changing.
+	if where.steering != "" && f.verdict == Allow {
+		f.raise(finding{Ask, StepProtected, where.steering, nil})
+	}
 	if where.checkout != "" {
 		f.raise(finding{Deny, StepCheckout, where.checkout, nil})
 	}
@@ -130,7 +134,9 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 	}
 	f.raise(j.tightening(r, part))
 	if f.step == StepTable {
-		f.reason = tableReason(j.mode, cell, part.Kinds)
+		if f.reason = tableReason(j.mode, cell, part.Kinds); where.doubt != "" && cell != Allow {
+			f.reason += " " + where.doubt
+		}
 	}
 	return f
 }

@@ -37,6 +37,9 @@ func (j *judge) isOwnRepository(u *url.URL) bool {
 		return false
 	}
 	page := strings.ToLower(u.Hostname() + u.Path)
+	if strings.Contains(page, "/secret-scanning") {
+		return false // its alerts hold the secrets that were found
+	}
 	for _, root := range j.roots {
 		for _, remote := range j.repo(root.real).Remotes {
 			host, name, ok := splitRemote(remote)

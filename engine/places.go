@@ -15,6 +15,8 @@ import (
 // places is what one part's files come to. Each string is a reason, or empty.
 type places struct {
 	secret, checkout, protected string
+	// doubt is why the part may show a secret, and steering the protected file that it names to a program of unknown effect.
+	doubt, steering string
 	// artifact is the store that the part points into.
 	artifact string
 }
@@ -43,7 +45,7 @@ func (j *judge) survey(part *effect.Part) places {
 		if found.secret == "" {
 			var doubt string
 			if found.secret, doubt = j.exposure(a, resolved); doubt != "" {
-				kinds = append(kinds, effect.Command)
+				kinds, found.doubt = append(kinds, effect.Command), doubt
 				part.Notes = append(slices.Clip(part.Notes), doubt)
 			}
 		}
@@ -56,6 +58,11 @@ func (j *judge) survey(part *effect.Part) places {
 		if a.Op.Writes() && found.protected == "" {
 			if p := j.protectedPath(a, resolved); p != "" {
 				found.protected = fmt.Sprintf("%s steers your tools, so only you can approve a change to it.", j.show(p))
+			}
+		}
+		if a.Op == effect.OpMention && found.steering == "" && !j.onlyReads() && !j.facts.Stat(resolved).Dir {
+			if p := j.protectedPath(a, resolved); p != "" {
+				found.steering = fmt.Sprintf("%s steers your tools, and this may change it.", j.show(p))
 			}
 		}
 		found.artifact = cmp.Or(found.artifact, j.storeOf(a, resolved))
@@ -78,14 +85,17 @@ func (j *judge) exposure(a effect.Access, resolved string) (reason, doubt string
 	switch {
 	case len(beneath.secrets) > 0:
 		return j.secretsReason(a, resolved, beneath.secrets), ""
-	case beneath.vast:
+	case beneath.vast && (a.Filter == nil || !a.Filter.SkipCommitted): // staging shows nothing, and leaves out the ignored folders that make a project vast
 		return "", j.show(resolved) + " holds too many files to check for secrets."
 	case a.Op == effect.OpRead:
 		if file := j.credentialShown(a, resolved, beneath.suspects); file != "" {
-			return "", j.show(file) + " seems to hold a token or password, which this may show."
+			doubt = j.show(file) + " seems to hold a token or password, which this may show."
+			if a.Filter != nil && a.Filter.Hint != "" && file != resolved {
+				doubt += " To avoid that, add " + strings.ReplaceAll(a.Filter.Hint, "%s", path.Base(file)) + "."
+			}
 		}
 	}
-	return "", ""
+	return "", doubt
 }
 
 // secretOrOwn gives the reason why the path itself is denied in every mode.
@@ -178,16 +188,17 @@ func (j *judge) inNestedCopy(p, checkout string) bool {
 // storeOf returns the artifact store that an access points into.
 func (j *judge) storeOf(a effect.Access, resolved string) string {
 	for _, store := range j.policy.stores {
-		dirs := []string{store}
-		if !effect.IsAbs(store) {
-			dirs = dirs[:0]
-			for _, r := range j.roots {
-				dirs = append(dirs, path.Join(r.real, store))
-			}
+		var dirs []string
+		if effect.IsAbs(store) {
+			dirs = append(dirs, store)
+		}
+		// "/releases" may also be meant from the project's root, as in .gitignore.
+		for _, r := range j.roots {
+			dirs = append(dirs, path.Join(r.real, store))
 		}
 		for _, dir := range dirs {
 			dir = j.facts.Resolve(dir)
-			if withinAnyForm(resolved, dir) || j.reaches(a, resolved, dir, true) && j.facts.Stat(dir).Exists {
+			if withinAnyForm(resolved, dir) || j.reaches(a, resolved, dir, true) && j.facts.Stat(dir).Exists && j.picksFrom(a, resolved, dir) {
 				return j.show(dir)
 			}
 		}

@@ -206,3 +206,31 @@ func TestWindowsPaths(t *testing.T) {
 		{"a name whose last dot Windows drops", in(on("write_file", `shop\.git.\config`), root), engine.Ask, engine.StepProtected},
 	})
 }
+
+func TestNamingAProtectedFileToAnUnknownProgram(t *testing.T) {
+	const allowed = `{"mcp:fs:write": {"default": "allow"}, "mcp:fs:read_file": {"default": "allow"}}`
+	check(t, policy(auto, allowed), world(), []row{
+		{"an allowed tool", on("mcp:fs:write", "~/.config/zed/settings.json"), engine.Ask, engine.StepProtected},
+		{"the same on another file", on("mcp:fs:write", "shop/README.md"), engine.Allow, engine.StepAllowRule},
+		{"a tool that reads", on("mcp:fs:read_file", "~/.bashrc"), engine.Allow, engine.StepAllowRule},
+		{"what is reviewed anyway", run("sd a b ~/.bashrc"), engine.Review, engine.StepTable},
+	})
+	check(t, policy(`{"mode":"autonomous"}`, ""), world(), []row{
+		{"an unknown program", run("sd a b ~/.bashrc"), engine.Ask, engine.StepProtected},
+		{"a folder that it leaves out", run("lint --exclude ./.git"), engine.Allow, engine.StepTable},
+		{"a reader's unknown option", run("cat --in-place .zed/settings.json"), engine.Ask, engine.StepProtected},
+		{"the same on the policy", run("cat --in-place ~/.config/chaperone/policy.json"), engine.Deny, engine.StepSecrets},
+	})
+}
+
+func TestArtifactStoresAsPeopleWriteThem(t *testing.T) {
+	w := world()
+	w.Files[shop+"/built/v1.tgz"] = ""
+	for _, store := range []string{"built", "built/", "/built", "./built/*", "built/**", "~/shop/built/**/*"} {
+		check(t, policy(`{"mode":"auto","artifact_stores":["`+store+`"]}`, ""), w, []row{
+			{store, on("read_file", "shop/built/v1.tgz"), engine.Ask, engine.StepArtifacts},
+			{store + ", searched", call("grep", "regex", "x", "include_pattern", "*.tgz"), engine.Ask, engine.StepArtifacts},
+			{store + ", not searched", call("grep", "regex", "x", "include_pattern", "shop/src/**"), engine.Allow, engine.StepTable},
+		})
+	}
+}

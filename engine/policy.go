@@ -50,8 +50,8 @@ func NewPolicy(sources Sources) *Policy {
 	p.machine.Temp = p.cleanAll(p.machine.Temp)
 	p.machine.ZedDirs = p.cleanAll(p.machine.ZedDirs)
 	p.machine.OwnState = p.cleanAll(p.machine.OwnState)
-	p.checkouts = p.cleanAll(sources.Config.Checkouts)
-	p.stores = p.cleanAll(sources.Config.ArtifactStores)
+	p.checkouts = p.folderNames(sources.Config.Checkouts)
+	p.stores = p.folderNames(sources.Config.ArtifactStores)
 	p.secrets = newSecretGlobs(nil, p.cleanAll(slices.Concat(sources.Config.Secrets, sources.PrivateFiles)))
 	p.secretPaths = slices.DeleteFunc(p.cleanAll(sources.Config.Secrets), func(s string) bool {
 		return !effect.IsAbs(s) || strings.ContainsAny(s, "*?")
@@ -73,7 +73,7 @@ func (p *Policy) With(projects ...Project) *Policy {
 		if len(project.Secrets) > 0 {
 			next.secrets = newSecretGlobs(next.secrets, p.cleanAll(project.Secrets))
 		}
-		for _, store := range p.cleanAll(project.ArtifactStores) {
+		for _, store := range p.folderNames(project.ArtifactStores) {
 			next.stores = append(slices.Clip(next.stores), joinPath(p.clean(project.Root), store))
 		}
 		for name, tool := range project.Rules.Tools {
@@ -134,6 +134,17 @@ func (p *Policy) cleanAll(names []string) []string {
 	for _, name := range names {
 		if name = strings.TrimSpace(name); name != "" {
 			cleaned = append(cleaned, p.clean(name))
+		}
+	}
+	return cleaned
+}
+
+// folderNames is cleanAll for folders, which people also write as "releases/**".
+func (p *Policy) folderNames(names []string) []string {
+	cleaned := p.cleanAll(names)
+	for i := range cleaned {
+		for strings.Trim(path.Base(cleaned[i]), "*") == "" {
+			cleaned[i] = path.Dir(cleaned[i])
 		}
 	}
 	return cleaned

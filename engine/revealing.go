@@ -50,17 +50,28 @@ func isSettingsFile(p string) bool {
 // credentialShown returns the settings file with a credential in it that a read
 // would show, given the files of telling names beneath a folder.
 func (j *judge) credentialShown(a effect.Access, resolved string, beneath []string) string {
-	if (isSettingsFile(strings.ToLower(a.Path)) || isSettingsFile(strings.ToLower(resolved))) && effect.HoldsCredential(j.facts, resolved) {
+	if (isSettingsFile(strings.ToLower(a.Path)) || isSettingsFile(strings.ToLower(resolved))) && j.holdsCredential(resolved) {
 		return resolved
 	}
 	if !a.Deep {
 		return ""
 	}
 	// No search for names enters .git.
-	for _, file := range append(slices.Clip(beneath), resolved+"/.git/config") {
-		if isSettingsFile(strings.ToLower(file)) && j.facts.Stat(file).Exists && j.reaches(a, resolved, file, false) && effect.HoldsCredential(j.facts, file) {
+	gitSettings := strings.TrimSuffix(resolved, "/.git") + "/.git/config"
+	for _, file := range append(slices.Clip(beneath), gitSettings) {
+		// What is committed is mostly a sample, and would hold up every search of the project.
+		if isSettingsFile(strings.ToLower(file)) && j.facts.Stat(file).Exists && j.reaches(a, resolved, file, false) &&
+			j.holdsCredential(file) && (file == gitSettings || !j.facts.Recoverable(file)) {
 			return file
 		}
 	}
 	return ""
+}
+
+func (j *judge) holdsCredential(file string) bool {
+	// Any other auth.json than Composer's is as likely to be the labels of a login page.
+	if dir, name := path.Split(file); name == "auth.json" && !j.facts.Stat(dir+"composer.json").Exists {
+		return false
+	}
+	return effect.HoldsCredential(j.facts, file)
 }

@@ -128,12 +128,54 @@ func (j *judge) tightening(r reading, part *effect.Part) finding {
 			if texts == nil {
 				texts = j.spellings(r, part)
 			}
+			if r.paths {
+				worst.raise(j.ruleBeneath(set, key, part))
+			}
 			for _, text := range texts {
 				if set != j.policy.zed || key != j.action.Tool || !slices.Contains(j.cleared, text) {
 					worst.raise(matchTightening(set, key, text))
 				}
 			}
 		}
+	}
+	return worst
+}
+
+// ruleBeneath returns the strictest deny or confirm rule for a file in a folder that the part deletes, moves or copies.
+func (j *judge) ruleBeneath(set *zedrules.Set, key string, part *effect.Part) finding {
+	worst := finding{verdict: Allow}
+	for _, a := range part.Files {
+		if !a.Deep || a.Filter != nil {
+			continue
+		}
+		dir := j.realPath(a)
+		if entry := j.facts.Stat(dir); !entry.Dir || entry.Link {
+			continue
+		}
+		root, _, _ := j.rootOf(dir)
+		ruled := ruledFile{set, key, root}
+		files, _ := j.facts.Find(dir, ruled) // a folder too large to search is a command already
+		for _, file := range files {
+			worst.raise(ruled.rule(file))
+		}
+	}
+	return worst
+}
+
+// ruledFile picks the files that a tool's deny and confirm rules match.
+type ruledFile struct {
+	set       *zedrules.Set
+	key, root string
+}
+
+// Match implements [effect.Matcher].
+func (f ruledFile) Match(p string) bool { return f.rule(p).verdict != Allow }
+
+func (f ruledFile) rule(p string) finding {
+	worst := matchTightening(f.set, f.key, p)
+	if rel, inside := effect.Below(p, f.root); inside {
+		worst.raise(matchTightening(f.set, f.key, rel))
+		worst.raise(matchTightening(f.set, f.key, path.Join(path.Base(f.root), rel)))
 	}
 	return worst
 }
@@ -256,10 +298,11 @@ func (j *judge) leavesByLink(part *effect.Part) bool {
 
 // posesAsHost catches an address that only begins like the site that a rule was
 // written for. Zed's "Always for example.com" leaves the host open, so its
-// pattern also matches example.com.other.net and example.com@other.net.
+// pattern also matches example.com.other.net and example.com@other.net. A ".."
+// likewise leads out of the part of a site that a rule names.
 func posesAsHost(pattern, address string) bool {
 	u, err := url.Parse(address)
-	if err != nil || u.User != nil {
+	if err != nil || u.User != nil || strings.Contains(strings.ReplaceAll(u.Path, `\`, "/")+"/", "/../") {
 		return true
 	}
 	escaped, ok := strings.CutPrefix(pattern, "^https?://")

@@ -165,3 +165,34 @@ func TestRelease(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleHoldsForWhatLiesBeneathAFolder(t *testing.T) {
+	w := world()
+	w.Files[shop+"/db/migrations/1.sql"], w.Files[shop+"/guide/a.md"], w.Files[shop+"/old/a.txt"] = "", "", ""
+	const rules = `{"always_deny": [{"pattern": "(^|/)db/migrations(/|$)"}], "always_confirm": [{"pattern": "\\.md$"}]}`
+	check(t, policy(auto, `{"delete_path": `+rules+`, "move_path": `+rules+`}`), w, []row{
+		{"deleting the parent", on("delete_path", "shop/db"), engine.Deny, engine.StepZed},
+		{"moving the parent", call("move_path", "source_path", "shop/db", "destination_path", "shop/x"), engine.Deny, engine.StepZed},
+		{"a file type", on("delete_path", "shop/guide"), engine.Ask, engine.StepConfirm},
+		{"another folder", on("delete_path", "shop/old"), engine.Allow, engine.StepTable},
+	})
+}
+
+func TestARuleSeesASubCommandBehindOptions(t *testing.T) {
+	p := policy(auto, `{"terminal": {"always_deny": [{"pattern": "^(docker\\s+compose\\s+down|kubectl\\s+delete|terraform\\s+apply)"}]}}`)
+	rows := []row{{"another sub-command", run("kubectl -n prod get pods"), engine.Review, engine.StepTable}}
+	for _, command := range []string{
+		"docker compose -p shop down", "kubectl -n prod delete pod x", "kubectl --cluster prod delete pod x", "terraform -chdir=infra apply",
+	} {
+		rows = append(rows, row{command, run(command), engine.Deny, engine.StepZed})
+	}
+	check(t, p, world(), rows)
+}
+
+func TestAnAllowedAddressDoesNotClimbOut(t *testing.T) {
+	check(t, policy(auto, `{"fetch": {"always_allow": [{"pattern": "^https://github\\.com/golang/"}]}}`), world(), []row{
+		{"inside", call("fetch", "url", "https://github.com/golang/go/compare/a..b"), engine.Allow, engine.StepAllowRule},
+		{"dots", call("fetch", "url", "https://github.com/golang/../other/x"), engine.Review, engine.StepTable},
+		{"escaped dots", call("fetch", "url", "https://github.com/golang/%2e%2e/other/x"), engine.Review, engine.StepTable},
+	})
+}

@@ -185,7 +185,7 @@ var zedPrivate = []string{".env*", "*.pem", "*.key", "*.cert", "*.crt", "secrets
 func (j *judge) readGrep(in input) (reading, error) {
 	include, errInclude := in.optional("include_pattern")
 	where, errWhere := in.optional("path")
-	filter := &effect.Filter{SkipIgnored: true, Hint: "an include_pattern that leaves out %s"}
+	filter := &effect.Filter{SkipIgnored: true, Exclude: []string{".git"}, Hint: "an include_pattern that leaves out %s"}
 	if include != "" && include[0] != '!' {
 		// External agents hand the pattern to ripgrep, where it overrides .gitignore.
 		filter.SkipIgnored = j.action.Native()
@@ -204,7 +204,7 @@ func (j *judge) readGrep(in input) (reading, error) {
 		part.Does, part.Files = "searches "+where, j.accesses(effect.OpRead, where)
 	}
 	if j.action.Native() {
-		filter.Exclude = slices.Concat(zedPrivate, j.policy.sources.PrivateFiles)
+		filter.Exclude = slices.Concat(filter.Exclude, zedPrivate, j.policy.sources.PrivateFiles)
 	}
 	if where == "" || j.action.Native() {
 		for _, root := range j.roots {
@@ -304,6 +304,14 @@ func (j *judge) readForeign(in input) reading {
 	r := single(part, "")
 	r.parts[0].Text = j.action.Tool
 	return r
+}
+
+// onlyReads reports whether an MCP or unknown tool is named as one that changes nothing, such as read_text_file.
+func (j *judge) onlyReads() bool {
+	name := strings.ToLower(j.action.Tool[strings.LastIndexByte(j.action.Tool, ':')+1:])
+	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '-' })
+	return len(words) > 0 && slices.Contains([]string{"read", "get", "list", "search", "find", "view"}, words[0]) &&
+		!slices.Contains(words, "and") && !slices.Contains(words, "or") && !slices.Contains(words, "replace")
 }
 
 // mentionCommand adds what an argument would touch if the tool gave it to a shell.

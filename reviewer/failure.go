@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"chaperone/reviewer/mask"
+	"chaperone/engine/mask"
 )
 
 // Cause is a class of reasons for which there is no verdict.

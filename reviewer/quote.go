@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"chaperone/engine"
-	"chaperone/reviewer/mask"
+	"chaperone/engine/mask"
 )
 
 // asides are the arguments of Zed's tools that hold the agent's prose, or that
@@ -32,7 +32,7 @@ var targetKeys = []string{"command", "path", "source_path", "destination_path", 
 
 // arguments gives the input as the reviewer may see it, and its fields if it is an object.
 func arguments(call engine.Call) (json.RawMessage, map[string]json.RawMessage) {
-	input := mask.Input(call)
+	input := mask.Input(call.Tool, call.Input)
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(input, &fields) != nil || fields == nil {
 		return input, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/engine"
-	"chaperone/reviewer/mask"
+	"chaperone/engine/mask"
 )
 
 // form is the shape of the reply that a request asks for.

@@ -50,6 +50,8 @@ func TestPolicyFaults(t *testing.T) {
 		{`"checkouts": ["~/a", "C:\\b", "/c", "shop"]`, `"shop" is not a full path`, true},
 		{`"projects": {"shop": {"mode": "plan"}}`, "not a full path", true},
 		{`"secrets": ["$HOME/keys"]`, "not expanded", true},
+		{`"artifact_stores": ["a/**", "b/*", "c/**/*", "*/dist"]`, `"*/dist" is a pattern`, true},
+		{`"checkouts": ["~/sh*"]`, "is a pattern", true},
 		{`"bypass_enabled": "false"`, "true or false", true},
 		{`"ask_timeout_seconds": -1`, "whole number", true},
 		{`"history_days": 9999999`, "Write 0", true},

@@ -26,6 +26,9 @@ var fullPath = regexp.MustCompile(`^\s*([/\\]|~([/\\]|$)|[A-Za-z]:[/\\])`)
 
 var variable = regexp.MustCompile(`^(\$\{?[A-Z_]+\}?|%\w+%)[/\\]`)
 
+// innerWildcard finds a * anywhere but in an ending such as "/**", which stands for the whole folder.
+var innerWildcard = regexp.MustCompile(`[^*/\\]\*|\*.*[^*/\\\s]`)
+
 // knownTools are the names against which a rule's tool is checked for a slip of the keyboard.
 var knownTools = []string{
 	"terminal", "edit_file", "write_file", "delete_path", "create_directory", "copy_path", "move_path", "fetch",
@@ -100,6 +103,11 @@ func checkShared(r *report, root *jsonc.Node) {
 	for _, place := range slices.Concat(root.Get("secrets").Children(), root.Get("artifact_stores").Children()) {
 		if variable.MatchString(place.Text()) {
 			r.fail(place, "Write the path out, or use ~ for your home folder.", "%.60q starts with a variable, which is not expanded.", place.Text())
+		}
+	}
+	for _, folder := range slices.Concat(root.Get("checkouts").Children(), root.Get("artifact_stores").Children()) {
+		if innerWildcard.MatchString(folder.Text()) {
+			r.fail(folder, "Name each folder in full.", "%.60q is a pattern, where a folder is expected.", folder.Text())
 		}
 	}
 	for _, tool := range root.Get("tool_permissions", "tools").Members() {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/reviewer/mask"
+	"chaperone/engine/mask"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
 )

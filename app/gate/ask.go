@@ -16,9 +16,9 @@ import (
 	"chaperone/app/printable"
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/engine/mask"
 	"chaperone/reviewer"
 	"chaperone/reviewer/boundary"
-	"chaperone/reviewer/mask"
 )
 
 // MaxAsks is how many calls may wait for a person at once. One more is denied.

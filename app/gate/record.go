@@ -11,7 +11,7 @@ import (
 	"chaperone/app/printable"
 	"chaperone/engine"
 	"chaperone/engine/effect"
-	"chaperone/reviewer/mask"
+	"chaperone/engine/mask"
 )
 
 const (
@@ -33,7 +33,7 @@ type entry struct {
 // entry makes the record of a call, without tokens, passwords and the content of edits.
 func (g *Gate) entry(c *call, d engine.Decision) *entry {
 	action := c.Action
-	action.Input = mask.Input(c.Call)
+	action.Input = mask.Input(c.Tool, c.Input)
 	if len(action.Input) > maxRecordedBytes {
 		action.Input, _ = json.Marshal(storable(string(action.Input)))
 	}

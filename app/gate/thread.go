@@ -9,8 +9,8 @@ import (
 	"chaperone/app/history"
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/engine/mask"
 	"chaperone/reviewer"
-	"chaperone/reviewer/mask"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"chaperone/app/facts"
 	"chaperone/app/history"
 	"chaperone/engine"
+	"chaperone/engine/mask"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
-	"chaperone/reviewer/mask"
 	"chaperone/settingswatch"
 )
 

@@ -40,6 +40,8 @@ type call struct {
 	puzzled bool
 	// subject replaces the operands in Does.
 	subject string
+	// strange is true after an unknown flag, whose value may look like an operand.
+	strange bool
 }
 
 // programName is the name by which a program is known, whatever its folder or letter case.
@@ -96,11 +98,24 @@ func (a *analyzer) invoke(args []word, st state, stdin stream) *flow {
 	}
 	c.finish()
 	c.excuseScratchRepo(files)
+	c.doubtReads(files)
 	a.out = c.stdout
 	if c.name != head.s {
 		return nil
 	}
 	return c.after
+}
+
+// doubtReads covers a reader with an unknown option, which may make it write the files that it would have read.
+func (c *call) doubtReads(from int) {
+	if !c.strange || c.entry.AnyFlag {
+		return
+	}
+	for _, use := range c.part.Files[from:] {
+		if use.Op == effect.OpRead && !use.Deep && use.Path != "" {
+			c.part.Files = append(c.part.Files, effect.Access{Op: effect.OpMention, Path: use.Path, Written: use.Written})
+		}
+	}
 }
 
 // locate reports whether the word names the program that the catalog knows by that name.

@@ -167,6 +167,15 @@ func copyHook(c *call) {
 	}
 }
 
+// installHook copies, or with -d makes folders.
+func installHook(c *call) {
+	if !c.has("-d") {
+		copyHook(c)
+		return
+	}
+	c.Args = []catalog.Role{{Name: "create", Many: true}}
+}
+
 // copyFilter gives rsync's exclusions.
 func (c *call) copyFilter() *effect.Filter {
 	if c.name != "rsync" {

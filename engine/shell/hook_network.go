@@ -121,7 +121,7 @@ func remoteCopyHook(c *call) {
 		if !isURL {
 			host, _, isURL = remotePath(w.s)
 		}
-		if isURL && c.name != "docker" && c.name != "podman" && c.name != "kubectl" {
+		if isURL && !strings.HasPrefix(c.name, "docker") && c.name != "podman" && c.name != "kubectl" {
 			c.reach(host)
 			c.Is |= catalog.Network
 		}
@@ -202,15 +202,21 @@ func remoteShellHook(c *call) {
 // databaseHook looks for a remote server and for statements that remove data.
 func databaseHook(c *call) {
 	statements := c.stdin.text.s + "\n" + joined(c.rest).s
-	for _, w := range c.rest {
-		if host, ok := urlHost(w.s[strings.IndexByte(w.s, '=')+1:]); ok {
-			c.server(host)
-		} else if host, ok := urlHost(w.s); ok {
-			c.server(host)
-		}
-	}
+	serversHook(c)
 	for _, w := range c.values("-h") {
 		c.server(hostOf(w.s))
+	}
+	for i, w := range c.rest {
+		if c.name == "sqlcmd" && w.s == "-S" && i+1 < len(c.rest) {
+			host, _, _ := strings.Cut(strings.TrimPrefix(c.rest[i+1].s, "tcp:"), ",")
+			c.server(hostOf(host))
+		}
+		// A connection string, such as "host=db.example.com dbname=shop".
+		for setting := range strings.FieldsSeq(w.s) {
+			if host, ok := strings.CutPrefix(setting, "host="); ok {
+				c.server(hostOf(host))
+			}
+		}
 	}
 	if v, ok := c.st.lookup("PGHOST"); ok {
 		c.server(v.value.s)
@@ -249,8 +255,28 @@ func databaseHook(c *call) {
 	}
 }
 
+// serversHook looks for the addresses of other machines among the arguments.
+func serversHook(c *call) {
+	for _, w := range c.rest {
+		if host, ok := urlHost(w.s[strings.IndexByte(w.s, '=')+1:]); ok {
+			c.server(host)
+		} else if host, ok := urlHost(w.s); ok {
+			c.server(host)
+		}
+	}
+}
+
+// dockerHook covers the variables that point docker at another machine.
+func dockerHook(c *call) {
+	for _, name := range [...]string{"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST"} {
+		if v, ok := c.st.lookup(name); ok && v.value.s != "" && v.value.s != "default" && !strings.HasPrefix(v.value.s, "unix://") {
+			c.Is |= catalog.Network
+		}
+	}
+}
+
 func (c *call) server(host string) {
-	if host != "" && host != "localhost" && host != "127.0.0.1" && host != "[::1]" {
+	if host != "" && host != "." && host != "localhost" && host != "127.0.0.1" && host != "[::1]" {
 		c.reach(host)
 		c.Is |= catalog.Network
 	}

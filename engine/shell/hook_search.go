@@ -301,9 +301,13 @@ func awkHook(c *call) {
 			c.mentionsInCode(program.s, c.st.dir)
 		}
 	}
+	op := effect.OpRead
+	if c.has("-i") {
+		op = effect.OpChange // gawk's "inplace"
+	}
 	for _, w := range c.take() {
 		if name, _, ok := strings.Cut(w.s, "="); w.s != "-" && !w.isFiller() && (!ok || !consistsOf(name, "_")) {
-			if c.file(effect.OpRead, w); strings.HasPrefix(w.s, "/inet") {
+			if c.file(op, w); strings.HasPrefix(w.s, "/inet") {
 				c.Is |= catalog.Network
 			}
 		} else if !w.isFiller() {

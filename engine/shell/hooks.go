@@ -30,6 +30,8 @@ func hook(name string) func(*call) {
 		return ddHook
 	case "diff":
 		return diffHook
+	case "docker":
+		return dockerHook
 	case "dotenv":
 		return dotenvHook
 	case "echo":
@@ -52,6 +54,8 @@ func hook(name string) func(*call) {
 		return gitHook
 	case "grep":
 		return grepHook
+	case "install":
+		return installHook
 	case "interpreter":
 		return interpreterHook
 	case "jump":
@@ -92,6 +96,8 @@ func hook(name string) func(*call) {
 		return remoteShellHook
 	case "sed":
 		return sedHook
+	case "servers":
+		return serversHook
 	case "set":
 		return setHook
 	case "sh":

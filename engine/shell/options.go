@@ -19,8 +19,6 @@ type flag struct {
 func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 	c.entries, c.operands, c.flags = c.lineage[:0], c.memory.words.room(min(len(args), 4)), c.memory.flags.room(min(len(args), 4))
 	c.descend(node, args)
-	// strange is true after an unknown flag, whose value may look like an operand.
-	strange := false
 	for len(args) > 0 {
 		if c.asksForHelp(args) {
 			c.becomes(catalog.Read, "shows the help or version of "+c.title)
@@ -28,16 +26,16 @@ func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 		}
 		w := args[0]
 		isFlag := len(w.s) > 1 && w.set == nil && (w.s[0] == '-' || w.s[0] == '+' && c.entry.FlagByPrefix(w.s) != nil)
-		if sub := node.Sub(w.s); sub != nil && (len(c.operands) == 0 || strange) && c.dashes < 0 {
+		if sub := node.Sub(w.s); sub != nil && (len(c.operands) == 0 || c.strange) && c.dashes < 0 {
 			for _, skipped := range c.operands {
 				c.mention(skipped, c.st.dir)
 			}
 			node, args, c.operands = sub, args[1:], c.operands[:0]
 			c.title += " " + w.s
-			if c.descend(node, args); strange && !c.entry.AnyFlag {
+			if c.descend(node, args); c.strange && !c.entry.AnyFlag {
 				c.unsure("An option before " + c.title + " is not known.")
 			}
-			if len(c.flags) > 0 || strange {
+			if len(c.flags) > 0 || c.strange {
 				c.alias(c.title, args)
 			}
 			continue
@@ -53,18 +51,28 @@ func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 		case isFlag:
 			var known bool
 			args, known = c.readFlag(args)
-			strange = strange || !known
+			c.strange = c.strange || !known
 			continue
 		case w.mayBeFlag() && !c.entry.AnyFlag:
 			c.unsure("The argument " + c.show(w) + " is known only when the command runs.")
 		}
-		if c.entry.Stop && (!strange || !node.HasSubs()) {
+		if c.entry.Stop && (!c.strange || !node.HasSubs()) {
+			c.aliasSubCommand(args)
 			c.operands = append(c.operands, args...)
 			return false
 		}
+		c.aliasSubCommand(args)
 		c.operands, args = append(c.operands, w), args[1:]
 	}
 	return false
+}
+
+// aliasSubCommand gives rules "kubectl delete x" for "kubectl -n prod delete x", where the catalog has no
+// entry for the sub-command. After an unknown flag the first operand may be its value, so the second counts too.
+func (c *call) aliasSubCommand(args []word) {
+	if c.entry.AnyFlag && (len(c.operands) == 0 && len(c.flags) > 0 || len(c.operands) < 2 && c.strange) {
+		c.alias(c.title, args)
+	}
 }
 
 func (c *call) descend(node *catalog.Node, rest []word) {

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"chaperone/engine"
+	"chaperone/engine/mask"
 	"chaperone/reviewer"
-	"chaperone/reviewer/mask"
 )
 
 // Run says how to put cases to a model.

@@ -10,9 +10,9 @@ import (
 	"chaperone/app/history"
 	"chaperone/app/rulebook"
 	"chaperone/engine"
+	"chaperone/engine/mask"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
-	"chaperone/reviewer/mask"
 	"chaperone/settingswatch"
 )
 

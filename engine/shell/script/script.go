@@ -58,7 +58,7 @@ func PlainQuery(program string) bool {
 // Destroys reports whether text for a database holds a statement that removes data.
 func Destroys(text string) bool {
 	return hasWord(text, "drop", "truncate", "delete", "flushall", "flushdb", "del", "unlink",
-		"dropdatabase", "deletemany", "deleteone", "remove", "update", "updatemany")
+		"dropdatabase", "deletemany", "deleteone", "remove", "update", "updatemany", "restore")
 }
 
 // OnlyQueries reports whether text for SQLite is made of statements that change nothing and touch no other file.

@@ -47,6 +47,10 @@ var rules = []rule{
 	newRule(wholeValue, "://", `://([\w-]{20,})@`),
 	newRule(wholeValue, "?key=|&key=|?sig|&sig|-signature=", `(?i).(?:key|sig|signature)=([\w%+/=-]{12,})`),
 
+	// Package managers' logins.
+	newRule(wholeValue, "bundle_", `BUNDLE_\w+__\w+(?:=|: )["']?[\w.@-]+:([\w!@#%^*+=.-]+)`),
+	newRule(sureName, "cleartextpassword", `(?i)cleartextpassword" value=`),
+
 	// Headers.
 	newRule(sureName, "authorization|-authorization", `(?i)-?authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|bot|apikey)[ \t]+`),
 	newRule(doubtfulName, "bearer|authorization:|cookie:|session|sid=", `(?i)bearer[ \t]+|authorization:[ \t]*|cookie:[ \t]*[\w.-]+=|(?:session|sessionid|sid)=`),

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"chaperone/engine"
-	"chaperone/reviewer/mask"
+	"chaperone/engine/mask"
 )
 
 // In each row the text between « and » must be hidden, and nothing else.
@@ -124,7 +123,7 @@ func TestInput(t *testing.T) {
 		{"mcp:github:push_files", `{"files": [{"path": "a", "content": "text"}]}`, `{"files":[{"content":"[content left out]","path":"a"}]}`},
 		{"mcp:slack:post", `{"content": "hello", "auth": {"apiKey": "a b"}}`, `{"auth":{"apiKey":"[masked]"},"content":"hello"}`},
 	} {
-		if got := string(mask.Input(engine.Call{Tool: row.tool, Input: json.RawMessage(row.input)})); got != row.want {
+		if got := string(mask.Input(row.tool, json.RawMessage(row.input))); got != row.want {
 			t.Errorf("%s\ngot  %s\nwant %s", row.input, got, row.want)
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"chaperone/engine"
 )
 
 // LeftOut stands in for the content of an edit.
@@ -22,21 +20,21 @@ var (
 		"old_text", "new_text", "oldText", "newText", "old_string", "new_string", "old_str", "new_str"}
 )
 
-// Input returns the call's input as compact JSON with sorted keys, its tokens
+// Input returns a call's input as compact JSON with sorted keys, its tokens
 // and passwords masked, and the content of an edit left out. Input that is not
 // JSON comes back as a masked JSON string.
-func Input(call engine.Call) json.RawMessage {
-	if len(bytes.TrimSpace(call.Input)) == 0 {
+func Input(tool string, raw json.RawMessage) json.RawMessage {
+	if len(bytes.TrimSpace(raw)) == 0 {
 		return json.RawMessage("{}")
 	}
-	var input any = string(call.Input)
-	if json.Valid(call.Input) {
-		decoder := json.NewDecoder(bytes.NewReader(call.Input))
+	var input any = string(raw)
+	if json.Valid(raw) {
+		decoder := json.NewDecoder(bytes.NewReader(raw))
 		decoder.UseNumber()
 		_ = decoder.Decode(&input) // valid JSON always decodes into any
 	}
 	fields, isObject := input.(map[string]any)
-	if call.Tool == "edit_file" || call.Tool == "write_file" {
+	if tool == "edit_file" || tool == "write_file" {
 		if !isObject {
 			input = LeftOut
 		}
@@ -49,7 +47,7 @@ func Input(call engine.Call) json.RawMessage {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(masked(input, editsFile(call.Tool, fields))) // what was decoded always encodes
+	_ = encoder.Encode(masked(input, editsFile(tool, fields))) // what was decoded always encodes
 	return bytes.TrimSpace(out.Bytes())
 }
 

@@ -1,4 +1,5 @@
 // Package mask hides tokens and passwords in text that is stored or sent to a model.
+// The engine also uses it to tell whether a file holds one.
 //
 // Masking must never hide what a command does, or an agent could pass code off
 // as a password. So only literal values are hidden: never a substitution, a
