@@ -20,8 +20,6 @@ type secrecy int
 
 const (
 	notSecret secrecy = iota
-	// revealing files are no secrets, but may have a token among their settings.
-	revealing
 	// secretIfLocal files are often committed with harmless settings, and hold
 	// tokens where they are not: .npmrc, .envrc.
 	secretIfLocal
@@ -121,9 +119,6 @@ func secrecyOf(p string) secrecy {
 				return secret
 			}
 		}
-	}
-	if secretExtensions[path.Ext(name)] == notSecret && isSettingsFile(p) {
-		return revealing
 	}
 	return secretExtensions[path.Ext(name)]
 }
@@ -239,8 +234,10 @@ func (f secretFinder) secrecy(p string) secrecy {
 	return secrecyOf(p)
 }
 
-// Match implements [effect.Matcher].
-func (f secretFinder) Match(p string) bool { return f.secrecy(p) != notSecret }
+// Match implements [effect.Matcher]. It picks settings files too, so that one search of a folder serves for both.
+func (f secretFinder) Match(p string) bool {
+	return f.secrecy(p) != notSecret || isSettingsFile(strings.ToLower(p))
+}
 
 func (j *judge) finderFor(p string) secretFinder {
 	dir, _, _ := j.rootOf(p)
@@ -266,7 +263,7 @@ func (j *judge) isSecret(p string, op effect.Op) bool {
 			return true
 		}
 		return j.facts.Stat(p).Exists && !j.facts.Recoverable(p)
-	case notSecret, revealing:
+	case notSecret:
 	}
 	// A listed path may itself lead through a symlink.
 	return slices.ContainsFunc(j.policy.secretPaths, func(listed string) bool { return effect.Within(p, j.facts.Resolve(listed)) })

@@ -307,6 +307,7 @@ func gitAddressesHook(c *call) {
 		if file != "" && effect.HoldsCredential(c.facts, file) {
 			c.Is |= catalog.Command
 			c.part.note("Git's settings seem to hold a token or password, which this may show.")
+			return
 		}
 	}
 }

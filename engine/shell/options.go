@@ -56,12 +56,11 @@ func (c *call) parse(node *catalog.Node, args []word) (help bool) {
 		case w.mayBeFlag() && !c.entry.AnyFlag:
 			c.unsure("The argument " + c.show(w) + " is known only when the command runs.")
 		}
+		c.aliasSubCommand(args)
 		if c.entry.Stop && (!c.strange || !node.HasSubs()) {
-			c.aliasSubCommand(args)
 			c.operands = append(c.operands, args...)
 			return false
 		}
-		c.aliasSubCommand(args)
 		c.operands, args = append(c.operands, w), args[1:]
 	}
 	return false

@@ -46,14 +46,19 @@ func (r *Recipe) packageScript(src Source, dir, task string) {
 
 // matching gives the tasks that a name or a pattern may stand for.
 func matching[T any](tasks map[string]T, pattern string) []string {
-	start, _, isPattern := strings.Cut(pattern, "*")
-	if !isPattern {
+	if !strings.Contains(pattern, "*") {
 		if _, ok := tasks[pattern]; ok {
 			return []string{pattern}
 		}
 		return nil
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tasks)), func(name string) bool { return !strings.HasPrefix(name, start) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tasks)), func(name string) bool { return !standsFor(pattern, name) })
+}
+
+// standsFor reports whether a name or a pattern may stand for a task. What follows a * is not looked at.
+func standsFor(pattern, task string) bool {
+	start, _, isPattern := strings.Cut(pattern, "*")
+	return task == pattern || isPattern && strings.HasPrefix(task, start)
 }
 
 // Workspaces reads a script in the root and every package of a workspace, whichever of them a filter

@@ -30,7 +30,6 @@ type makefile struct {
 	rules    map[string]*makeRule
 	patterns []string
 	first    string
-	// included are the files that make builds before any target, if it has a rule for them.
 	included []string
 	// hiding is true while a file of secrets is read, and deleting while a line of rm is expanded.
 	hiding, deleting bool
@@ -58,20 +57,27 @@ func Make(src Source, file, target string) Recipe {
 	for _, name := range m.exported {
 		m.Env = append(m.Env, [2]string{name, m.value(name)})
 	}
-	for _, name := range append(m.included, file) {
-		if m.rules[plainTarget(name)] != nil || name != file && slices.ContainsFunc(m.patterns, func(pattern string) bool {
-			_, fits := stemOf(pattern, plainTarget(name))
-			return fits
-		}) {
-			m.build(name, 0)
-		}
-	}
+	m.remake(file)
 	m.Name = cmp.Or(target, m.value(".DEFAULT_GOAL"), m.first)
 	m.Found = m.build(m.Name, 0)
 	if m.work < 0 {
 		m.Unclear = "expands to more than can be checked"
 	}
 	return m.Recipe
+}
+
+// remake adds the steps by which make brings its own files up to date before any target.
+func (m *makefile) remake(file string) {
+	for _, name := range append(m.included, file) {
+		target := plainTarget(name)
+		fits := func(pattern string) bool {
+			_, ok := stemOf(pattern, target)
+			return ok
+		}
+		if m.rules[target] != nil || name != file && slices.ContainsFunc(m.patterns, fits) {
+			m.build(target, 0)
+		}
+	}
 }
 
 // build adds the steps of a target after those of its prerequisites, and reports whether a rule is found.

@@ -62,8 +62,7 @@ func Mise(src Source, task string) Recipe {
 
 // miseNames gives the tasks of a table that a name or pattern stands for, also by an alias.
 func (r *Recipe) miseNames(tasks map[string]any, pattern string) (names []string) {
-	start, _, isPattern := strings.Cut(pattern, "*")
-	fits := func(name string) bool { return name == pattern || isPattern && strings.HasPrefix(name, start) }
+	fits := func(name string) bool { return standsFor(pattern, name) }
 	for name, definition := range tasks {
 		if aliases := r.texts(at(definition, "alias")); fits(name) || slices.ContainsFunc(aliases, fits) {
 			names = append(names, name)
