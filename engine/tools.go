@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/engine/effect"
-	"chaperone/engine/shell"
 )
 
 const (
@@ -231,20 +230,7 @@ func (j *judge) readTerminal(in input) (reading, error) {
 			j.escalates = j.escalates || in.given(key)
 		}
 	}
-	return reading{parts: shell.Analyze(command, j.shellEnv(cd), j.facts), inputs: []string{command}}, nil
-}
-
-func (j *judge) shellEnv(cd string) shell.Env {
-	env := shell.Env{Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
-	for _, root := range j.roots {
-		env.Roots = append(env.Roots, root.given)
-	}
-	if cd == "" && len(env.Roots) > 0 {
-		env.Dir = env.Roots[0]
-	} else {
-		env.Dir = j.locate(cd)[0]
-	}
-	return env
+	return reading{parts: j.analyze(command, cd), inputs: []string{command}}, nil
 }
 
 func (j *judge) readOpen(in input) (reading, error) {
@@ -316,7 +302,7 @@ func (j *judge) onlyReads() bool {
 
 // mentionCommand adds what an argument would touch if the tool gave it to a shell.
 func (j *judge) mentionCommand(part *effect.Part, command string) {
-	for _, inner := range shell.Analyze(command, j.shellEnv(""), j.facts) {
+	for _, inner := range j.analyze(command, "") {
 		part.Veto = cmp.Or(part.Veto, inner.Veto)
 		for _, a := range inner.Files {
 			if a.Path != "" && a.Op != effect.OpList && a.Op != effect.OpWork {
