@@ -21,7 +21,6 @@ type call struct {
 	// entries are those of the program and its sub-commands, and entry the last of them.
 	entries []*catalog.Entry
 	entry   *catalog.Entry
-	lineage [3]*catalog.Entry
 
 	flags    []flag
 	operands []word
@@ -46,9 +45,6 @@ type call struct {
 
 // programName is the name by which a program is known, whatever its folder or letter case.
 func programName(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		return s
-	}
 	s = strings.ToLower(s[strings.LastIndexAny(s, `/\`)+1:])
 	for _, extension := range []string{".exe", ".cmd", ".bat"} {
 		s = strings.TrimSuffix(s, extension)
@@ -76,8 +72,7 @@ func (a *analyzer) invoke(args []word, st state, stdin stream) *flow {
 	defer a.leave()
 	a.spend(len(args))
 	head := args[0]
-	c := a.memory.calls.one()
-	c.analyzer, c.name, c.st, c.stdin, c.dashes = a, programName(head.s), st, stdin, -1
+	c := &call{analyzer: a, name: programName(head.s), st: st, stdin: stdin, dashes: -1}
 	c.title = c.name
 	if !head.known() {
 		c.name, c.title = "", brief(head.raw)

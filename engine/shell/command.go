@@ -37,7 +37,7 @@ func (a *analyzer) simple(s *syntax.Stmt, st state, stdin stream) flow {
 		f = either(states{a.declare(cmd, st)})
 		a.out = stream{}
 	default:
-		f = either(a.alone(st))
+		f = either(states{st})
 	}
 	a.finishOutputs(outputs, true)
 	return f
@@ -69,7 +69,7 @@ func (a *analyzer) callExpr(cmd *syntax.CallExpr, st state, stdin stream) flow {
 		after = a.invoke(args, inner, stdin)
 	}
 	if after == nil {
-		return either(a.alone(st))
+		return either(states{st})
 	}
 	if len(cmd.Assigns) == 0 {
 		return *after

@@ -14,7 +14,7 @@ const pipePath = "/dev/fd/63"
 // fields expands words as the arguments of a command: braces, ~, variables,
 // substitutions, splitting and globs. It judges the commands nested in them.
 func (a *analyzer) fields(words []*syntax.Word, st state) []word {
-	out := a.memory.words.room(len(words))
+	out := make([]word, 0, len(words))
 	for _, w := range words {
 		if !a.spend(1) {
 			break

@@ -13,7 +13,8 @@ import (
 
 // nameWords splits a task's name, such as "test:ci" or "spotlessCheck", into lower-case words.
 func nameWords(name string) []string {
-	words, start := make([]string, 0, 2), 0
+	var words []string
+	start := 0
 	for i, r := range name {
 		between := !unicode.IsLetter(r) && !unicode.IsDigit(r)
 		if !between && (!unicode.IsUpper(r) || i == 0 || !unicode.IsLower(rune(name[i-1]))) {
@@ -181,7 +182,7 @@ func (c *call) runTask(task word, args []word, vars map[string]string) {
 	}
 	forwarded := false
 	if len(r.Steps) > 0 {
-		key := append(make([]string, 0, 8), dir, joined(args).s)
+		key := []string{dir, joined(args).s}
 		for _, step := range r.Steps {
 			key = append(key, step.Dir, step.Script)
 		}

@@ -17,7 +17,6 @@ type flag struct {
 // parse sorts the arguments into sub-commands, flags and operands.
 // It reports true if they only ask for help, which leaves nothing to judge.
 func (c *call) parse(node *catalog.Node, args []word) (help bool) {
-	c.entries, c.operands, c.flags = c.lineage[:0], c.memory.words.room(min(len(args), 4)), c.memory.flags.room(min(len(args), 4))
 	c.descend(node, args)
 	for len(args) > 0 {
 		if c.asksForHelp(args) {
@@ -189,7 +188,7 @@ func (c *call) readFlag(args []word) (rest []word, known bool) {
 func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
 
 func (c *call) takeValues(f flag, attached, rest []word) []word {
-	f.values = append(c.memory.words.room(len(f.Values)), attached...)
+	f.values = attached
 	for !f.Optional && len(f.values) < len(f.Values) {
 		if len(rest) == 0 {
 			c.unsure("The option " + f.Name + " lacks its value.")
@@ -240,7 +239,7 @@ func (c *call) unknownFlag(w word) {
 
 // has reports whether any of the flags, each by its first spelling, applies to the sub-command.
 func (c *call) has(names ...string) bool {
-	if !c.spend(len(c.flags) / few) {
+	if !c.spend(len(c.flags) / 16) {
 		return false
 	}
 	for _, f := range c.flags {
@@ -269,7 +268,7 @@ next:
 
 // values gives the first value of each use of a flag.
 func (c *call) values(name string) []word {
-	if !c.spend(len(c.flags) / few) {
+	if !c.spend(len(c.flags) / 16) {
 		return nil
 	}
 	var values []word

@@ -15,7 +15,6 @@ import (
 // walked more than once, and its part gathers the effects of all those runs.
 type part struct {
 	effect.Part
-	node  syntax.Node
 	class catalog.Class
 	// rank is the class of what Does describes.
 	rank catalog.Class
@@ -52,30 +51,10 @@ func (a *analyzer) begin(n syntax.Node, text func() string) {
 	if a.wrapped > 0 {
 		return
 	}
-	if a.part = a.partOf(n); a.part == nil {
-		a.part = a.memory.parts.one()
-		a.part.Text, a.part.node = text(), n
-		a.parts = append(a.parts, a.part)
+	if a.part = a.byNode[n]; a.part == nil {
+		a.part = &part{Part: effect.Part{Text: text()}}
+		a.parts, a.byNode[n] = append(a.parts, a.part), a.part
 	}
-}
-
-// few is how many things are quicker to search than to put in a map.
-const few = 16
-
-func (a *analyzer) partOf(n syntax.Node) *part {
-	if len(a.parts) <= few {
-		if i := slices.IndexFunc(a.parts, func(p *part) bool { return p.node == n }); i >= 0 {
-			return a.parts[i]
-		}
-		return nil
-	}
-	if a.byNode == nil {
-		a.byNode = map[syntax.Node]*part{}
-	}
-	for _, p := range a.parts[len(a.byNode):] {
-		a.byNode[p.node] = p
-	}
-	return a.byNode[n]
 }
 
 // puzzle reports syntax whose effect is unknown, as a part of its own.
@@ -90,7 +69,7 @@ func (a *analyzer) puzzle(n syntax.Node, does string) {
 
 // alias records another spelling of the current part for deny and confirm rules.
 func (a *analyzer) alias(name string, args []word) {
-	text := append(a.scratch[:0], name...)
+	text := []byte(name)
 	for _, w := range args {
 		text = append(append(text, ' '), w.shown()...)
 	}
@@ -135,15 +114,6 @@ func (a *analyzer) report(command string) []effect.Part {
 
 // unique drops repeats and keeps the order.
 func unique[T comparable](list []T) []T {
-	if len(list) <= few {
-		kept := list[:0]
-		for _, v := range list {
-			if !slices.Contains(kept, v) {
-				kept = append(kept, v)
-			}
-		}
-		return kept
-	}
 	seen := map[T]bool{}
 	return slices.DeleteFunc(list, func(v T) bool {
 		repeat := seen[v]

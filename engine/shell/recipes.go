@@ -83,8 +83,7 @@ func (c *call) inFile(key string, walk func()) {
 		return
 	}
 	own, trusted := c.part, len(c.trusted)
-	steps := c.memory.parts.one()
-	steps.class = own.class & catalog.Command
+	steps := &part{class: own.class & catalog.Command}
 	c.part, c.recipes = steps, append(c.recipes, key)
 	walk()
 	c.part, c.recipes, c.stdout = own, c.recipes[:len(c.recipes)-1], stream{}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -60,14 +61,12 @@ func Analyze(command string, env Env, facts effect.Facts) (parts []effect.Part) 
 			parts = refused(command, fmt.Sprintf("%s: %v", failure, fault))
 		}
 	}()
-	a := newAnalyzer()
-	defer a.release()
-	a.env, a.facts, a.steps = env, facts, baseSteps+stepsPerByte*len(command)
+	a := &analyzer{env: env, facts: facts, steps: baseSteps + stepsPerByte*len(command), byNode: map[syntax.Node]*part{}}
 	st := state{dir: env.Dir}
 	switch shell := programName(env.Shell); {
 	case shell == "" || catalog.Words("posix-shells").Has(shell):
 		a.shell = shell
-		a.script(command, a.alone(st), stream{})
+		a.script(command, states{st}, stream{})
 	default:
 		a.foreignLine(command, shell, st)
 	}
@@ -122,8 +121,6 @@ type analyzer struct {
 
 	steps, visits, depth int
 	refusal              string
-	scratch              [256]byte
-	memory               *arena
 }
 
 // spend counts work, and reports whether the line is still within its limits.
@@ -157,7 +154,7 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 	a.src = src
 	defer func() { a.src = outer }()
 
-	file, err := a.parse(src)
+	file, err := parse(src)
 	if err != nil || strings.Contains(src, gap) {
 		a.begin(nil, func() string { return src })
 		a.part.add(catalog.Command, "runs text that cannot be read as a shell command")
@@ -181,6 +178,14 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 	return f
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
+
+func parse(src string) (*syntax.File, error) {
+	p := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(p)
+	return p.Parse(strings.NewReader(src), "")
+}
+
 // brokenExpansion finds "$(" or "<(" with a backslash and a line break in the middle,
 // which bash joins and the parser takes for text.
 func brokenExpansion(src string) bool {
@@ -193,7 +198,7 @@ func brokenExpansion(src string) bool {
 func (a *analyzer) inner(src string, st state, stdin stream) flow {
 	a.wrapped++
 	defer func() { a.wrapped-- }()
-	return a.script(src, a.alone(st), stdin)
+	return a.script(src, states{st}, stdin)
 }
 
 // text is the source of a node.

@@ -31,7 +31,7 @@ func (a *analyzer) stmt(s *syntax.Stmt, in states, stdin stream) flow {
 		a.stmt(s, states{a.last}, stdin)
 		return flow{}
 	}
-	a.spend(len(in) * len(in) * len(in[0].variables()) / few)
+	a.spend(len(in) * len(in) * len(in[0].variables()) / 16)
 	background := s.Background || s.Coprocess || s.Disown
 	a.parallel = a.parallel || background
 
