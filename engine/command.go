@@ -2,6 +2,7 @@ package engine
 
 import (
 	"chaperone/engine/effect"
+	"chaperone/engine/programs"
 	"chaperone/engine/shell"
 )
 
@@ -16,5 +17,5 @@ func (j *judge) analyze(command, cd string) []effect.Part {
 	} else {
 		env.Dir = j.locate(cd)[0]
 	}
-	return shell.Analyze(command, env, j.facts)
+	return programs.Analyze(command, env, j.facts)
 }

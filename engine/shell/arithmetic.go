@@ -4,31 +4,29 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"chaperone/engine/effect"
 )
 
 const evaluatesText = "evaluates text as arithmetic, which can run code"
 
 // calculate judges arithmetic. bash evaluates the text of a variable as an
 // expression, with any substitution in it, so only known numbers are harmless.
-func (a *analyzer) calculate(n syntax.Node, in states, exprs ...syntax.ArithmExpr) states {
-	var after states
+func (a *Analyzer) calculate(n syntax.Node, in States, exprs ...syntax.ArithmExpr) States {
+	var after States
 	for _, st := range in {
 		before := st
 		assign := func(target syntax.ArithmExpr) {
 			w, ok := target.(*syntax.Word)
-			if !ok || !syntax.ValidName(w.Lit()) || a.steersShell(w.Lit()) {
+			if !ok || !syntax.ValidName(w.Lit()) || a.SteersShell(w.Lit()) {
 				a.puzzle(n, evaluatesText)
-			} else if old := a.variable(w.Lit(), st); old.numeric() || len(exprs) == 1 && assigns(exprs[0], target) {
-				st = st.set(w.Lit(), unknown(0), false)
+			} else if old := a.Variable(w.Lit(), st); old.Numeric() || len(exprs) == 1 && assigns(exprs[0], target) {
+				st = st.Set(w.Lit(), Unknown(0), false)
 			} else {
 				// The assignment may be skipped by && or ?:, and the old text stay.
-				st = st.set(w.Lit(), unknown(wild|private), false)
+				st = st.Set(w.Lit(), Unknown(Wild|Private), false)
 			}
 		}
 		// A long sum nests one level a term, so this keeps its own stack.
-		for stack := append([]syntax.ArithmExpr(nil), exprs...); len(stack) > 0 && a.spend(1); {
+		for stack := append([]syntax.ArithmExpr(nil), exprs...); len(stack) > 0 && a.Spend(1); {
 			x := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			switch x := x.(type) {
@@ -56,7 +54,7 @@ func (a *analyzer) calculate(n syntax.Node, in states, exprs ...syntax.ArithmExp
 				a.puzzle(n, evaluatesText)
 			}
 		}
-		after = after.union(states{st})
+		after = after.union(States{st})
 	}
 	return after
 }
@@ -76,23 +74,23 @@ func isAssignment(op syntax.BinAritOperator) bool {
 	return false
 }
 
-func (a *analyzer) isNumber(w *syntax.Word, st state) bool {
-	if !a.enter() {
+func (a *Analyzer) isNumber(w *syntax.Word, st State) bool {
+	if !a.Enter() {
 		return false
 	}
-	defer a.leave()
+	defer a.Leave()
 	if name := w.Lit(); syntax.ValidName(name) {
-		return a.variable(name, st).numeric()
+		return a.Variable(name, st).Numeric()
 	}
-	return a.value(w, st).numeric()
+	return a.value(w, st).Numeric()
 }
 
 // condition judges [[ ... ]].
-func (a *analyzer) condition(c *syntax.TestClause, st state) {
-	if a.shell == "sh" || a.shell == "dash" || a.shell == "ash" {
+func (a *Analyzer) condition(c *syntax.TestClause, st State) {
+	if a.Dialect == "sh" || a.Dialect == "dash" || a.Dialect == "ash" {
 		a.puzzle(c, "uses [[, whose operators this shell may take for pipes and redirects")
 	}
-	for stack := []syntax.TestExpr{c.X}; len(stack) > 0 && a.spend(1); {
+	for stack := []syntax.TestExpr{c.X}; len(stack) > 0 && a.Spend(1); {
 		x := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		switch x := x.(type) {
@@ -124,26 +122,4 @@ func (a *analyzer) condition(c *syntax.TestClause, st state) {
 			a.value(x, st)
 		}
 	}
-}
-
-// testHook judges test and [. Its -v evaluates a subscript, so no unknown word may stand where an operator can.
-func testHook(c *call) {
-	args := c.operands
-	if n := len(args); c.name == "[" && n > 0 {
-		args = args[:n-1]
-	}
-	for i, w := range args {
-		afterOperator := i > 0 && args[i-1].known() && isTestOperator(args[i-1].s)
-		beforeOperator := i+1 == len(args) || args[i+1].known() && isTestOperator(args[i+1].s)
-		if w.s == "-v" || w.s == "-R" || w.mayBeFlag() && (w.doubt&split != 0 || !afterOperator && !beforeOperator) {
-			c.unsure("A word of the test could be evaluated as code.")
-		}
-		if afterOperator && w.known() && len(args[i-1].s) == 2 && args[i-1].s[0] == '-' && !isTestOperator(w.s) {
-			c.file(effect.OpList, w)
-		}
-	}
-}
-
-func isTestOperator(s string) bool {
-	return s == "=" || s == "==" || s == "!=" || len(s) > 1 && len(s) <= 3 && s[0] == '-' && s != "-a" && s != "-o"
 }

@@ -5,12 +5,11 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"chaperone/engine/shell/catalog"
 	"chaperone/engine/zedrules"
 )
 
 // simple judges a statement that is a simple command, a declaration or redirects alone.
-func (a *analyzer) simple(s *syntax.Stmt, st state, stdin stream) flow {
+func (a *Analyzer) simple(s *syntax.Stmt, st State, stdin Stream) Flow {
 	switch cmd := s.Cmd.(type) {
 	case *syntax.CallExpr:
 		a.begin(cmd, func() string {
@@ -23,111 +22,111 @@ func (a *analyzer) simple(s *syntax.Stmt, st state, stdin stream) flow {
 		a.begin(cmd, func() string { return zedrules.SpellDecl(a.src, cmd) })
 	}
 	stdin, outputs := a.redirects(s, st, stdin)
-	var f flow
-	a.out = stream{}
+	var f Flow
+	a.out = Stream{}
 	switch cmd := s.Cmd.(type) {
 	case *syntax.CallExpr:
 		for _, r := range s.Redirs {
 			if (r.Op == syntax.RdrAll || r.Op == syntax.AppAll) && cmd.End().After(r.End()) {
-				a.part.doubt("A shell without &> would run the words after it as a command.")
+				a.Part.Doubt("A shell without &> would run the words after it as a command.")
 			}
 		}
 		f = a.callExpr(cmd, st, stdin)
 	case *syntax.DeclClause:
-		f = either(states{a.declare(cmd, st)})
-		a.out = stream{}
+		f = Either(States{a.declare(cmd, st)})
+		a.out = Stream{}
 	default:
-		f = either(states{st})
+		f = Either(States{st})
 	}
 	a.finishOutputs(outputs, true)
 	return f
 }
 
-func (a *analyzer) callExpr(cmd *syntax.CallExpr, st state, stdin stream) flow {
+func (a *Analyzer) callExpr(cmd *syntax.CallExpr, st State, stdin Stream) Flow {
 	args := a.fields(cmd.Args, st)
 	inner := st
 	for _, as := range cmd.Assigns {
-		if len(args) > 0 && args[0].s == "read" && as.Name.Value == "IFS" {
+		if len(args) > 0 && args[0].Text == "read" && as.Name.Value == "IFS" {
 			a.value(as.Value, inner)
 			continue
 		}
 		inner = a.assign(as, inner, len(args) > 0)
 	}
 	if len(args) == 0 {
-		a.part.add(catalog.Read, "sets a variable")
-		a.out = stream{}
-		return either(states{inner})
+		a.Part.Add(Read, "sets a variable")
+		a.out = Stream{}
+		return Either(States{inner})
 	}
 
-	var after *flow
-	if fn := a.functions[args[0].s]; fn != nil {
-		a.part.add(catalog.Command, "runs the function "+brief(args[0].s))
-		end := either(a.callFunction(fn, args, inner, stdin).union(states{inner}))
-		a.invoke(args, inner, stdin)
-		after, a.out = &end, stream{}
+	var after *Flow
+	if fn := a.functions[args[0].Text]; fn != nil {
+		a.Part.Add(Command, "runs the function "+Brief(args[0].Text))
+		end := Either(a.callFunction(fn, args, inner, stdin).union(States{inner}))
+		a.programs.Run(args, inner, stdin)
+		after, a.out = &end, Stream{}
 	} else {
-		after = a.invoke(args, inner, stdin)
+		a.out, after = a.programs.Run(args, inner, stdin)
 	}
 	if after == nil {
-		return either(states{st})
+		return Either(States{st})
 	}
 	if len(cmd.Assigns) == 0 {
 		return *after
 	}
 	// Shells differ on whether an assignment before a builtin outlasts it.
-	forget := func(ss states) (out states) {
+	forget := func(ss States) (out States) {
 		for _, s := range ss {
 			for _, as := range cmd.Assigns {
-				s = s.set(as.Name.Value, unknown(wild), false)
+				s = s.Set(as.Name.Value, Unknown(Wild), false)
 			}
 			out = append(out, s)
 		}
 		return out
 	}
-	return flow{forget(after.ok), forget(after.failed)}
+	return Flow{forget(after.OK), forget(after.Failed)}
 }
 
 // assign judges name=value.
-func (a *analyzer) assign(as *syntax.Assign, st state, export bool) state {
+func (a *Analyzer) assign(as *syntax.Assign, st State, export bool) State {
 	name, value := as.Name.Value, a.value(as.Value, st)
 	if as.Index != nil {
-		a.calculate(as, states{st}, as.Index)
-		value = unknown(wild | private)
+		a.calculate(as, States{st}, as.Index)
+		value = Unknown(Wild | Private)
 	}
 	if as.Array != nil {
-		value = unknown(wild)
+		value = Unknown(Wild)
 		for _, elem := range as.Array.Elems {
-			a.calculate(as, states{st}, elem.Index)
-			value.doubt |= a.value(elem.Value, st).doubt & private
+			a.calculate(as, States{st}, elem.Index)
+			value.Doubt |= a.value(elem.Value, st).Doubt & Private
 		}
 	}
 	if as.Value != nil && strings.Contains(a.text(as.Value), ":~") {
-		value = unknown(wild | value.doubt&private)
+		value = Unknown(Wild | value.Doubt&Private)
 	}
 	if as.Append {
-		old := a.variable(name, st)
-		if a.spend(len(old.s) / 64); old.set != nil || value.set != nil {
-			old, value = unknown(wild), literal("")
+		old := a.Variable(name, st)
+		if a.Spend(len(old.Text) / 64); old.Files != nil || value.Files != nil {
+			old, value = Unknown(Wild), Literal("")
 		}
-		value = word{s: old.s + value.s, raw: value.raw, doubt: old.doubt | value.doubt}
+		value = Word{Text: old.Text + value.Text, Raw: value.Raw, Doubt: old.Doubt | value.Doubt}
 	}
-	if value.doubt&private != 0 && as.Index == nil {
+	if value.Doubt&Private != 0 && as.Index == nil {
 		// With set -x even an assignment prints its value.
-		a.part.doubt(brief(name) + " is set from the environment, which may hold a credential.")
+		a.Part.Doubt(Brief(name) + " is set from the environment, which may hold a credential.")
 	}
-	return a.setVariable(st, name, value, export)
+	return a.SetVariable(st, name, value, export)
 }
 
 // declare judges export, declare, local and their like.
-func (a *analyzer) declare(d *syntax.DeclClause, st state) state {
+func (a *Analyzer) declare(d *syntax.DeclClause, st State) State {
 	export := d.Variant.Value == "export"
-	a.part.add(catalog.Read, "sets a variable")
+	a.Part.Add(Read, "sets a variable")
 	if len(d.Args) == 0 {
-		a.part.add(catalog.Command, "prints the environment, which may hold credentials")
+		a.Part.Add(Command, "prints the environment, which may hold credentials")
 	}
-	if len(d.Assigns) > 0 || !export && len(a.functions) == 0 && len(a.recipes) == 0 {
+	if len(d.Assigns) > 0 || !export && len(a.functions) == 0 && len(a.Recipes) == 0 {
 		// These can make later assignments fail, or be evaluated as arithmetic.
-		a.part.add(catalog.Command, "declares a variable in a way that is not followed")
+		a.Part.Add(Command, "declares a variable in a way that is not followed")
 	}
 	for _, as := range d.Assigns {
 		st = a.assign(as, st, true)
@@ -137,18 +136,18 @@ func (a *analyzer) declare(d *syntax.DeclClause, st state) state {
 		switch {
 		case as.Name == nil:
 			a.fields([]*syntax.Word{as.Value}, st)
-			a.part.add(catalog.Command, "declares a variable in a way that is not followed")
+			a.Part.Add(Command, "declares a variable in a way that is not followed")
 		case as.Naked && as.Index == nil && export:
-			st = a.setVariable(st, as.Name.Value, a.variable(as.Name.Value, st), true)
+			st = a.SetVariable(st, as.Name.Value, a.Variable(as.Name.Value, st), true)
 		case as.Naked && as.Index == nil:
-			st = a.setVariable(st, as.Name.Value, unknown(wild), false)
+			st = a.SetVariable(st, as.Name.Value, Unknown(Wild), false)
 		default:
 			// All the words are expanded before any is assigned.
-			v, _ := a.assign(as, before, export).lookup(as.Name.Value)
-			if v.name == "" {
-				v.value = unknown(wild | private)
+			v, _ := a.assign(as, before, export).Lookup(as.Name.Value)
+			if v.Name == "" {
+				v.Value = Unknown(Wild | Private)
 			}
-			st = st.set(as.Name.Value, v.value, export)
+			st = st.Set(as.Name.Value, v.Value, export)
 		}
 	}
 	return st

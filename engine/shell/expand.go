@@ -13,24 +13,24 @@ const pipePath = "/dev/fd/63"
 
 // fields expands words as the arguments of a command: braces, ~, variables,
 // substitutions, splitting and globs. It judges the commands nested in them.
-func (a *analyzer) fields(words []*syntax.Word, st state) []word {
-	out := make([]word, 0, len(words))
+func (a *Analyzer) fields(words []*syntax.Word, st State) []Word {
+	out := make([]Word, 0, len(words))
 	for _, w := range words {
-		if !a.spend(1) {
+		if !a.Spend(1) {
 			break
 		}
 		if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsFunc(lit.Value, expands) {
-			out = append(out, literal(lit.Value))
+			out = append(out, Literal(lit.Value))
 			continue
 		}
 		raw := a.text(w)
 		variants, ok := a.braces(w)
 		if !ok {
 			a.value(w, st)
-			out = append(out, word{s: gap, raw: raw, doubt: wild | split})
+			out = append(out, Word{Text: Gap, Raw: raw, Doubt: Wild | Split})
 		}
 		for _, v := range variants {
-			e := expansion{analyzer: a, st: st, raw: raw, splitting: true, out: out}
+			e := expansion{Analyzer: a, st: st, raw: raw, splitting: true, out: out}
 			e.pieces(v.Parts)
 			e.endField()
 			out = e.out
@@ -45,11 +45,11 @@ func expands(r rune) bool {
 }
 
 // value expands a word to one string, as on the right of an assignment.
-func (a *analyzer) value(w *syntax.Word, st state) word {
+func (a *Analyzer) value(w *syntax.Word, st State) Word {
 	if w == nil || len(w.Parts) == 0 {
-		return literal("")
+		return Literal("")
 	}
-	e := expansion{analyzer: a, st: st, raw: a.text(w)}
+	e := expansion{Analyzer: a, st: st, raw: a.text(w)}
 	e.pieces(w.Parts)
 	return e.word()
 }
@@ -57,7 +57,7 @@ func (a *analyzer) value(w *syntax.Word, st state) word {
 // maxBraces bounds the braces in a word, as splitting them takes quadratic time.
 const maxBraces = 32
 
-func (a *analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
+func (a *Analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
 	opened := 0
 	for _, p := range w.Parts {
 		if lit, ok := p.(*syntax.Lit); ok {
@@ -76,7 +76,7 @@ func (a *analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
 	}
 	var variants []*syntax.Word
 	for v, err := range expand.BracesSeq(nil, clone) {
-		if err != nil || len(variants) >= MaxWords || !a.spend(1+len(v.Parts)/4) {
+		if err != nil || len(variants) >= MaxWords || !a.Spend(1+len(v.Parts)/4) {
 			return nil, false
 		}
 		if !plainVariant(v) {
@@ -108,17 +108,17 @@ func plainVariant(w *syntax.Word) bool {
 
 // expansion builds the fields of one word.
 type expansion struct {
-	*analyzer
-	st        state
+	*Analyzer
+	st        State
 	raw       string
 	splitting bool
-	out       []word
+	out       []Word
 
 	// text is the field so far, and pattern the same with quoted glob characters escaped.
 	text, pattern []byte
 	started, glob bool
-	doubt         doubt
-	set           *fileSet
+	doubt         Doubt
+	set           *FileSet
 }
 
 func (e *expansion) pieces(parts []syntax.WordPart) {
@@ -163,13 +163,13 @@ func (e *expansion) tilde(s string, whole bool) string {
 	case !slash && !whole:
 		return s
 	case user == "":
-		e.insert(e.variable("HOME", e.st), true)
+		e.insert(e.Variable("HOME", e.st), true)
 	case user == "+":
-		e.insert(e.variable("PWD", e.st), true)
-	case strings.HasSuffix(e.env.Home, "/"+user):
-		e.quoted(e.env.Home)
+		e.insert(e.Variable("PWD", e.st), true)
+	case strings.HasSuffix(e.Env.Home, "/"+user):
+		e.quoted(e.Env.Home)
 	default:
-		e.insert(unknown(wild), true)
+		e.insert(Unknown(Wild), true)
 	}
 	return s[1+len(user):]
 }
@@ -196,18 +196,18 @@ func (e *expansion) piece(p syntax.WordPart, quoted bool) {
 	case *syntax.CmdSubst:
 		e.substitute(p, quoted)
 	case *syntax.ProcSubst:
-		e.parallel = true
+		e.Parallel = true
 		e.nested(p.Stmts)
 		e.quoted(pipePath)
 	case *syntax.ArithmExp:
-		if after := e.calculate(p, states{e.st}, p.X); !after[0].equal(e.st) {
+		if after := e.calculate(p, States{e.st}, p.X); !after[0].equal(e.st) {
 			e.puzzle(p, "sets a variable inside a word")
 		}
-		e.insert(unknown(0), true)
+		e.insert(Unknown(0), true)
 	default:
 		// An extended glob may hold substitutions, and in zsh it may run code.
 		e.puzzle(p, "uses a pattern that is not followed")
-		e.insert(unknown(wild), false)
+		e.insert(Unknown(Wild), false)
 	}
 }
 
@@ -221,42 +221,42 @@ func (e *expansion) singleQuoted(p *syntax.SglQuoted) {
 		e.puzzle(p, "uses quoting that shells read in different ways")
 	}
 	text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{p}})
-	if err != nil || strings.Contains(text, gap) {
-		e.insert(unknown(wild), true)
+	if err != nil || strings.Contains(text, Gap) {
+		e.insert(Unknown(Wild), true)
 		return
 	}
 	e.quoted(text)
 }
 
 // nested walks the commands of a substitution, and gives their output.
-func (e *expansion) nested(stmts []*syntax.Stmt) stream {
-	current := e.part
-	e.subshell(stmts, states{e.st}, stream{})
+func (e *expansion) nested(stmts []*syntax.Stmt) Stream {
+	current := e.Part
+	e.subshell(stmts, States{e.st}, Stream{})
 	if current != nil {
-		e.part = current
+		e.Part = current
 	}
-	return e.analyzer.out
+	return e.Analyzer.out
 }
 
 func (e *expansion) substitute(p *syntax.CmdSubst, quoted bool) {
-	body := e.analyzer.text(p)
+	body := e.Analyzer.text(p)
 	if p.TempFile || p.ReplyVar || p.Backquotes && (strings.ContainsAny(body, `\#`) || strings.Count(body, "`") != 2) {
 		e.puzzle(p, "uses a substitution that shells read in different ways")
 	}
 	switch out := e.nested(p.Stmts); {
-	case out.set:
-		out.text.s = strings.TrimRight(out.text.s, "\n")
-		e.insert(out.text, quoted)
-	case out.names != nil && !quoted && e.splitting && !e.started && body == e.raw:
-		e.out = append(e.out, listed(e.splitNames(out.names(), e.st.dir))...)
+	case out.HasContent:
+		out.Content.Text = strings.TrimRight(out.Content.Text, "\n")
+		e.insert(out.Content, quoted)
+	case out.Names != nil && !quoted && e.splitting && !e.started && body == e.raw:
+		e.out = append(e.out, Listed(e.SplitNames(out.Names(), e.st.Dir))...)
 	default:
-		e.insert(unknown(wild), quoted)
+		e.insert(Unknown(Wild), quoted)
 	}
 }
 
 // quoted adds text that is neither split nor globbed.
 func (e *expansion) quoted(s string) {
-	if !e.spend(len(s) / 64) {
+	if !e.Spend(len(s) / 64) {
 		return
 	}
 	e.started = true
@@ -281,7 +281,7 @@ func (e *expansion) bare(c byte) {
 }
 
 func (e *expansion) unquoted(s string) {
-	e.spend(len(s) / 64)
+	e.Spend(len(s) / 64)
 	for i := 0; i < len(s); i++ {
 		if s[i] != '\\' || i+1 == len(s) {
 			e.bare(s[i])
@@ -292,29 +292,29 @@ func (e *expansion) unquoted(s string) {
 }
 
 // insert adds the value of a variable or a substitution.
-func (e *expansion) insert(w word, quoted bool) {
+func (e *expansion) insert(w Word, quoted bool) {
 	quoted = quoted || !e.splitting
-	if w.set != nil {
-		if e.started || !quoted && !e.plainNames(w, e.st.dir) {
-			w = unknown(wild)
+	if w.Files != nil {
+		if e.started || !quoted && !e.plainNames(w, e.st.Dir) {
+			w = Unknown(Wild)
 		} else {
-			e.set, quoted = w.set, true
+			e.set, quoted = w.Files, true
 		}
 	}
-	e.doubt |= w.doubt &^ split
-	if !quoted && !w.known() {
-		e.doubt |= split
+	e.doubt |= w.Doubt &^ Split
+	if !quoted && !w.Known() {
+		e.doubt |= Split
 	}
-	if quoted || !e.spend(len(w.s)/64) {
-		e.quoted(w.s)
+	if quoted || !e.Spend(len(w.Text)/64) {
+		e.quoted(w.Text)
 		return
 	}
-	if e.shell == "zsh" && strings.ContainsAny(w.s, " \t\n*?[") {
+	if e.Dialect == "zsh" && strings.ContainsAny(w.Text, " \t\n*?[") {
 		// zsh splits substitutions but not variables.
-		e.insert(unknown(wild), false)
+		e.insert(Unknown(Wild), false)
 	}
-	for i := range len(w.s) {
-		if c := w.s[i]; c == ' ' || c == '\t' || c == '\n' {
+	for i := range len(w.Text) {
+		if c := w.Text[i]; c == ' ' || c == '\t' || c == '\n' {
 			doubt := e.doubt
 			e.endField()
 			e.doubt = doubt
@@ -325,27 +325,27 @@ func (e *expansion) insert(w word, quoted bool) {
 }
 
 // word gives the field so far.
-func (e *expansion) word() word {
-	w := word{s: string(e.text), raw: e.raw, set: e.set}
-	if e.set != nil && w.s != e.set.root {
+func (e *expansion) word() Word {
+	w := Word{Text: string(e.text), Raw: e.raw, Files: e.set}
+	if e.set != nil && w.Text != e.set.Root {
 		// A file of a search, with something added to its name.
-		return word{s: gap + strings.TrimPrefix(w.s, e.set.root), raw: e.raw, doubt: wild}
+		return Word{Text: Gap + strings.TrimPrefix(w.Text, e.set.Root), Raw: e.raw, Doubt: Wild}
 	}
-	if strings.Contains(w.s, gap) {
-		w.doubt = e.doubt
+	if strings.Contains(w.Text, Gap) {
+		w.Doubt = e.doubt
 	}
 	return w
 }
 
 func (e *expansion) endField() {
 	switch w := e.word(); {
-	case !e.started || !e.spend(1):
+	case !e.started || !e.Spend(1):
 	case !e.glob:
 		e.out = append(e.out, w)
-	case w.known():
-		e.out = append(e.out, e.expandGlob(w, string(e.pattern), e.st.dir)...)
+	case w.Known():
+		e.out = append(e.out, e.ExpandGlob(w, string(e.pattern), e.st.Dir)...)
 	default:
-		w.doubt |= wild | split
+		w.Doubt |= Wild | Split
 		e.out = append(e.out, w)
 	}
 	e.text, e.pattern = e.text[:0], e.pattern[:0]

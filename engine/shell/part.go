@@ -2,29 +2,29 @@ package shell
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/engine/effect"
-	"chaperone/engine/shell/catalog"
 )
 
-// part is an effect.Part in the making. A command in a loop or after a branch is
+// Part is an effect.Part in the making. A command in a loop or after a branch is
 // walked more than once, and its part gathers the effects of all those runs.
-type part struct {
+type Part struct {
 	effect.Part
-	class catalog.Class
+	Class Class
 	// rank is the class of what Does describes.
-	rank catalog.Class
+	rank Class
 }
 
-// add records a class. The part is described by its most far-reaching command.
-func (p *part) add(class catalog.Class, does string) {
-	p.class |= class
-	if class == catalog.Files {
-		class |= catalog.Read
+// Add records a class. The part is described by its most far-reaching command.
+func (p *Part) Add(class Class, does string) {
+	p.Class |= class
+	if class == Files {
+		class |= Read
 	}
 	if does != "" && class > p.rank {
 		p.Does, p.rank = does, class
@@ -34,69 +34,74 @@ func (p *part) add(class catalog.Class, does string) {
 // maxNotes keeps the reviewer's prompt short.
 const maxNotes = 8
 
-func (p *part) note(sentence string) {
+// Note adds a checked fact for the reviewer.
+func (p *Part) Note(sentence string) {
 	if len(p.Notes) < maxNotes && !slices.Contains(p.Notes, sentence) {
 		p.Notes = append(p.Notes, sentence)
 	}
 }
 
-// doubt makes the part a command for someone to look at, and says why.
-func (p *part) doubt(sentence string) {
-	p.class |= catalog.Command
-	p.note(sentence)
+// Doubt makes the part a command for someone to look at, and says why.
+func (p *Part) Doubt(sentence string) {
+	p.Class |= Command
+	p.Note(sentence)
 }
 
 // begin makes the part of a node current, unless the node lies inside a wrapper.
-func (a *analyzer) begin(n syntax.Node, text func() string) {
+func (a *Analyzer) begin(n syntax.Node, text func() string) {
 	if a.wrapped > 0 {
 		return
 	}
-	if a.part = a.byNode[n]; a.part == nil {
-		a.part = &part{Part: effect.Part{Text: text()}}
-		a.parts, a.byNode[n] = append(a.parts, a.part), a.part
+	if a.Part = a.byNode[n]; a.Part == nil {
+		a.Part = &Part{Part: effect.Part{Text: text()}}
+		a.parts, a.byNode[n] = append(a.parts, a.Part), a.Part
 	}
 }
 
 // puzzle reports syntax whose effect is unknown, as a part of its own.
-func (a *analyzer) puzzle(n syntax.Node, does string) {
-	current := a.part
+func (a *Analyzer) puzzle(n syntax.Node, does string) {
+	current := a.Part
 	a.begin(n, func() string { return a.text(n) })
-	a.part.add(catalog.Command, does)
+	a.Part.Add(Command, does)
 	if current != nil {
-		a.part = current
+		a.Part = current
 	}
 }
 
-// alias records another spelling of the current part for deny and confirm rules.
-func (a *analyzer) alias(name string, args []word) {
+// Alias records another spelling of the current part for deny and confirm rules.
+func (a *Analyzer) Alias(name string, args []Word) {
 	text := []byte(name)
 	for _, w := range args {
-		text = append(append(text, ' '), w.shown()...)
+		text = append(append(text, ' '), w.Shown()...)
 	}
-	if a.spend(len(text)/64) && string(text) != a.part.Text {
-		a.part.Aliases = append(a.part.Aliases, string(text))
+	if a.Spend(len(text)/64) && string(text) != a.Part.Text {
+		a.Part.Aliases = append(a.Part.Aliases, string(text))
 	}
 }
 
 var kindOfClass = []struct {
-	class catalog.Class
+	class Class
 	kind  effect.Kind
 }{
-	{catalog.Build, effect.Build}, {catalog.Command, effect.Command}, {catalog.Destroy, effect.Destroy},
-	{catalog.Outside, effect.Outside}, {catalog.Lookup, effect.Lookup}, {catalog.Network, effect.Network},
+	{Build, effect.Build}, {Command, effect.Command}, {Destroy, effect.Destroy},
+	{Outside, effect.Outside}, {Lookup, effect.Lookup}, {Network, effect.Network},
 }
 
-func (a *analyzer) report(command string) []effect.Part {
+// Report gives the parts that were found, of which there is at least one. A line past a limit has a Veto.
+func (a *Analyzer) Report() []effect.Part {
+	if a.refusal != "" {
+		return Refused(a.line, a.refusal+", so split it into simpler ones")
+	}
 	if len(a.parts) == 0 {
-		return []effect.Part{{Text: command, Kinds: []effect.Kind{effect.Read}, Does: "runs no program"}}
+		return []effect.Part{{Text: a.line, Kinds: []effect.Kind{effect.Read}, Does: "runs no program"}}
 	}
 	parts := make([]effect.Part, len(a.parts))
 	for i, p := range a.parts {
-		if p.class&catalog.Command != 0 {
-			p.class &^= catalog.Build
+		if p.Class&Command != 0 {
+			p.Class &^= Build
 		}
 		for _, k := range kindOfClass {
-			if p.class&k.class != 0 {
+			if p.Class&k.class != 0 {
 				p.Kinds = append(p.Kinds, k.kind)
 			}
 		}
@@ -122,31 +127,31 @@ func unique[T comparable](list []T) []T {
 	})
 }
 
-// show spells a word for a sentence. A path starts at the project or at ~, and keeps its end if it is long.
-func (a *analyzer) show(w word) string {
-	s := withoutUser(w.shown())
+// Show spells a word for a sentence. A path starts at the project or at ~, and keeps its end if it is long.
+func (a *Analyzer) Show(w Word) string {
+	s := withoutUser(w.Shown())
 	if s == "." {
 		return "the working folder"
 	}
-	for _, root := range a.env.Roots {
-		if below, ok := effect.Below(s, root); ok && len(a.env.Roots) == 1 {
+	for _, root := range a.Env.Roots {
+		if below, ok := effect.Below(s, root); ok && len(a.Env.Roots) == 1 {
 			s = cmp.Or(below, "the project")
 		}
 	}
-	if below, ok := effect.Below(s, a.env.Home); ok {
+	if below, ok := effect.Below(s, a.Env.Home); ok {
 		s = strings.TrimSuffix("~/"+below, "/")
 	}
 	if at := strings.IndexByte(s[max(0, len(s)-maxShown):], '/'); len(s) > maxShown && at >= 0 && !strings.ContainsAny(s, " \n:") {
 		return "…" + s[len(s)-maxShown+at:]
 	}
-	return brief(s)
+	return Brief(s)
 }
 
 // maxShown is how much of a word a sentence holds.
 const maxShown = 60
 
-// brief shortens an agent's text for use in a sentence.
-func brief(s string) string {
+// Brief shortens an agent's text for use in a sentence.
+func Brief(s string) string {
 	line, _, cut := strings.Cut(s, "\n")
 	if len(line) > maxShown {
 		line, cut = strings.ToValidUTF8(line[:maxShown], ""), true
@@ -155,4 +160,55 @@ func brief(s string) string {
 		return line + "…"
 	}
 	return line
+}
+
+// withoutUser takes the name and password out of a URL.
+func withoutUser(s string) string {
+	scheme, rest, ok := strings.Cut(s, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	if at := strings.LastIndexByte(authority, '@'); ok && at >= 0 {
+		return scheme + "://" + rest[at+1:]
+	}
+	return s
+}
+
+// Reach records a host that the current part connects to, if it is known.
+func (a *Analyzer) Reach(host string) {
+	if host != "" && len(host) < 256 && !strings.Contains(host, Gap) {
+		a.Part.Hosts = append(a.Part.Hosts, host)
+	}
+}
+
+// Enumerate names a few words for a sentence.
+func (a *Analyzer) Enumerate(words []Word) string {
+	names := make([]string, 0, 3)
+	count := 0
+	for _, w := range words {
+		if w.IsFiller() {
+			continue
+		}
+		if count++; count <= 3 {
+			names = append(names, a.Show(w))
+			if w.Files != nil {
+				names[count-1] = "files in " + names[count-1]
+			}
+		}
+	}
+	switch count {
+	case 0, 1:
+		return strings.Join(names, "")
+	case 2, 3:
+		return strings.Join(names[:count-1], ", ") + " and " + names[count-1]
+	}
+	return fmt.Sprintf("%s, %s and %d more", names[0], names[1], count-2)
+}
+
+// Redescribe records a class and its description, whatever the part has done so far.
+func (p *Part) Redescribe(class Class, does string) {
+	p.Class, p.Does, p.rank = p.Class|class, does, max(p.rank, class)
+}
+
+// Refused is the report of a line that cannot be checked.
+func Refused(command, why string) []effect.Part {
+	return []effect.Part{{Text: command, Kinds: []effect.Kind{effect.Command}, Does: "cannot be checked", Veto: why}}
 }

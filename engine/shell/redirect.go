@@ -6,61 +6,60 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/engine/effect"
-	"chaperone/engine/shell/catalog"
 	"chaperone/engine/zedrules"
 )
 
 // output is a file that a statement's redirect writes.
 type output struct {
-	part *part
+	part *Part
 	path string
 	// whole is true if the file holds the standard output and nothing else.
 	whole bool
 }
 
 // redirects judges a statement's redirects. It gives its input and the files that it writes.
-func (a *analyzer) redirects(s *syntax.Stmt, st state, stdin stream) (stream, []output) {
-	current := a.part
+func (a *Analyzer) redirects(s *syntax.Stmt, st State, stdin Stream) (Stream, []output) {
+	current := a.Part
 	var outputs []output
 	for _, r := range s.Redirs {
 		input := r.Op == syntax.RdrIn || r.Op == syntax.RdrInOut || r.Op == syntax.DplIn ||
 			r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
-		if r.N != nil && (!isDigits(r.N.Value) || input && r.N.Value != "0") {
+		if r.N != nil && (!IsDigits(r.N.Value) || input && r.N.Value != "0") {
 			// /dev/stdout could then name a file that was opened for reading, and {name}> sets a variable.
 			a.puzzle(r, "opens a file descriptor that is not followed")
 		}
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			stdin = printed(a.heredoc(r, st))
+			stdin = Printed(a.heredoc(r, st))
 		case syntax.WordHdoc:
 			w := a.value(r.Word, st)
-			w.s += "\n"
-			stdin = printed(w)
+			w.Text += "\n"
+			stdin = Printed(w)
 		default:
 			if input {
-				stdin = stream{open: r.Op == syntax.RdrIn && !strings.HasPrefix(r.Word.Lit()+"/dev/", "/dev/")}
+				stdin = Stream{Open: r.Op == syntax.RdrIn && !strings.HasPrefix(r.Word.Lit()+"/dev/", "/dev/")}
 			}
 			for _, target := range a.fields([]*syntax.Word{r.Word}, st) {
 				if path := a.redirect(r, target, st); path != "" {
 					whole := r.Op == syntax.RdrOut && (r.N == nil || r.N.Value == "1")
-					outputs = append(outputs, output{a.part, path, whole})
+					outputs = append(outputs, output{a.Part, path, whole})
 				}
 			}
 		}
-		if stdin.text.doubt&private != 0 {
+		if stdin.Content.Doubt&Private != 0 {
 			a.puzzle(r, "passes on a variable of the environment, which may hold a credential")
 		}
 	}
 	if current != nil {
-		a.part = current
+		a.Part = current
 	}
 	return stdin, outputs
 }
 
 // redirect judges one redirect to or from a file, and gives the path if it is written.
-func (a *analyzer) redirect(r *syntax.Redirect, target word, st state) string {
-	copiesDescriptor := (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && isDescriptor(target.s)
-	if copiesDescriptor || target.s == "/dev/null" || target.s == pipePath {
+func (a *Analyzer) redirect(r *syntax.Redirect, target Word, st State) string {
+	copiesDescriptor := (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && isDescriptor(target.Text)
+	if copiesDescriptor || target.Text == "/dev/null" || target.Text == pipePath {
 		return ""
 	}
 	a.begin(r, func() string {
@@ -69,13 +68,13 @@ func (a *analyzer) redirect(r *syntax.Redirect, target word, st state) string {
 		}
 		return a.text(r)
 	})
-	if socket, ok := socketHost(target.s); ok {
-		a.part.add(catalog.Network, "opens a connection to "+brief(socket))
-		a.reach(socket)
+	if socket, ok := socketHost(target.Text); ok {
+		a.Part.Add(Network, "opens a connection to "+Brief(socket))
+		a.Reach(socket)
 		return ""
 	}
-	if strings.HasPrefix(target.s, "!") {
-		a.part.doubt("To zsh, >! overwrites the file named after it.")
+	if strings.HasPrefix(target.Text, "!") {
+		a.Part.Doubt("To zsh, >! overwrites the file named after it.")
 	}
 	op, does := effect.OpReplace, "writes "
 	switch r.Op {
@@ -84,8 +83,8 @@ func (a *analyzer) redirect(r *syntax.Redirect, target word, st state) string {
 	case syntax.AppOut, syntax.AppAll:
 		op, does = effect.OpChange, "adds to "
 	}
-	a.part.add(catalog.Files, does+a.show(target))
-	path := a.touch(effect.Access{Op: op}, target, st.dir)
+	a.Part.Add(Files, does+a.Show(target))
+	path := a.Touch(effect.Access{Op: op}, target, st.Dir)
 	if op == effect.OpRead {
 		return ""
 	}
@@ -93,9 +92,9 @@ func (a *analyzer) redirect(r *syntax.Redirect, target word, st state) string {
 }
 
 // finishOutputs notes, once the command is judged, what its redirects have written.
-func (a *analyzer) finishOutputs(outputs []output, simple bool) {
+func (a *Analyzer) finishOutputs(outputs []output, simple bool) {
 	for _, o := range outputs {
-		if a.online {
+		if a.Online {
 			for i := len(o.part.Files) - 1; i >= 0; i-- {
 				if o.part.Files[i].Path == o.path {
 					o.part.Files[i].Download = true
@@ -103,8 +102,8 @@ func (a *analyzer) finishOutputs(outputs []output, simple bool) {
 				}
 			}
 		}
-		if simple && o.whole && a.out.known() {
-			a.wroteText(o.path, a.out.text.s)
+		if simple && o.whole && a.out.Known() {
+			a.WroteText(o.path, a.out.Content.Text)
 		}
 	}
 }
@@ -113,15 +112,13 @@ func socketHost(path string) (string, bool) {
 	for _, prefix := range []string{"/dev/tcp/", "/dev/udp/"} {
 		if rest, ok := strings.CutPrefix(path, prefix); ok {
 			host, _, _ := strings.Cut(rest, "/")
-			return strings.ReplaceAll(host, gap, "*"), true
+			return strings.ReplaceAll(host, Gap, "*"), true
 		}
 	}
 	return "", false
 }
 
-func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
-
-func isDescriptor(s string) bool { return s == "-" || isDigits(strings.TrimSuffix(s, "-")) }
+func isDescriptor(s string) bool { return s == "-" || IsDigits(strings.TrimSuffix(s, "-")) }
 
 // onlyDescriptors reports whether none of the redirects can fail to open a file.
 func onlyDescriptors(redirs []*syntax.Redirect) bool {
@@ -148,15 +145,15 @@ func onlyInputAndErrors(redirs []*syntax.Redirect) bool {
 }
 
 // heredoc gives the text of a here-document.
-func (a *analyzer) heredoc(r *syntax.Redirect, st state) word {
+func (a *Analyzer) heredoc(r *syntax.Redirect, st State) Word {
 	quoted := strings.ContainsAny(a.text(r.Word), `'"\`)
 	if !a.endsAsInBash(r, quoted) {
 		a.puzzle(r, "has a here-document that shells end in different places")
 	}
 	if r.Hdoc == nil {
-		return literal("")
+		return Literal("")
 	}
-	e := expansion{analyzer: a, st: st}
+	e := expansion{Analyzer: a, st: st}
 	for _, p := range r.Hdoc.Parts {
 		switch lit, ok := p.(*syntax.Lit); {
 		case ok && quoted:
@@ -169,21 +166,21 @@ func (a *analyzer) heredoc(r *syntax.Redirect, st state) word {
 	}
 	w := e.word()
 	if r.Op == syntax.DashHdoc {
-		lines := strings.SplitAfter(w.s, "\n")
+		lines := strings.SplitAfter(w.Text, "\n")
 		for i, line := range lines {
 			lines[i] = strings.TrimLeft(line, "\t")
 		}
-		w.s = strings.Join(lines, "")
+		w.Text = strings.Join(lines, "")
 	}
-	w.raw = "a here-document"
+	w.Raw = "a here-document"
 	return w
 }
 
 // endsAsInBash reports whether bash ends a here-document where the parser did. bash looks for the
 // closing word first, in lines joined at backslashes, even inside a substitution in the text.
-func (a *analyzer) endsAsInBash(r *syntax.Redirect, quoted bool) bool {
+func (a *Analyzer) endsAsInBash(r *syntax.Redirect, quoted bool) bool {
 	from, to := int(r.Word.End().Offset()), int(r.ClosePos.Offset())
-	if !r.ClosePos.IsValid() || to < from || to > len(a.src) || !a.spend((to-from)/64) {
+	if !r.ClosePos.IsValid() || to < from || to > len(a.src) || !a.Spend((to-from)/64) {
 		return false
 	}
 	written := a.text(r.Word)

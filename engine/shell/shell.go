@@ -1,9 +1,11 @@
-// Package shell works out what a command line would do, without running it:
-// the kinds of its programs, the files that they touch and the hosts that they reach.
+// Package shell is the shell's language. It parses a command line, expands its words
+// against the disk and walks it as bash would run it, with every state that its
+// branches may lead to, and runs nothing.
 //
-// The line is walked as bash would run it, with every state that its branches
-// may lead to. Package catalog says what each program does with its arguments.
-// Whatever is not fully understood has the kind [effect.Command].
+// It knows no program. Each simple command is handed to [Programs], which answers
+// through the [Analyzer]: it adds classes and files to the current [Part], asks about
+// the disk as the line has left it, and hands back shell text that the program runs.
+// Whatever is not fully understood has the class [Command].
 package shell
 
 import (
@@ -15,7 +17,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/engine/effect"
-	"chaperone/engine/shell/catalog"
 )
 
 // Limits past which a line is refused.
@@ -52,114 +53,111 @@ type Env struct {
 	Roots, Temp []string
 }
 
-// Analyze splits a command line into parts, as Zed does, and reports the effects
-// of each. There is always at least one part. A line past a limit has a Veto.
-func Analyze(command string, env Env, facts effect.Facts) (parts []effect.Part) {
-	defer func() {
-		// A fault here must refuse one call, and not end the service that guards all others.
-		if fault := recover(); fault != nil {
-			parts = refused(command, fmt.Sprintf("%s: %v", failure, fault))
-		}
-	}()
-	a := &analyzer{env: env, facts: facts, steps: baseSteps + stepsPerByte*len(command), byNode: map[syntax.Node]*part{}}
-	st := state{dir: env.Dir}
-	switch shell := programName(env.Shell); {
-	case shell == "" || catalog.Words("posix-shells").Has(shell):
-		a.shell = shell
-		a.script(command, states{st}, stream{})
-	default:
-		a.foreignLine(command, shell, st)
-	}
-	if a.refusal != "" {
-		return refused(command, a.refusal+", so split it into simpler ones")
-	}
-	a.checkTrusted()
-	return a.report(command)
+// Programs is all that the language needs to know about programs and builtins.
+type Programs interface {
+	// Run judges a command, which has at least one word, for the current part. It gives what
+	// is known of the output and, for a builtin that changes the shell, the states afterwards.
+	Run(args []Word, st State, stdin Stream) (stdout Stream, after *Flow)
+	// Export judges a value that programs will find in a variable.
+	Export(name string, value Word, st State)
+	// Steers reports whether a variable changes what runs even where the line does not export it.
+	Steers(name string) bool
+	// Public reports whether a variable of the environment is sure to hold no credential.
+	Public(name string) bool
+	// Skim looks through text that cannot be parsed for what it names and runs.
+	Skim(text string, st State)
 }
 
-const failure = "checking the command failed"
+// Analyzer walks one command line, and holds what has been found so far.
+type Analyzer struct {
+	Env   Env
+	Facts effect.Facts
+	// Part receives the effects found.
+	Part *Part
+	// Dialect is the name of the shell that reads the text being walked, if that is known.
+	Dialect string
+	// Recipes name the tasks and script files being walked, outermost first.
+	Recipes []string
+	// Parallel is true once commands may run in another order than they are written.
+	Parallel bool
+	// Online is true once a command has used the network, so that writes may be downloads.
+	Online bool
+	// DotGlobs is true once * may match names that start with a dot.
+	DotGlobs bool
 
-func refused(command, why string) []effect.Part {
-	return []effect.Part{{Text: command, Kinds: []effect.Kind{effect.Command}, Does: "cannot be checked", Veto: why}}
-}
-
-// analyzer holds what one call of Analyze has found so far.
-type analyzer struct {
-	env   Env
-	facts effect.Facts
-	// src is the text being walked: the line, or the script inside a wrapper.
-	src string
-	// shell is the name of the shell that reads it, if that is known.
-	shell string
-
-	parts  []*part
-	byNode map[syntax.Node]*part
-	// part receives the effects found. While wrapped is above zero, so do those of whole commands.
-	part    *part
-	wrapped int
-	// recipes are the tasks being followed, outermost first.
-	recipes []string
-
+	programs Programs
+	// src is the text being walked: the whole line, or the script inside a wrapper.
+	line, src string
+	parts     []*Part
+	byNode    map[syntax.Node]*Part
+	// While wrapped is above zero, commands add to the current part and get none of their own.
+	wrapped   int
 	disk      overlay
-	trusted   []trustedFile
 	functions map[string]*function
 	// out is the output of the command that was walked last.
-	out stream
+	out Stream
 	// last is the state in which unreachable commands are judged.
-	last state
+	last State
 	// jumps are the states in which break, continue or return was met.
-	jumps states
-	// parallel is true once commands may run in another order than they are written.
-	parallel bool
-	// online is true once a command has used the network, so that writes may be downloads.
-	online bool
-	// dotGlobs is true once * may match names that start with a dot.
-	dotGlobs bool
-
-	// moves counts the changes of folder, and pushes those made by pushd.
-	moves, pushes int
+	jumps States
 
 	steps, visits, depth int
 	refusal              string
 }
 
-// spend counts work, and reports whether the line is still within its limits.
-func (a *analyzer) spend(steps int) bool {
+// New returns the analyzer of a line. Call Walk or Whole, and then Report.
+func New(line string, env Env, facts effect.Facts, programs Programs) *Analyzer {
+	return &Analyzer{
+		Env: env, Facts: facts, programs: programs, line: line,
+		steps: baseSteps + stepsPerByte*len(line), byNode: map[syntax.Node]*Part{},
+	}
+}
+
+// Walk splits the line into parts, as Zed does, and judges each.
+func (a *Analyzer) Walk() { a.script(a.line, States{{Dir: a.Env.Dir}}, Stream{}) }
+
+// Whole makes all of a line that is not for a POSIX shell the current part.
+func (a *Analyzer) Whole() { a.begin(nil, func() string { return a.line }) }
+
+// Spend counts work, and reports whether the line is still within its limits.
+func (a *Analyzer) Spend(steps int) bool {
 	if a.steps -= steps; a.steps < 0 && a.refusal == "" {
 		a.refusal = "the command expands to more than can be checked"
 	}
 	return a.refusal == ""
 }
 
-// enter goes one level deeper. If it succeeds, the caller must call leave.
-func (a *analyzer) enter() bool {
+// Enter goes one level deeper. If it succeeds, the caller must call Leave.
+func (a *Analyzer) Enter() bool {
 	if a.depth >= MaxNesting && a.refusal == "" {
 		a.refusal = fmt.Sprintf("the command is nested more than %d levels deep", MaxNesting)
 	}
-	if !a.spend(1) {
+	if !a.Spend(1) {
 		return false
 	}
 	a.depth++
 	return true
 }
 
-func (a *analyzer) leave() { a.depth-- }
+// Leave undoes Enter.
+func (a *Analyzer) Leave() { a.depth-- }
 
 // script walks shell text.
-func (a *analyzer) script(src string, in states, stdin stream) flow {
-	if !a.spend(len(src) / 16) {
-		return either(in)
+func (a *Analyzer) script(src string, in States, stdin Stream) Flow {
+	if !a.Spend(len(src) / 16) {
+		return Either(in)
 	}
 	outer := a.src
 	a.src = src
 	defer func() { a.src = outer }()
 
 	file, err := parse(src)
-	if err != nil || strings.Contains(src, gap) {
+	if err != nil || strings.Contains(src, Gap) {
 		a.begin(nil, func() string { return src })
-		a.part.add(catalog.Command, "runs text that cannot be read as a shell command")
-		a.skim(strings.ReplaceAll(src, gap, ""), in.merged())
-		return either(in)
+		a.Part.Add(Command, "runs text that cannot be read as a shell command")
+		a.programs.Skim(strings.ReplaceAll(src, Gap, ""), in.merged())
+		a.out = Stream{}
+		return Either(in)
 	}
 	f := a.list(file.Stmts, in, stdin)
 	if strings.Contains(src, "\r") {
@@ -169,11 +167,11 @@ func (a *analyzer) script(src string, in states, stdin stream) flow {
 	if brokenExpansion(src) {
 		a.puzzle(file, "breaks a line inside the sign of a substitution")
 	}
-	if a.shell == "zsh" && zshOnly(src) {
+	if a.Dialect == "zsh" && zshOnly(src) {
 		a.puzzle(file, "uses a form of $ that means more to zsh than to bash")
 	}
 	if len(file.Stmts) != 1 {
-		a.out = stream{}
+		a.out = Stream{}
 	}
 	return f
 }
@@ -194,18 +192,30 @@ func brokenExpansion(src string) bool {
 	})
 }
 
-// inner walks a script that the current part runs.
-func (a *analyzer) inner(src string, st state, stdin stream) flow {
+// Inner walks a script that the current part runs.
+func (a *Analyzer) Inner(src string, st State, stdin Stream) Flow {
 	a.wrapped++
 	defer func() { a.wrapped-- }()
-	return a.script(src, states{st}, stdin)
+	return a.script(src, States{st}, stdin)
 }
 
 // text is the source of a node.
-func (a *analyzer) text(n syntax.Node) string {
+func (a *Analyzer) text(n syntax.Node) string {
 	from, to := int(n.Pos().Offset()), int(n.End().Offset())
 	if from > to || to > len(a.src) {
 		return ""
 	}
 	return a.src[from:to]
+}
+
+// zshOnly finds $~x, $=x, $x[1] and $x:h, which bash takes for plain text.
+func zshOnly(src string) bool {
+	for _, rest := range strings.Split(src, "$")[1:] {
+		after := strings.TrimLeft(rest, alphanumeric+"_")
+		if after == rest && strings.IndexAny(rest, "~=^") == 0 ||
+			after != rest && (strings.HasPrefix(after, "[") || len(after) > 1 && after[0] == ':' && ConsistsOf(after[1:2], "&")) {
+			return true
+		}
+	}
+	return false
 }

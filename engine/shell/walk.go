@@ -7,35 +7,35 @@ import (
 )
 
 // list walks statements that run one after another.
-func (a *analyzer) list(stmts []*syntax.Stmt, in states, stdin stream) flow {
-	f := either(in)
+func (a *Analyzer) list(stmts []*syntax.Stmt, in States, stdin Stream) Flow {
+	f := Either(in)
 	if len(stmts) > 1 {
 		stdin = stdin.shared()
 	}
 	for _, s := range stmts {
 		f = a.stmt(s, f.all(), stdin)
 		if len(stmts) > 1 {
-			a.out = stream{}
+			a.out = Stream{}
 		}
 	}
 	return f
 }
 
-func (a *analyzer) stmt(s *syntax.Stmt, in states, stdin stream) flow {
-	if !a.enter() {
-		return either(in)
+func (a *Analyzer) stmt(s *syntax.Stmt, in States, stdin Stream) Flow {
+	if !a.Enter() {
+		return Either(in)
 	}
-	defer a.leave()
+	defer a.Leave()
 	if len(in) == 0 {
 		// Unreachable commands are judged too, but lead nowhere.
-		a.stmt(s, states{a.last}, stdin)
-		return flow{}
+		a.stmt(s, States{a.last}, stdin)
+		return Flow{}
 	}
-	a.spend(len(in) * len(in) * len(in[0].variables()) / 16)
+	a.Spend(len(in) * len(in) * len(in[0].Variables()) / 16)
 	background := s.Background || s.Coprocess || s.Disown
-	a.parallel = a.parallel || background
+	a.Parallel = a.Parallel || background
 
-	var f flow
+	var f Flow
 	switch s.Cmd.(type) {
 	case *syntax.CallExpr, *syntax.DeclClause, nil:
 		for _, st := range in {
@@ -48,29 +48,29 @@ func (a *analyzer) stmt(s *syntax.Stmt, in states, stdin stream) flow {
 			stdin, outputs = a.redirects(s, st, stdin)
 		}
 		if len(in) > 1 {
-			stdin = stream{}
+			stdin = Stream{}
 		}
 		f = a.compound(s.Cmd, in, stdin)
 		a.finishOutputs(outputs, false)
 	}
 	if len(in) > 1 || len(s.Redirs) > 0 && !onlyInputAndErrors(s.Redirs) {
-		a.out = stream{}
+		a.out = Stream{}
 	}
 	switch {
 	case background:
-		return either(in)
+		return Either(in)
 	case len(s.Redirs) > 0 && !onlyDescriptors(s.Redirs):
 		// A redirect that fails keeps the command from running.
-		f.failed = f.failed.union(in)
+		f.Failed = f.Failed.union(in)
 	}
 	if s.Negated {
-		return flow{f.failed, f.ok}
+		return Flow{f.Failed, f.OK}
 	}
 	return f
 }
 
-func (a *analyzer) compound(cmd syntax.Command, in states, stdin stream) flow {
-	f := either(in)
+func (a *Analyzer) compound(cmd syntax.Command, in States, stdin Stream) Flow {
+	f := Either(in)
 	whole := stdin
 	stdin = stdin.shared()
 	switch c := cmd.(type) {
@@ -94,7 +94,7 @@ func (a *analyzer) compound(cmd syntax.Command, in states, stdin stream) flow {
 		f = a.caseClause(c, in, stdin)
 	case *syntax.WhileClause:
 		// Each round of "while read" takes a whole line, which is one of the names.
-		stdin.names = whole.names
+		stdin.Names = whole.Names
 		f = a.whileLoop(c, in, stdin)
 	case *syntax.ForClause:
 		f = a.forLoop(c, in, stdin)
@@ -103,26 +103,26 @@ func (a *analyzer) compound(cmd syntax.Command, in states, stdin stream) flow {
 			a.condition(c, st)
 		}
 	case *syntax.ArithmCmd:
-		f = either(a.calculate(c, in, c.X))
+		f = Either(a.calculate(c, in, c.X))
 	case *syntax.LetClause:
-		f = either(a.calculate(c, in, c.Exprs...))
+		f = Either(a.calculate(c, in, c.Exprs...))
 	case *syntax.FuncDecl:
 		a.define(c, in)
 	case *syntax.CoprocClause:
-		a.parallel = true
+		a.Parallel = true
 		a.puzzle(c, "starts a coprocess")
-		a.stmt(c.Stmt, in, stream{})
+		a.stmt(c.Stmt, in, Stream{})
 	default:
 		a.puzzle(c, "uses shell syntax that is not understood")
 	}
-	a.out = stream{}
+	a.out = Stream{}
 	return f
 }
 
 // subshell walks statements whose changes to the shell's state are lost afterwards.
-func (a *analyzer) subshell(stmts []*syntax.Stmt, in states, stdin stream) {
+func (a *Analyzer) subshell(stmts []*syntax.Stmt, in States, stdin Stream) {
 	jumps := a.jumps
-	a.out = stream{}
+	a.out = Stream{}
 	a.list(stmts, in, stdin)
 	a.jumps = jumps
 }
@@ -143,52 +143,52 @@ func chain(c *syntax.BinaryCmd) (first *syntax.Stmt, links []*syntax.BinaryCmd) 
 	}
 }
 
-func (a *analyzer) andOr(c *syntax.BinaryCmd, in states, stdin stream) flow {
+func (a *Analyzer) andOr(c *syntax.BinaryCmd, in States, stdin Stream) Flow {
 	first, links := chain(c)
 	f := a.stmt(first, in, stdin)
 	for _, link := range links {
 		if link.Op == syntax.AndStmt {
-			next := a.stmt(link.Y, f.ok, stdin)
-			f = flow{next.ok, next.failed.union(f.failed)}
+			next := a.stmt(link.Y, f.OK, stdin)
+			f = Flow{next.OK, next.Failed.union(f.Failed)}
 		} else {
-			next := a.stmt(link.Y, f.failed, stdin)
-			f = flow{next.ok.union(f.ok), next.failed}
+			next := a.stmt(link.Y, f.Failed, stdin)
+			f = Flow{next.OK.union(f.OK), next.Failed}
 		}
 	}
 	return f
 }
 
-func (a *analyzer) pipeline(c *syntax.BinaryCmd, in states, stdin stream) flow {
-	parallel := a.parallel
-	a.parallel = true
+func (a *Analyzer) pipeline(c *syntax.BinaryCmd, in States, stdin Stream) Flow {
+	parallel := a.Parallel
+	a.Parallel = true
 	first, links := chain(c)
 	f := a.stmt(first, in, stdin)
 	for _, link := range links {
 		if link.Op == syntax.PipeAll {
-			a.out = stream{}
+			a.out = Stream{}
 		}
-		a.out.open = true
+		a.out.Open = true
 		f = a.stmt(link.Y, in, a.out)
 	}
-	a.parallel = parallel
+	a.Parallel = parallel
 	// bash runs the last command in a subshell, and zsh does not.
-	return either(in.union(f.all()))
+	return Either(in.union(f.all()))
 }
 
-func (a *analyzer) ifClause(c *syntax.IfClause, in states, stdin stream) flow {
-	var f flow
+func (a *Analyzer) ifClause(c *syntax.IfClause, in States, stdin Stream) Flow {
+	var f Flow
 	for ; c != nil; c = c.Else {
 		if len(c.Cond) == 0 {
 			return f.union(a.list(c.Then, in, stdin))
 		}
 		cond := a.list(c.Cond, in, stdin)
-		f = f.union(a.list(c.Then, cond.ok, stdin))
-		in = cond.failed
+		f = f.union(a.list(c.Then, cond.OK, stdin))
+		in = cond.Failed
 	}
-	return f.union(flow{ok: in})
+	return f.union(Flow{OK: in})
 }
 
-func (a *analyzer) caseClause(c *syntax.CaseClause, in states, stdin stream) flow {
+func (a *Analyzer) caseClause(c *syntax.CaseClause, in States, stdin Stream) Flow {
 	a.value(c.Word, in.merged())
 	after := in
 	for _, item := range c.Items {
@@ -201,11 +201,11 @@ func (a *analyzer) caseClause(c *syntax.CaseClause, in states, stdin stream) flo
 			in = in.union(end)
 		}
 	}
-	return either(after)
+	return Either(after)
 }
 
 // round walks a loop's body once, and gives the states in which it may end.
-func (a *analyzer) round(body func(states) states, in states) states {
+func (a *Analyzer) round(body func(States) States, in States) States {
 	outer := a.jumps
 	a.jumps = nil
 	end := body(in).union(a.jumps)
@@ -216,81 +216,81 @@ func (a *analyzer) round(body func(states) states, in states) states {
 
 // repeat walks a body that runs an unknown number of times. What a round changes
 // is unknown in the next, until a round changes nothing more.
-func (a *analyzer) repeat(in states, body func(states) states) flow {
+func (a *Analyzer) repeat(in States, body func(States) States) Flow {
 	if len(in) == 0 {
 		a.round(body, in)
-		return flow{}
+		return Flow{}
 	}
 	st := in.merged()
-	for a.spend(1) {
+	for a.Spend(1) {
 		changes := a.disk.size()
-		next := append(states{st}, a.round(body, states{st})...).merged()
+		next := append(States{st}, a.round(body, States{st})...).merged()
 		if next.equal(st) && changes == a.disk.size() {
 			break
 		}
 		st = next
 	}
-	return either(states{st})
+	return Either(States{st})
 }
 
-func (a *analyzer) whileLoop(c *syntax.WhileClause, in states, stdin stream) flow {
-	return a.repeat(in, func(ss states) states {
+func (a *Analyzer) whileLoop(c *syntax.WhileClause, in States, stdin Stream) Flow {
+	return a.repeat(in, func(ss States) States {
 		cond := a.list(c.Cond, ss, stdin)
 		if c.Until {
-			cond.ok, cond.failed = cond.failed, cond.ok
+			cond.OK, cond.Failed = cond.Failed, cond.OK
 		}
-		return cond.failed.union(a.list(c.Do, cond.ok, stdin.shared()).all())
+		return cond.Failed.union(a.list(c.Do, cond.OK, stdin.shared()).all())
 	})
 }
 
-func (a *analyzer) forLoop(c *syntax.ForClause, in states, stdin stream) flow {
-	body := func(ss states) states { return a.list(c.Do, ss, stdin).all() }
+func (a *Analyzer) forLoop(c *syntax.ForClause, in States, stdin Stream) Flow {
+	body := func(ss States) States { return a.list(c.Do, ss, stdin).all() }
 	if loop, ok := c.Loop.(*syntax.CStyleLoop); ok {
-		return a.repeat(a.calculate(loop, in, loop.Init), func(ss states) states {
+		return a.repeat(a.calculate(loop, in, loop.Init), func(ss States) States {
 			return a.calculate(loop, body(a.calculate(loop, ss, loop.Cond)), loop.Post)
 		})
 	}
 	loop := c.Loop.(*syntax.WordIter)
 	name := loop.Name.Value
-	if c.Select || a.steersShell(name) {
+	if c.Select || a.SteersShell(name) {
 		a.puzzle(loop, "sets "+name+" in a way that is not followed")
 	}
-	var after states
+	var after States
 	for _, st := range in {
-		items := []word{unknown(wild | split)}
+		items := []Word{Unknown(Wild | Split)}
 		if loop.InPos.IsValid() {
 			items = a.fields(loop.Items, st)
 		}
-		after = after.union(a.iterate(name, items, states{st}, body))
+		after = after.union(a.iterate(name, items, States{st}, body))
 	}
-	return either(after)
+	return Either(after)
 }
 
 // iterate walks a for loop's body for each item.
-func (a *analyzer) iterate(name string, items []word, in states, body func(states) states) states {
-	bound := func(item word) func(states) states {
-		item.doubt &^= split
-		return func(ss states) states {
-			var next states
+func (a *Analyzer) iterate(name string, items []Word, in States, body func(States) States) States {
+	bound := func(item Word) func(States) States {
+		item.Doubt &^= Split
+		return func(ss States) States {
+			var next States
 			for _, st := range ss {
-				next = next.union(states{st.set(name, item, false)})
+				next = next.union(States{st.Set(name, item, false)})
 			}
 			return body(next)
 		}
 	}
-	items = slices.DeleteFunc(items, word.isFiller)
+	items = slices.DeleteFunc(items, Word.IsFiller)
 	if len(items) == 0 || len(items) > maxRounds || a.steps < baseSteps/2 {
-		item := unknown(0)
+		item := Unknown(0)
 		for _, w := range items {
-			if !w.numeric() {
-				item.doubt |= wild | w.doubt
+			if !w.Numeric() {
+				item.Doubt |= Wild | w.Doubt
 			}
 		}
 		return a.repeat(in, bound(item)).all()
 	}
 	left := in[:0:0]
 	for _, item := range items {
-		if item.doubt&split != 0 || item.set != nil {
+		if item.Doubt&Split != 0 || item.Files != nil {
 			in = a.repeat(in, bound(item)).all()
 		} else {
 			in = a.round(bound(item), in)
@@ -310,32 +310,35 @@ type function struct {
 }
 
 // define records a function. It may shadow any command, so it is never harmless.
-func (a *analyzer) define(c *syntax.FuncDecl, in states) {
+func (a *Analyzer) define(c *syntax.FuncDecl, in States) {
 	if c.Name == nil {
 		a.puzzle(c, "defines a function")
 		return
 	}
-	a.puzzle(c.Name, "defines the function "+brief(c.Name.Value))
+	a.puzzle(c.Name, "defines the function "+Brief(c.Name.Value))
 	if a.functions == nil {
 		a.functions = map[string]*function{}
 	}
-	a.subshell([]*syntax.Stmt{c.Body}, states{in.merged().withArgs(nil)}, stream{})
+	a.subshell([]*syntax.Stmt{c.Body}, States{in.merged().WithArgs(nil)}, Stream{})
 	a.functions[c.Name.Value] = &function{body: c.Body, src: a.src}
 }
 
-func (a *analyzer) callFunction(fn *function, args []word, st state, stdin stream) states {
+func (a *Analyzer) callFunction(fn *function, args []Word, st State, stdin Stream) States {
 	if fn.running {
-		return states{st}
+		return States{st}
 	}
 	outer := a.src
 	a.src, fn.running = fn.src, true
 	a.wrapped++
-	end := a.round(func(ss states) states { return a.stmt(fn.body, ss, stdin).all() }, states{st.withArgs(args)})
+	end := a.round(func(ss States) States { return a.stmt(fn.body, ss, stdin).all() }, States{st.WithArgs(args)})
 	a.wrapped--
 	a.src, fn.running = outer, false
-	var after states
+	var after States
 	for _, e := range end {
-		after = after.union(states{e.withArgs(st.args())})
+		after = after.union(States{e.WithArgs(st.args())})
 	}
 	return after
 }
+
+// Jump notes that break, continue or return may leave a loop or function in this state.
+func (a *Analyzer) Jump(st State) { a.jumps = a.jumps.union(States{st}) }

@@ -1,0 +1,254 @@
+package programs
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/programs/catalog"
+	"chaperone/engine/shell"
+)
+
+// repository gives "host/owner/name" for the URL of a git remote, or "" for a local path.
+func repository(url string) string {
+	host, ok := urlHost(url)
+	_, rest, _ := strings.Cut(url, "://")
+	_, name, _ := strings.Cut(rest, "/")
+	if !ok {
+		if host, name, ok = remotePath(url); !ok {
+			return ""
+		}
+	}
+	if host == "" {
+		return ""
+	}
+	return strings.ToLower(host + "/" + strings.TrimSuffix(strings.Trim(name, "/"), ".git"))
+}
+
+// remotes gives the remotes of the repository that the call works in, if that is the project's.
+func (c *call) remotes() map[string]string {
+	if !c.InProject(c.st.Dir) {
+		return nil
+	}
+	return c.Facts.Repo(c.st.Dir).Remotes
+}
+
+// ownRepository reports whether "host/owner/name" is one of the project's remotes.
+func (c *call) ownRepository(name string) bool {
+	for _, url := range c.remotes() {
+		if name != "" && strings.EqualFold(repository(url), name) {
+			return true
+		}
+	}
+	return false
+}
+
+// gitRemote reports the host behind a remote's name or URL, and whether the remote is the project's own.
+func (c *call) gitRemote(w shell.Word) bool {
+	url, named := c.Facts.Repo(c.st.Dir).Remotes[w.Text]
+	if !named {
+		url = w.Text
+	}
+	if host, _, _ := strings.Cut(repository(url), "/"); host != "" {
+		c.Reach(host)
+	} else if strings.Contains(url, "/") {
+		c.file(effect.OpWork, w.With(strings.TrimPrefix(url, "file://")))
+	}
+	if strings.Contains(url, "::") {
+		c.unsure("The remote is reached through a helper program.")
+	}
+	return named && c.remotes() != nil || w.Known() && c.ownRepository(repository(url))
+}
+
+// defaultRemote is the remote that git most likely takes when none is named.
+func (c *call) defaultRemote() shell.Word {
+	remotes := c.Facts.Repo(c.st.Dir).Remotes
+	if _, ok := remotes["origin"]; ok || len(remotes) == 0 {
+		return shell.Literal("origin")
+	}
+	return shell.Literal(slices.Min(slices.Collect(maps.Keys(remotes))))
+}
+
+// gitFetchHook judges fetch, pull and ls-remote: a lookup for the project's own remotes, and network use for any other.
+func gitFetchHook(c *call) {
+	remote, ok := c.shift()
+	if !ok {
+		remote = c.defaultRemote()
+	}
+	// These two print the address as it is stored, where fetch and pull leave the password out.
+	if c.title == "git remote show" || c.title == "git ls-remote" && !ok {
+		gitAddressesHook(c)
+	}
+	c.subject = c.Show(remote)
+	if !c.gitRemote(remote) {
+		c.Is |= shell.Network
+	}
+	for _, w := range c.take() {
+		c.apply(catalog.Role{}, w)
+		_, to, _ := strings.Cut(w.Text, ":")
+		switch {
+		case w.Doubt&shell.Wild != 0:
+			c.unsure("The branch " + c.Show(w) + " is known only when the command runs.")
+		case to == "" || strings.HasPrefix(to, "refs/remotes/") || c.title == "git ls-remote":
+		case strings.HasPrefix(w.Text, "+") || c.has("-f", "-p"):
+			c.Is |= shell.Destroy
+		default:
+			c.Is |= shell.Build
+		}
+	}
+}
+
+// gitPushHook says which branches a push changes, whatever its spelling.
+func gitPushHook(c *call) {
+	remote, ok := c.shift()
+	if !ok {
+		if remote, ok = c.flagValue("--repo"); !ok {
+			remote = c.defaultRemote()
+		}
+	}
+	c.gitRemote(remote)
+	current := cmp.Or(c.Facts.Repo(c.st.Dir).Branch, "the current branch")
+	specs := c.take()
+	if len(specs) == 0 && !c.has("--all", "--mirror", "--tags") {
+		specs = []shell.Word{shell.Literal("HEAD")}
+	}
+	forced, deletes := c.has("-f", "--force-with-lease", "--mirror"), c.has("-d", "--prune")
+	var branches []shell.Word
+	for _, w := range specs {
+		spec, plus := strings.CutPrefix(w.Shown(), "+")
+		from, to, mapped := strings.Cut(spec, ":")
+		if !mapped {
+			to = from
+		}
+		if to = strings.TrimPrefix(strings.TrimPrefix(to, "refs/"), "heads/"); to == "HEAD" || to == "@" {
+			to = current
+		}
+		forced, deletes = forced || plus, deletes || mapped && from == ""
+		branches = append(branches, shell.Literal(to))
+	}
+	what := c.Enumerate(branches)
+	switch {
+	case c.has("--all", "--mirror"):
+		what = "every branch"
+	case what == "":
+		what = "every tag"
+	}
+	where := c.Show(remote)
+	for _, branch := range branches {
+		c.Alias("git push", []shell.Word{remote, branch})
+		if forced {
+			c.Alias("git push --force", []shell.Word{remote, branch})
+		} else if deletes {
+			c.Alias("git push --delete", []shell.Word{remote, branch})
+		}
+	}
+	switch {
+	case c.has("-n") && !c.puzzled:
+		c.Does = "tries a push of " + what + " to " + where + " without sending it"
+	case deletes:
+		c.becomes(c.Is|shell.Destroy, "deletes "+what+" on "+where)
+	case forced:
+		c.becomes(c.Is|shell.Destroy, "force-pushes "+what+" to "+where)
+	default:
+		c.Does = "pushes " + what + " to " + where
+	}
+}
+
+// ghHook keeps a read of GitHub or GitLab a lookup only if it names no other repository than the project's.
+func ghHook(c *call) {
+	c.switched = c.switched || c.bringsInCommits()
+	host, _, _ := strings.Cut(repository(c.remotes()[c.defaultRemote().Text]), "/")
+	own := host != ""
+	if !own {
+		host = "github.com"
+	}
+	// gh takes a bare "owner/name" to be on github.com, whatever the remotes say.
+	named := func(name string) {
+		if strings.Count(name, "/") == 1 && c.name == "gh" {
+			name = "github.com/" + name
+		} else if strings.Count(name, "/") == 1 {
+			name = "gitlab.com/" + name
+		}
+		own = own && c.ownRepository(cmp.Or(repository(name), name))
+	}
+	for _, w := range c.values("-R") {
+		named(w.Text)
+	}
+	for i, w := range c.operands {
+		switch url := repository(w.Text); {
+		case w.Doubt&shell.Wild != 0 && !strings.HasSuffix(c.title, " api"):
+			own = false
+		case strings.Contains(w.Text, "://"):
+			segments := strings.SplitN(url, "/", 4)
+			host = segments[0]
+			named(strings.Join(segments[:min(3, len(segments))], "/"))
+			own = own && !strings.Contains(url, "..")
+		case strings.Contains(w.Text, "#") && strings.Contains(w.Text, "/") && !strings.HasSuffix(c.title, " api"):
+			named(w.Text[:strings.IndexByte(w.Text, '#')])
+		case i == 0 && strings.HasSuffix(c.title, " repo view"):
+			named(w.Text)
+		}
+	}
+	if search, ok := c.flagValue("-S"); ok && (strings.Contains(search.Text, "repo:") || strings.Contains(search.Text, "org:") || strings.Contains(search.Text, "user:")) {
+		own = false
+	}
+	if c.title == "gh api" {
+		own = c.ghAPI() && own
+	}
+	if c.Is&(shell.Lookup|shell.Network) != 0 {
+		if c.Reach(host); !own {
+			c.Is |= shell.Network
+		}
+	}
+	if query, ok := c.flagValue("-q"); ok && c.Is == shell.Lookup && query.Text == ".number" {
+		c.stdout = shell.Printed(shell.Unknown(0))
+	}
+}
+
+// ghAPI judges gh api, and reports whether it only reads from the project's repository.
+func (c *call) ghAPI() bool {
+	method := "GET"
+	if c.has("-f", "-F", "--input") {
+		method = "POST"
+	}
+	if given, ok := c.flagValue("-X"); ok {
+		method = strings.ToUpper(given.Shown())
+	}
+	for _, field := range c.values("-F") {
+		if _, file, ok := strings.Cut(field.Text, "=@"); ok {
+			c.apply(catalog.Role{Name: "read"}, field.With(file))
+			c.Is |= shell.Network
+		}
+	}
+	for _, header := range c.values("-H") {
+		if name, _, _ := strings.Cut(strings.ToLower(header.Text), ":"); name != "accept" && name != "x-github-api-version" {
+			c.Is |= shell.Network
+		}
+	}
+	if method != "GET" {
+		c.becomes(c.Is|shell.Network, "sends a "+shell.Brief(method)+" request to GitHub: {}")
+	}
+	if method == "DELETE" {
+		c.Is |= shell.Destroy
+	}
+	if len(c.operands) != 1 || c.operands[0].Doubt&(shell.Wild|shell.Token) != 0 || c.has("--input") {
+		return false
+	}
+	endpoint, _, _ := strings.Cut(strings.TrimPrefix(c.operands[0].Text, "/"), "?")
+	segments := strings.SplitN(endpoint, "/", 4)
+	if len(segments) < 3 || segments[0] != "repos" || strings.Contains(endpoint+"/", "../") || strings.Contains(strings.ToLower(endpoint), "%2e") || strings.Contains(endpoint, `\`) {
+		return false
+	}
+	if len(segments) == 4 {
+		if file, ok := strings.CutPrefix(segments[3], "contents/"); ok {
+			c.file(effect.OpRead, c.operands[0].With(file))
+		}
+		if strings.HasPrefix(strings.ToLower(segments[3]), "secret-scanning") {
+			c.unsure("The alerts of secret scanning hold the secrets that were found.")
+		}
+	}
+	name := segments[1] + "/" + segments[2]
+	return name == "{owner}/{repo}" || name == ":owner/:repo" || c.ownRepository("github.com/"+name)
+}
