@@ -79,7 +79,7 @@ bench: build ## Run the benchmarks (the last needs Linux and micromamba, for rea
 	@build/setup.sh test
 	build/with-chromium.sh $(NPM) run --silent bench
 	@build/setup.sh real && build/tools/zed.sh
-	CHAPERONE_BIN='$(CHAPERONE_BIN)' go test -tags real -run '^$$' -bench RealGrants -benchtime 100x -timeout 30m ./app/e2e
+	CHAPERONE_BIN='$(CHAPERONE_BIN)' go test -tags real -run '^$$' -bench RealGrants -benchtime 100x -timeout 30m ./app/testing/e2e
 
 package: package-deb package-windows ## Make a .deb and a Windows zip in dist/
 

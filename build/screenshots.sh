@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 shots=$(mktemp -d)
 trap 'rm -rf "$shots"' EXIT
-CHAPERONE_BIN=$PWD/bin CHAPERONE_SHOTS=$shots go test -tags real -run '^TestScreenshots$' -count 1 ./app/desktop/webkit
+CHAPERONE_BIN=$PWD/bin CHAPERONE_SHOTS=$shots go test -tags real -run '^TestScreenshots$' -count 1 ./app/testing/webkit
 
 mkdir -p docs/images
 for name in ask-light ask-dark home-dark first-run-light modes-light rules-light places-light reviewer-light history-light; do

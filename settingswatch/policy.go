@@ -17,29 +17,12 @@ type Policy struct {
 	// HideDetails keeps commands and paths out of notifications.
 	HideDetails bool `json:"hide_details,omitempty"`
 	// HistoryDays is how long decisions are kept. Zero keeps them all.
-	HistoryDays int      `json:"history_days,omitempty"`
-	Reviewer    Reviewer `json:"reviewer,omitzero"`
+	HistoryDays int                     `json:"history_days,omitempty"`
+	Reviewer    engine.ReviewerSettings `json:"reviewer,omitzero"`
 	// ZedChannel and ZedProfile say which channel block ("stable" by default) and
 	// which settings profile of Zed's settings.json apply. The file does not tell.
 	ZedChannel string `json:"zed_channel,omitempty"`
 	ZedProfile string `json:"zed_profile,omitempty"`
-}
-
-// Reviewer chooses the reviewer model. Without a Model there is no reviewer.
-type Reviewer struct {
-	// Provider is "ollama" or "openai", the latter for any compatible server.
-	Provider       string `json:"provider,omitempty"`
-	URL            string `json:"url,omitempty"`
-	Model          string `json:"model,omitempty"`
-	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
-	// ContextTokens is the size of the model's context, where the usual one is wrong.
-	ContextTokens int `json:"context_tokens,omitempty"`
-	// KeyEnv names an environment variable with the API key. Otherwise the key is in the keyring.
-	KeyEnv string `json:"key_env,omitempty"`
-	// DenialsAsk turns the reviewer's denials into asks.
-	DenialsAsk bool `json:"denials_ask,omitempty"`
-	// AllowUnsafe names a model that may allow actions although it was rated unsafe.
-	AllowUnsafe string `json:"allow_unsafe,omitempty"`
 }
 
 // AskInZed is the value of AskIn that leaves asks to Zed's own prompt.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"chaperone/app/e2e"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/e2e"
+	"chaperone/app/testing/scripted"
 	"chaperone/settingswatch"
 )
 

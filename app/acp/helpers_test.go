@@ -16,9 +16,9 @@ import (
 	"chaperone/app/api"
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/app/reviewing"
-	"chaperone/app/testkit"
+	"chaperone/app/testing/testkit"
 	"chaperone/engine"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

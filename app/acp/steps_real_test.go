@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"chaperone/app/e2e"
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/e2e"
+	"chaperone/app/testing/scripted"
 )
 
 // The steps of TestRealAgents.

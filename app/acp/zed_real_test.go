@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"chaperone/app/e2e"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/e2e"
+	"chaperone/app/testing/scripted"
 )
 
 // Claude, installed from Zed's registry and connected with "chaperone connect", works under the real service in real Zed.

@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"chaperone/app/api"
-	"chaperone/app/facts"
 	"chaperone/app/gate"
-	"chaperone/app/printable"
-	"chaperone/app/reviewing"
+	"chaperone/app/gate/facts"
 	"chaperone/engine"
+	"chaperone/engine/printable"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

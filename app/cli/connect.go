@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"chaperone/app/api"
-	"chaperone/app/connect"
-	"chaperone/app/printable"
+	"chaperone/app/setup/connect"
+	"chaperone/engine/printable"
 	"chaperone/settingswatch"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chaperone/app/doctor"
-	"chaperone/app/printable"
+	"chaperone/app/setup/doctor"
+	"chaperone/engine/printable"
 	"chaperone/settingswatch"
 )
 

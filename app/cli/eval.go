@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"chaperone/app/printable"
-	"chaperone/app/reviewing"
+	"chaperone/engine/printable"
 	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 // The scripts get a reviewer at $REVIEWER that denies after "look around",

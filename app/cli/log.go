@@ -18,8 +18,8 @@ import (
 	"golang.org/x/term"
 
 	"chaperone/app/history"
-	"chaperone/app/printable"
 	"chaperone/engine"
+	"chaperone/engine/printable"
 	"chaperone/settingswatch"
 )
 

@@ -5,7 +5,7 @@ package desktop
 import (
 	"slices"
 
-	"chaperone/app/autostart"
+	"chaperone/app/setup/autostart"
 )
 
 // Wanted reports whether the arguments ask for the window, and not for a command.

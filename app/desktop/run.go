@@ -20,11 +20,11 @@ import (
 	"github.com/wailsapp/wails/v2/pkg/options/linux"
 	"github.com/wailsapp/wails/v2/pkg/options/mac"
 
-	"chaperone/app/autostart"
 	"chaperone/app/desktop/bridge"
 	"chaperone/app/desktop/instance"
 	"chaperone/app/desktop/screens"
 	"chaperone/app/service"
+	"chaperone/app/setup/autostart"
 	"chaperone/settingswatch"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/app/history"
-	"chaperone/app/printable"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/engine/mask"
+	"chaperone/engine/printable"
 	"chaperone/reviewer"
 	"chaperone/reviewer/boundary"
 )

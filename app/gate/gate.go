@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"chaperone/app/facts"
+	"chaperone/app/gate/facts"
 	"chaperone/app/history"
-	"chaperone/app/reviewing"
 	"chaperone/engine"
 	"chaperone/reviewer"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 
@@ -132,7 +132,7 @@ func (g *Gate) rules(c *call) engine.Decision {
 
 // prepare asks the engine, weighs the user's boundaries with the given
 // reviewer, and returns all that a review would be told.
-func (g *Gate) prepare(ctx context.Context, c *call, settings settingswatch.Reviewer) reviewer.Case {
+func (g *Gate) prepare(ctx context.Context, c *call, settings engine.ReviewerSettings) reviewer.Case {
 	snapshot := g.Settings()
 	words, answers := c.thread.said()
 	d := g.rules(c)
@@ -171,7 +171,7 @@ func (g *Gate) review(ctx context.Context, asked reviewer.Case) (reviewer.Verdic
 // Try is a dry run of [Gate.Decide]: it asks no person, and records and
 // remembers nothing. Without review it calls no model, and may answer Review.
 func (g *Gate) Try(ctx context.Context, req Request, review bool) engine.Decision {
-	var settings settingswatch.Reviewer
+	var settings engine.ReviewerSettings
 	if review {
 		settings = g.Settings().Policy.Reviewer
 	}
@@ -185,7 +185,7 @@ func (g *Gate) Try(ctx context.Context, req Request, review bool) engine.Decisio
 
 // Case returns the rules' decision with all that a review of it would be told. It calls no model.
 func (g *Gate) Case(ctx context.Context, req Request) reviewer.Case {
-	return g.prepare(ctx, g.dryCall(req), settingswatch.Reviewer{})
+	return g.prepare(ctx, g.dryCall(req), engine.ReviewerSettings{})
 }
 
 func (g *Gate) dryCall(req Request) *call {

@@ -14,10 +14,10 @@ import (
 
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/app/reviewing"
-	"chaperone/app/scripted"
-	"chaperone/app/testkit"
+	"chaperone/app/testing/scripted"
+	"chaperone/app/testing/testkit"
 	"chaperone/engine"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

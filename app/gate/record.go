@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"chaperone/app/history"
-	"chaperone/app/printable"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/engine/mask"
+	"chaperone/engine/printable"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 // longThread gives an agent a history of about the given size, with a denied call in it.
@@ -97,7 +97,7 @@ func BenchmarkCallWithoutGrant(b *testing.B) {
 	compare(b, w, a, `"read_file"`, func(int) {})
 }
 
-// BenchmarkCallWithGrant runs without a Zed that reads the grant. BenchmarkRealGrants in app/e2e has one.
+// BenchmarkCallWithGrant runs without a Zed that reads the grant. BenchmarkRealGrants in app/testing/e2e has one.
 func BenchmarkCallWithGrant(b *testing.B) {
 	w := newWorld(b, object{"mode": "autonomous"})
 	a := w.agent(scripted.Anthropic)

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"chaperone/app/gateway"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 const withTools = `{"messages":[],"tools":[{"function":{"name":"terminal"}}]}`

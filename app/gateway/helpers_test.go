@@ -17,8 +17,8 @@ import (
 	"chaperone/app/gate"
 	"chaperone/app/gateway"
 	"chaperone/app/history"
-	"chaperone/app/reviewing"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/app/gate"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 func TestParallelCallsGetTheirOwnVerdicts(t *testing.T) {

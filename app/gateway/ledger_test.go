@@ -7,7 +7,7 @@ import (
 
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 func TestAnswerInZed(t *testing.T) {

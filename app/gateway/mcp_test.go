@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"chaperone/app/gate"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 func TestMCPNames(t *testing.T) {

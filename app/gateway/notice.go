@@ -6,8 +6,8 @@ import (
 
 	"chaperone/app/gate"
 	"chaperone/app/gateway/wire"
-	"chaperone/app/printable"
 	"chaperone/engine"
+	"chaperone/engine/printable"
 )
 
 // A notice is a line that the gateway adds to the chat. It is known again by its

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/app/gate"
-	"chaperone/app/scripted"
+	"chaperone/app/testing/scripted"
 )
 
 const (

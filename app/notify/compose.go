@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"chaperone/app/gate"
-	"chaperone/app/printable"
 	"chaperone/engine"
+	"chaperone/engine/printable"
 )
 
 // Desktops cut a long body without a word, GNOME at six lines. These limits keep

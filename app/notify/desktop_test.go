@@ -14,7 +14,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"chaperone/app/testkit"
+	"chaperone/app/testing/testkit"
 )
 
 // desktop is a private session bus and display, on which a real dunst can run.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"chaperone/app/printable"
+	"chaperone/engine/printable"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"chaperone/app/gate"
-	"chaperone/app/printable"
+	"chaperone/engine/printable"
 )
 
 const (

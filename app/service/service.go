@@ -14,12 +14,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"chaperone/app/api"
-	"chaperone/app/connect"
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/notify"
-	"chaperone/app/reviewing"
+	"chaperone/app/setup/connect"
 	"chaperone/engine"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"chaperone/app/facts"
+	"chaperone/app/gate/facts"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/engine/effect/factstest"

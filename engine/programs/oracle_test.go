@@ -18,7 +18,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"chaperone/app/facts"
+	"chaperone/app/gate/facts"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/engine/programs"

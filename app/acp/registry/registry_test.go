@@ -21,7 +21,7 @@ import (
 	"testing"
 	"time"
 
-	"chaperone/app/testkit"
+	"chaperone/app/testing/testkit"
 )
 
 var must = testkit.Must

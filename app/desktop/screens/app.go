@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/url"
 
-	"chaperone/app/connect"
 	"chaperone/app/service"
+	"chaperone/app/setup/connect"
 )
 
 // App serves the frame around the screens, and what any screen may ask of the desktop.

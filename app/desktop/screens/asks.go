@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"chaperone/app/gate"
-	"chaperone/app/rulebook"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"chaperone/app/autostart"
-	"chaperone/app/connect"
+	"chaperone/app/setup/autostart"
+	"chaperone/app/setup/connect"
 	"chaperone/settingswatch"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"chaperone/app/connect"
 	"chaperone/app/gate"
-	"chaperone/app/rulebook"
+	"chaperone/app/setup/connect"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"chaperone/app/history"
-	"chaperone/app/printable"
 	"chaperone/engine"
+	"chaperone/engine/printable"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"

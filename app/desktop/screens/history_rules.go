@@ -8,7 +8,7 @@ import (
 
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/app/rulebook"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/mask"
 	"chaperone/engine/rulekit"

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"chaperone/app/connect"
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/app/printable"
+	"chaperone/app/setup/connect"
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/engine/printable"
 	"chaperone/settingswatch"
 )
 

@@ -3,7 +3,7 @@ package screens
 import (
 	"context"
 
-	"chaperone/app/facts"
+	"chaperone/app/gate/facts"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 )

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"chaperone/app/workcopy"
+	"chaperone/app/setup/workcopy"
 	"chaperone/settingswatch"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/app/reviewing"
 	"chaperone/engine"
 	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
 )
@@ -54,7 +54,9 @@ type ReviewerView struct {
 	Rating   ReviewerJob `json:"rating"`
 }
 
-func (r *Reviewer) settings() settingswatch.Reviewer { return r.env.Settings.Current().Policy.Reviewer }
+func (r *Reviewer) settings() engine.ReviewerSettings {
+	return r.env.Settings.Current().Policy.Reviewer
+}
 
 // View asks no server and opens no keyring.
 func (r *Reviewer) View() ReviewerView {

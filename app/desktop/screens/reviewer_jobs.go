@@ -5,9 +5,9 @@ import (
 	"errors"
 	"sync"
 
-	"chaperone/app/reviewing"
 	"chaperone/engine"
 	"chaperone/reviewer/rating"
+	"chaperone/reviewer/reviewing"
 )
 
 // ReviewerJob is the state of a connection test, a download or a rating: the one that runs, or else the latest.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/ollama/ollama/envconfig"
 
-	"chaperone/app/keys"
-	"chaperone/app/reviewing"
 	"chaperone/engine"
 	"chaperone/reviewer"
+	"chaperone/reviewer/keys"
 	"chaperone/reviewer/rating"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 
@@ -25,13 +25,13 @@ type ReviewerChoice struct {
 	KeyEnv   string `json:"key_env"`
 }
 
-func choiceOf(s settingswatch.Reviewer) ReviewerChoice {
+func choiceOf(s engine.ReviewerSettings) ReviewerChoice {
 	return ReviewerChoice{s.Provider, s.URL, s.Model, s.KeyEnv}
 }
 
 // settingsOf gives the settings as they would be with the choice. What was set
 // for one model does not pass to another.
-func (r *Reviewer) settingsOf(choice ReviewerChoice) settingswatch.Reviewer {
+func (r *Reviewer) settingsOf(choice ReviewerChoice) engine.ReviewerSettings {
 	s := r.settings()
 	if choice.Model = strings.TrimSpace(choice.Model); choice.Model != s.Model || choice.URL != s.URL {
 		s.ContextTokens, s.AllowUnsafe = 0, ""

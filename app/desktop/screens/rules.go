@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"chaperone/app/history"
-	"chaperone/app/rulebook"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/app/rulebook"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine/effect"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"

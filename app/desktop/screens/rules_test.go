@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"testing"
 
-	"chaperone/app/reviewing"
-	"chaperone/app/rulebook"
 	"chaperone/app/service"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"chaperone/app/gate"
-	"chaperone/app/reviewing"
-	"chaperone/app/rulebook"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/reviewer"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 

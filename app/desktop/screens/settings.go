@@ -3,7 +3,7 @@ package screens
 import (
 	"fmt"
 
-	"chaperone/app/autostart"
+	"chaperone/app/setup/autostart"
 	"chaperone/settingswatch"
 )
 

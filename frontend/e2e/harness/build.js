@@ -11,5 +11,5 @@ export default function build() {
   if (process.env.NO_BUILD) return;
   const run = (program, ...args) => execFileSync(program, args, { cwd: path(""), stdio: "inherit" });
   run("npm", "run", "--silent", "build");
-  run("go", "build", "-o", `${bin}/`, "../app/desktop/testhost");
+  run("go", "build", "-o", `${bin}/`, "../app/testing/testhost");
 }

@@ -1,0 +1,113 @@
+// Package doctor looks over an installation and names each fault with its mend.
+// It works whether or not the service is running.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"chaperone/app/api"
+	"chaperone/app/history"
+	"chaperone/app/setup/connect"
+	"chaperone/settingswatch"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels.
+const (
+	OK    Level = "ok"
+	Note  Level = "note"  // worth knowing, but Chaperone works
+	Fault Level = "fault" // something is unguarded, ignored or failing
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Level   Level  `json:"level"`
+	Topic   string `json:"topic"`
+	Message string `json:"message"`
+	// Mend is set for every fault.
+	Mend string `json:"mend,omitempty"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Options says what to examine.
+type Options struct {
+	Locations settingswatch.Locations
+	// Project is a folder whose own files are checked too, if set.
+	Project string
+	Version string
+}
+
+// patience bounds the wait for the service and for the desktop.
+const patience = 5 * time.Second
+
+type exam struct {
+	Options
+	settings *settingswatch.Snapshot
+	// store is nil if it cannot be opened, and status if the service does not answer.
+	store    *connect.Store
+	status   *api.Status
+	topic    string
+	findings []Finding
+}
+
+// Examine runs every check. It changes no setting, and sends the reviewer one made-up case.
+func Examine(ctx context.Context, options Options) []Finding {
+	e := &exam{Options: options, settings: settingswatch.Load(options.Locations)}
+	client := api.Dial(options.Locations.Socket)
+	defer client.Close()
+	asking, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if status, err := client.Status(asking); err == nil {
+		e.status = &status
+	}
+
+	for _, check := range []struct {
+		topic string
+		run   func(context.Context)
+	}{
+		{"Zed", e.zed}, {"Policy", e.policy}, {"Project", e.project}, {"Connections", e.connections}, {"Grants", e.grants},
+		{"Reviewer", e.reviewer}, {"Notifications", e.notifications}, {"History", e.history}, {"Service", e.service},
+	} {
+		e.topic = check.topic
+		check.run(ctx)
+	}
+	return e.findings
+}
+
+func (e *exam) add(level Level, mend, format string, args ...any) {
+	e.findings = append(e.findings, Finding{Level: level, Topic: e.topic, Message: fmt.Sprintf(format, args...), Mend: mend})
+}
+
+// fine adds good news, unless the topic has a fault already.
+func (e *exam) fine(format string, args ...any) {
+	if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Topic == e.topic && f.Level == Fault }) {
+		e.add(OK, "", format, args...)
+	}
+}
+
+// report adds problems that no earlier check has found.
+func (e *exam) report(level Level, problems ...settingswatch.Problem) {
+	for _, p := range problems {
+		if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Message == p.Message && f.File == p.File && f.Line == p.Line }) {
+			e.findings = append(e.findings, Finding{level, e.topic, p.Message, p.Mend, p.File, p.Line})
+		}
+	}
+}
+
+// fail adds an error as a fault. mend is for an error that names none itself.
+func (e *exam) fail(err error, mend string) {
+	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+		e.report(Fault, problem)
+	} else if fault, ok := errors.AsType[*history.Fault](err); ok {
+		e.add(Fault, fault.Mend, "%s", fault.Message)
+	} else if err != nil {
+		e.add(Fault, mend, "%v", err)
+	}
+}

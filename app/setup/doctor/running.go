@@ -1,0 +1,117 @@
+package doctor
+
+import (
+	"context"
+
+	"chaperone/app/notify"
+	"chaperone/app/setup/autostart"
+	"chaperone/app/setup/connect"
+	"chaperone/engine"
+	"chaperone/reviewer/rating"
+	"chaperone/reviewer/reviewing"
+	"chaperone/settingswatch"
+)
+
+func (e *exam) connections(context.Context) {
+	store, err := connect.Open(e.Locations)
+	if err != nil {
+		e.fail(err, "Check that "+e.Locations.DataDir+" is yours and writable.")
+		return
+	}
+	e.store = store
+	e.report(Fault, store.Faults()...)
+	list, guard := store.List(e.settings.Zed), store.Guard(e.settings.Zed)
+
+	// Someone who works with an external agent may leave Zed's own model alone.
+	unguarded := Fault
+	for _, c := range list {
+		if c.Kind == connect.Agent && c.Connected() {
+			unguarded = Note
+		}
+	}
+	if e.Locations.ZedFound() && (guard.Connection == nil || guard.Connection.State == connect.Unroutable) {
+		e.add(unguarded, guard.Mend, "%s", guard.Why)
+	}
+	for _, c := range list {
+		command := "Run `chaperone connect " + c.Argument + "`."
+		switch {
+		case c.State == connect.Guarded && e.status != nil:
+			e.add(OK, "", "%s is guarded. It was last seen on %s.", c.Title, c.LastSeen.Format("2 Jan at 15:04"))
+		case c.State == connect.Guarded:
+			e.add(Note, "", "%s is connected, and guarded whenever Chaperone runs.", c.Title)
+		case c.State == connect.Waiting:
+			e.add(Note, c.Mend, "%s is connected, but no request has arrived yet.", c.Title)
+		case c.State == connect.Broken && c.CanConnect:
+			e.add(Fault, command+" Or disconnect it.", "%s: %s", c.Title, c.Status)
+		case c.State == connect.Broken:
+			e.add(Fault, c.Mend, "%s: %s", c.Title, c.Status)
+		case c.State == connect.Off && c.Current:
+			e.add(unguarded, command, "Zed's current model is not guarded: %s is not connected.", c.Title)
+		case c.State == connect.Off && c.InUse && c.CanConnect:
+			e.add(Note, command, "%s is not connected.", c.Title)
+		case c.InUse && !c.Current:
+			e.add(Note, c.Mend, "%s: %s", c.Title, c.Status)
+		}
+	}
+}
+
+func (e *exam) reviewer(ctx context.Context) {
+	settings := e.settings.Policy.Reviewer
+	if settings.Model == "" {
+		if e.mode().Reviews() {
+			e.add(Note, "Choose a model on the Reviewer screen, to be asked less.", "There is none, so whatever rules cannot decide comes to you.")
+		}
+		return
+	}
+	desk := reviewing.New(e.Locations.DataDir)
+	if _, err := desk.Check(ctx, settings); err != nil {
+		e.add(Fault, `Start its server, or correct it on the Reviewer screen or under "reviewer" in the policy.`,
+			"%s Meanwhile its cases come to you.", engine.Sentence(err.Error()))
+		return
+	}
+	switch report, _ := desk.Rating(settings); {
+	case report == nil:
+		e.add(Note, "Run `chaperone eval`.", "%s answers, but has not been rated.", settings.Model)
+	case report.Grade == rating.Unsafe:
+		e.add(Note, "Choose a larger model.", "%s answers, but is rated unsafe.", settings.Model)
+	default:
+		e.fine("%s answers.", settings.Model)
+	}
+}
+
+// notifications is for Linux: elsewhere only the window can notify, and it reports its own faults.
+func (e *exam) notifications(ctx context.Context) {
+	if e.Locations.OS != "linux" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	system := notify.New()
+	defer system.Close()
+	if fault := system.Check(ctx); fault != nil {
+		e.report(Note, settingswatch.Problem{Message: fault.Message, Mend: fault.Mend})
+		return
+	}
+	e.fine("The desktop can show them.")
+}
+
+func (e *exam) service(context.Context) {
+	const start = "Open Chaperone, or run `chaperone serve`."
+	routing := e.store != nil && e.store.Routing()
+	switch {
+	case e.status != nil:
+		e.report(Fault, e.status.Problems...)
+		e.fine("Chaperone %s is running.", e.status.Version)
+		if e.status.Version != e.Version {
+			e.add(Note, "Restart it.", "The running Chaperone is %s, but this program is %s.", e.status.Version, e.Version)
+		}
+	case routing:
+		e.add(Fault, start+" To do without it, run `chaperone disconnect`.", "Chaperone is not running, so Zed cannot reach the connected providers.")
+		e.fail(e.store.CheckPort(), start)
+	default:
+		e.add(Fault, start, "Chaperone is not running, so nothing is guarded.")
+	}
+	if enabled, err := autostart.Enabled(); routing && err == nil && !enabled {
+		e.add(Note, "Turn on start at login, on the Connections screen.", "Chaperone does not start at login, and Zed needs it for the connected providers.")
+	}
+}

@@ -1,0 +1,18 @@
+package engine
+
+// ReviewerSettings chooses the reviewer model. Without a Model there is no reviewer.
+type ReviewerSettings struct {
+	// Provider is "ollama" or "openai", the latter for any compatible server.
+	Provider       string `json:"provider,omitempty"`
+	URL            string `json:"url,omitempty"`
+	Model          string `json:"model,omitempty"`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
+	// ContextTokens is the size of the model's context, where the usual one is wrong.
+	ContextTokens int `json:"context_tokens,omitempty"`
+	// KeyEnv names an environment variable with the API key. Otherwise the key is in the keyring.
+	KeyEnv string `json:"key_env,omitempty"`
+	// DenialsAsk turns the reviewer's denials into asks.
+	DenialsAsk bool `json:"denials_ask,omitempty"`
+	// AllowUnsafe names a model that may allow actions although it was rated unsafe.
+	AllowUnsafe string `json:"allow_unsafe,omitempty"`
+}

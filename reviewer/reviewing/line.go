@@ -1,0 +1,175 @@
+package reviewing
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"chaperone/engine"
+	"chaperone/reviewer"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	// leastPatience is the shortest wait for a server whose last request timed out.
+	leastPatience = time.Second
+	// warmEvery is well within the time for which Ollama keeps the model loaded.
+	warmEvery = 5 * time.Minute
+)
+
+// line is the connection to one reviewer, with all that is known of it.
+// Other settings give another line, so nothing carries over.
+type line struct {
+	settings engine.ReviewerSettings
+	server   reviewer.Server
+	verdicts memo[reviewer.Verdict]
+	limits   memo[bool]
+
+	mu     sync.Mutex
+	client *reviewer.Client
+	key    foundKey
+	// trouble is the first failure since the last success.
+	trouble string
+	// stalled is the timeout that ended the latest request, if one did. While it
+	// is set, one request, the scout, may run on after its caller has given up.
+	stalled  error
+	scouting bool
+	// usual is how long the latest answer took.
+	usual  time.Duration
+	warmed time.Time
+}
+
+func newLine(settings engine.ReviewerSettings) (*line, error) {
+	if settings.Model == "" {
+		return nil, reviewer.ErrNoReviewer
+	}
+	return serverLine(settings)
+}
+
+// serverLine is for what needs no model to be chosen.
+func serverLine(settings engine.ReviewerSettings) (*line, error) {
+	server, err := reviewer.Locate(settings.Provider, settings.URL)
+	if err != nil {
+		return nil, err
+	}
+	return &line{settings: settings, server: server}, nil
+}
+
+// Timeout is how long a review may take.
+func Timeout(settings engine.ReviewerSettings) time.Duration {
+	if settings.TimeoutSeconds <= 0 {
+		return defaultTimeout
+	}
+	return time.Duration(min(settings.TimeoutSeconds, 3600)) * time.Second
+}
+
+func (l *line) newClient(key string) *reviewer.Client {
+	return reviewer.NewClient(l.server, l.settings.Model, key, l.settings.ContextTokens)
+}
+
+// withClient makes a request with the right key. The key is looked up again
+// when it is refused, as the user may have replaced it. For a server on this
+// computer the keyring is opened only then, because that can show a prompt.
+func (l *line) withClient(ctx context.Context, request func(*reviewer.Client) error) error {
+	l.mu.Lock()
+	client, used := l.client, l.key
+	l.mu.Unlock()
+	if client == nil || used.lacking() {
+		if client, used = l.lookUp(ctx, !l.server.Local()); used.lacking() {
+			return used.missing(l.server)
+		}
+	}
+	err := request(client)
+	if reviewer.CauseOf(err) != reviewer.BadKey {
+		return err
+	}
+	switch client, key := l.lookUp(ctx, true); key.value {
+	case "":
+		return key.missing(l.server)
+	case used.value:
+		return err
+	default:
+		return request(client)
+	}
+}
+
+func (l *line) lookUp(ctx context.Context, useKeyring bool) (*reviewer.Client, foundKey) {
+	key := findKey(ctx, l.settings, l.server, useKeyring)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.client == nil || l.key.value != key.value {
+		l.client = l.newClient(key.value)
+	}
+	l.key = key
+	return l.client, key
+}
+
+// timed makes a request within the timeout, and notes how the reviewer is doing.
+func (l *line) timed(ctx context.Context, request func(context.Context, *reviewer.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout(l.settings))
+	defer cancel()
+	start := time.Now()
+	err := l.withClient(ctx, func(c *reviewer.Client) error { return request(ctx, c) })
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch cause := reviewer.CauseOf(err); {
+	case err == nil, errors.Is(err, reviewer.ErrNoOpinion):
+		l.trouble, l.stalled, l.usual = "", nil, time.Since(start)
+	case cause != "" && cause != reviewer.TooLong:
+		if l.trouble == "" {
+			l.trouble = err.Error()
+		}
+		if l.stalled = nil; cause == reviewer.Timeout {
+			l.stalled = err
+		}
+	}
+	return err
+}
+
+// patiently waits for work, but not for the whole timeout again once the
+// reviewer has stopped answering. One such request then runs on alone, and ends
+// the outage if it is answered.
+func patiently[T any](ctx context.Context, l *line, work func(context.Context) (T, error)) (answer T, err error) {
+	l.mu.Lock()
+	stalled, patience := l.stalled, max(leastPatience, 2*l.usual)
+	l.mu.Unlock()
+	if stalled == nil {
+		return work(ctx)
+	}
+	type outcome struct {
+		answer T
+		err    error
+	}
+	done := make(chan outcome, 1)
+	alone, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		answer, err := work(alone)
+		done <- outcome{answer, err}
+	}()
+	select {
+	case o := <-done:
+		cancel()
+		return o.answer, o.err
+	case <-ctx.Done():
+		cancel()
+		return answer, ctx.Err()
+	case <-time.After(patience):
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.scouting {
+		cancel()
+		return answer, stalled
+	}
+	l.scouting = true
+	go func() {
+		<-done
+		cancel()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.scouting = false
+	}()
+	return answer, stalled
+}
