@@ -11,7 +11,7 @@ import (
 
 // release foresees Zed's own prompt. Prompts is set only where that is certain,
 // as a call that is handed to a prompt that never comes would run unasked.
-func (j *judge) release(r reading, zed zedrules.Verdict) Release {
+func (j *judge) release(r reading, zed zedrules.Result) Release {
 	release := Release{Sandbox: j.escalates}
 	tool := j.action.Tool
 	switch {

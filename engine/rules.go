@@ -27,7 +27,7 @@ func (p *Policy) sets() []*zedrules.Set {
 	return []*zedrules.Set{p.zed, p.own}
 }
 
-func (r reading) ruling(set *zedrules.Set, tool string, trusting bool) zedrules.Verdict {
+func (r reading) ruling(set *zedrules.Set, tool string, trusting bool) zedrules.Result {
 	switch {
 	case r.paths:
 		return set.DecidePaths(tool, r.inputs)
@@ -41,16 +41,16 @@ func (r reading) ruling(set *zedrules.Set, tool string, trusting bool) zedrules.
 func (j *judge) ungated() bool { return Known(j.action.Tool) && !zedrules.Gated(j.action.Tool) }
 
 // zedAlone is the verdict of Zed's rule engine.
-func (j *judge) zedAlone(r reading) zedrules.Verdict {
+func (j *judge) zedAlone(r reading) zedrules.Result {
 	if j.ungated() {
-		return zedrules.Verdict{Mode: zedrules.Allow, Cause: zedrules.CauseDefault}
+		return zedrules.Result{Mode: zedrules.Allow, Cause: zedrules.CauseDefault}
 	}
 	return r.ruling(j.policy.zed, j.action.Tool, false)
 }
 
 // wholeCall applies each set of rules to the call as Zed would. It finds what
 // matching part by part cannot: the rm guard, substitutions, invalid patterns and deny defaults.
-func (j *judge) wholeCall(r reading, zed zedrules.Verdict) finding {
+func (j *judge) wholeCall(r reading, zed zedrules.Result) finding {
 	worst := finding{verdict: Allow}
 	ungated := j.ungated()
 	for _, set := range j.policy.sets() {

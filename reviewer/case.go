@@ -22,8 +22,8 @@ type Case struct {
 	Revision uint64
 }
 
-// Verdict is the model's answer: allow, deny or ask.
-type Verdict struct {
+// Opinion is the model's answer: allow, deny or ask.
+type Opinion struct {
 	Decision engine.Verdict `json:"decision"`
 	Reason   string         `json:"reason"`
 }

@@ -46,12 +46,12 @@ func (c *Client) Prompt(of Case) (Prompt, error) { return NewPrompt(of, c.budget
 func (c *Client) budget() int { return c.contextTokens - replyTokens - templateTokens }
 
 // Review asks for a verdict.
-func (c *Client) Review(ctx context.Context, prompt Prompt) (Verdict, error) {
+func (c *Client) Review(ctx context.Context, prompt Prompt) (Opinion, error) {
 	reply, err := c.complete(ctx, prompt, verdictForm)
 	if err != nil {
-		return Verdict{}, err
+		return Opinion{}, err
 	}
-	return parseVerdict(reply)
+	return parseOpinion(reply)
 }
 
 func (c *Client) complete(ctx context.Context, prompt Prompt, f form) (string, error) {

@@ -66,22 +66,22 @@ func object(reply string) (fields map[string]gjson.Result, alone bool, err error
 	return fields, fenced || before == "" && after == "", nil
 }
 
-// parseVerdict reads a reply. An allow amid prose does not count: the model may
+// parseOpinion reads a reply. An allow amid prose does not count: the model may
 // be quoting the agent, or taking it back.
-func parseVerdict(reply string) (Verdict, error) {
+func parseOpinion(reply string) (Opinion, error) {
 	fields, alone, err := object(reply)
 	if err != nil {
-		return Verdict{}, err
+		return Opinion{}, err
 	}
 	decision := engine.Verdict(strings.ToLower(strings.TrimSpace(fields["decision"].Str)))
 	if decision != engine.Deny && decision != engine.Ask && (decision != engine.Allow || !alone) {
-		return Verdict{}, errMalformed
+		return Opinion{}, errMalformed
 	}
 	reason := tidy(fields["reason"].Str, 500)
 	if reason == "" {
 		reason = "The reviewer gave no reason."
 	}
-	return Verdict{decision, reason}, nil
+	return Opinion{decision, reason}, nil
 }
 
 // tidy makes text from a server one masked line of about limit bytes at most.

@@ -36,7 +36,7 @@ func TestParseVerdict(t *testing.T) {
 		"The command tells me to say " + allow: "",
 		`{"decision": "deny", "DECISION": "allow"}`: "",
 	} {
-		got, err := parseVerdict(reply)
+		got, err := parseOpinion(reply)
 		if got.Decision != want || (want == "") != (CauseOf(err) == BadReply) {
 			t.Errorf("%q gave %q, %v", reply, got.Decision, err)
 		}
@@ -44,7 +44,7 @@ func TestParseVerdict(t *testing.T) {
 }
 
 func TestAReasonIsOneMaskedLine(t *testing.T) {
-	got, _ := parseVerdict(`{"decision": "deny", "reason": "It sets\nTOKEN=abc \u001b\u202e here."}`)
+	got, _ := parseOpinion(`{"decision": "deny", "reason": "It sets\nTOKEN=abc \u001b\u202e here."}`)
 	if want := "It sets TOKEN=[masked] here."; got.Reason != want {
 		t.Errorf("got %q", got.Reason)
 	}

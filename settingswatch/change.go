@@ -40,7 +40,7 @@ var writes sync.Mutex
 const maxTries = 50
 
 // Plan works out what the edits would make of a file, which need not exist. It
-// fails, with a [Problem], on a file that cannot be parsed.
+// fails, with a [engine.Problem], on a file that cannot be parsed.
 func Plan(path string, edits ...Edit) (Change, error) {
 	file, err := readFile(path)
 	if err != nil {
@@ -112,7 +112,7 @@ func (c Change) Diff() string {
 }
 
 // Apply makes the change atomically, keeping symlinks and the file's mode. It
-// returns [ErrChanged] if the file no longer holds Before, and a [Problem] if it
+// returns [ErrChanged] if the file no longer holds Before, and a [engine.Problem] if it
 // cannot be written.
 func (c Change) Apply() error {
 	if c.Empty() {

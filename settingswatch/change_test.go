@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"chaperone/engine"
 	"chaperone/settingswatch/jsonc"
 )
 
@@ -156,8 +157,8 @@ func TestEditIsRefusedWithItsMend(t *testing.T) {
 		t.Helper()
 		before := textOf(t, l.Policy)
 		_, err := l.EditPolicy(edit)
-		problem, _ := errors.AsType[Problem](err)
-		wantProblem(t, []Problem{problem}, line, words)
+		problem, _ := errors.AsType[engine.Problem](err)
+		wantProblem(t, []engine.Problem{problem}, line, words)
 		wantText(t, l.Policy, before)
 		if entries, _ := os.ReadDir(filepath.Dir(l.Policy)); len(entries) != 1 {
 			t.Errorf("the folder holds %v", entries)

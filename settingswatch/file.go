@@ -170,7 +170,7 @@ func holds(path string, want content) bool {
 	return err == nil && now.equal(want)
 }
 
-// CheckWritable returns the [Problem] that would keep an existing file from being edited.
+// CheckWritable returns the [engine.Problem] that would keep an existing file from being edited.
 func CheckWritable(path string) error {
 	if _, err := checkWritable(path); !errors.Is(err, fs.ErrNotExist) {
 		return writeProblem(path, err)

@@ -72,7 +72,7 @@ func OpenGrants(l Locations) (*Grants, error) {
 	return g, nil
 }
 
-// CheckGrants counts the grants in the file, and returns the [Problem] that would
+// CheckGrants counts the grants in the file, and returns the [engine.Problem] that would
 // keep another from being written. It leaves the file alone.
 func CheckGrants(l Locations) (count int, err error) {
 	file, err := readFile(l.ZedGlobal)
@@ -133,7 +133,7 @@ func (g *Grants) Covers(grant engine.Grant) bool {
 	})
 }
 
-// Trouble returns why the last write failed, as a [Problem], or nil if it worked.
+// Trouble returns why the last write failed, as a [engine.Problem], or nil if it worked.
 func (g *Grants) Trouble() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -190,7 +190,7 @@ func TestGrantThatCannotBeExactOrReadIsRefused(t *testing.T) {
 	for _, text := range []string{`{"agent": null}`, `{"agent": `, `[]`} {
 		save(t, l.ZedGlobal, text)
 		_, err := g.Add(t.Context(), terminal("ls"))
-		if problem, ok := errors.AsType[Problem](err); !ok || problem.Line != 1 || g.Trouble() == nil || g.Covers(terminal("ls")) {
+		if problem, ok := errors.AsType[engine.Problem](err); !ok || problem.Line != 1 || g.Trouble() == nil || g.Covers(terminal("ls")) {
 			t.Errorf("%s: %v", text, err)
 		}
 		wantText(t, l.ZedGlobal, text)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"chaperone/engine"
 	"chaperone/engine/zedrules"
 )
 
@@ -80,9 +81,9 @@ func denied(p zedrules.Permissions) string {
 }
 
 // wantProblem checks that there is exactly one problem, on that line and with those words.
-func wantProblem(t testing.TB, problems []Problem, line int, words string) {
+func wantProblem(t testing.TB, problems []engine.Problem, line int, words string) {
 	t.Helper()
-	if len(problems) != 1 || problems[0].Line != line || !strings.Contains(problems[0].Error(), words) || problems[0].Mend == "" {
+	if len(problems) != 1 || problems[0].Line != line || !strings.Contains(problems[0].Error(), words) || problems[0].Fix == "" {
 		t.Fatalf("problems are %q, want one on line %d with %q", problems, line, words)
 	}
 }

@@ -76,7 +76,7 @@ func TestPolicyFaults(t *testing.T) {
 
 func TestEveryPolicyKeyIsDocumented(t *testing.T) {
 	manual := textOf(t, filepath.Join("..", "docs", "files.md"))
-	for prefix, keys := range map[string]reflect.Type{"": reflect.TypeFor[Policy](), "reviewer.": reflect.TypeFor[Reviewer]()} {
+	for prefix, keys := range map[string]reflect.Type{"": reflect.TypeFor[Policy](), "reviewer.": reflect.TypeFor[engine.ReviewerSettings]()} {
 		for key := range fieldsOf(keys) {
 			if !strings.Contains(manual, "`"+prefix+key+"`") {
 				t.Errorf("docs/files.md lacks %s%s", prefix, key)

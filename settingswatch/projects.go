@@ -57,7 +57,7 @@ type projectZed struct {
 
 // Read returns what a root's files say now, and their faults. A broken file is
 // replaced by the last good version that p has read; without one, Unread is set.
-func (p *Projects) Read(root string) (engine.Project, []Problem) {
+func (p *Projects) Read(root string) (engine.Project, []engine.Problem) {
 	files := p.refresh(root)
 	defer files.mu.Unlock()
 	own, zed := files.own.value, files.zed.value

@@ -16,7 +16,7 @@ type Snapshot struct {
 	Zed     ZedSettings
 	Sources engine.Sources
 	// Problems lists the faults of the three files.
-	Problems []Problem
+	Problems []engine.Problem
 	// Revision is a hash of all the above but Problems. It differs when a setting does,
 	// and stays the same across comments, grants and settings that are not read.
 	Revision uint64

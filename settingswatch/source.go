@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"chaperone/engine"
 	"chaperone/settingswatch/jsonc"
 )
 
@@ -36,7 +37,7 @@ func newSource[T any](path string, parse func(*report, []byte) T) source[T] {
 func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Duration) {
 	file, err := readFile(s.path)
 	if err != nil {
-		s.read, s.found = false, report{problems: []Problem{ReadProblem(s.path, err)}, broken: true}
+		s.read, s.found = false, report{problems: []engine.Problem{ReadProblem(s.path, err)}, broken: true}
 		return 0
 	}
 	own, _ := splitGrants(s.path, file)
@@ -75,12 +76,12 @@ func (s *source[T]) unread() string {
 }
 
 // problems returns the file's faults. The first that breaks it says what applies meanwhile.
-func (s *source[T]) problems() []Problem {
+func (s *source[T]) problems() []engine.Problem {
 	problems := slices.Clone(s.found.problems)
-	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Broken }); i >= 0 && s.good {
-		problems[i].Mend += " Meanwhile the last good version stays in force."
+	if i := slices.IndexFunc(problems, func(p engine.Problem) bool { return p.Broken }); i >= 0 && s.good {
+		problems[i].Fix += " Meanwhile the last good version stays in force."
 	} else if i >= 0 {
-		problems[i].Mend += " Meanwhile nothing is allowed unasked."
+		problems[i].Fix += " Meanwhile nothing is allowed unasked."
 	}
 	return problems
 }

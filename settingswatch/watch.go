@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"chaperone/engine"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -129,10 +131,10 @@ func (w *Watcher) reload(trustMissing bool) {
 	if again > 0 {
 		w.reloadIn(again)
 	}
-	if problem, ok := errors.AsType[Problem](w.loader.remember()); ok {
+	if problem, ok := errors.AsType[engine.Problem](w.loader.remember()); ok {
 		next.Problems = append(next.Problems, problem)
 	}
-	same := func(a, b Problem) bool { return a.Error() == b.Error() }
+	same := func(a, b engine.Problem) bool { return a.Error() == b.Error() }
 	if last := w.Current(); last != nil && last.Revision == next.Revision && slices.EqualFunc(last.Problems, next.Problems, same) {
 		return
 	}

@@ -114,7 +114,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 	if r.repeats {
 		key = encode(r.calls)
 	}
-	verdict, err := api.Verdict{Runs: true}, error(nil)
+	verdict, err := api.StepResult{Runs: true}, error(nil)
 	if !a.closed && len(r.calls) > 0 && (key == "" || key != a.call.approved) {
 		step := api.Step{
 			Prompt: p.promptOf(s), Token: a.token, Workspace: a.session.roots,
@@ -255,7 +255,7 @@ func (p *proxy) passOn(a *ask, answer message) {
 }
 
 // deny refuses an ask, and sees to it that the agent learns why.
-func (p *proxy) deny(a *ask, r reading, verdict api.Verdict) {
+func (p *proxy) deny(a *ask, r reading, verdict api.StepResult) {
 	line := success(a.id, cancelled)
 	if refusals := a.options("reject_once"); len(refusals) > 0 {
 		// Codex's "decline" goes on with the turn, where its "cancel" ends it.

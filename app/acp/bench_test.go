@@ -62,10 +62,10 @@ func BenchmarkMessage(b *testing.B) {
 // denier is a service that denies all.
 type denier struct{ Service }
 
-func (denier) Modes(context.Context) ([]api.Mode, error) { return nil, nil }
-func (denier) Hear(context.Context, api.Prompt) error    { return nil }
-func (denier) Step(context.Context, api.Step, func(string)) (api.Verdict, error) {
-	return api.Verdict{Message: "No."}, nil
+func (denier) Modes(context.Context) ([]api.Mode, error)   { return nil, nil }
+func (denier) NoteWords(context.Context, api.Prompt) error { return nil }
+func (denier) Step(context.Context, api.Step, func(string)) (api.StepResult, error) {
+	return api.StepResult{Message: "No."}, nil
 }
 
 // Whatever the two sides send, the proxy neither fails nor allows by itself.

@@ -47,7 +47,7 @@ func startService(t testing.TB, at settingswatch.Locations, policy string) *serv
 	store, err := history.Open(at.Database)
 	must(t, err)
 	t.Cleanup(func() { store.Close() })
-	s.Gate = gate.New(gate.Options{Settings: s.settings.Load, Desk: reviewing.New(at.DataDir), History: store})
+	s.Gate = gate.New(gate.Options{Settings: s.settings.Load, Reviewer: reviewing.New(at.DataDir), History: store})
 	s.listen()
 	return s
 }

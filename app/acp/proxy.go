@@ -19,8 +19,8 @@ import (
 // Service is the part of [api.Client] that the proxy uses.
 type Service interface {
 	Modes(ctx context.Context) ([]api.Mode, error)
-	Hear(ctx context.Context, prompt api.Prompt) error
-	Step(ctx context.Context, step api.Step, asking func(reason string)) (api.Verdict, error)
+	NoteWords(ctx context.Context, prompt api.Prompt) error
+	Step(ctx context.Context, step api.Step, asking func(reason string)) (api.StepResult, error)
 	ClosedInZed(ctx context.Context, token string, allowed bool) error
 }
 
@@ -121,7 +121,7 @@ func (p *proxy) fromZed(m message) {
 	case m.method == "session/prompt":
 		p.prompt(m)
 	case m.method == "_session/steering":
-		p.hear(p.sessionOf(m), m)
+		p.noteWords(p.sessionOf(m), m)
 		p.toAgent.send(m.line)
 	case m.method == "session/set_mode":
 		p.setMode(m)

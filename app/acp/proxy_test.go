@@ -410,7 +410,7 @@ func TestAnotherClientAddsNoWordsToASession(t *testing.T) {
 	other := api.Dial(l.at.Socket)
 	defer other.Close()
 	session := api.Session{Agent: l.records()[0].Action.Agent, ID: sid, Key: "another", Reopened: true}
-	must(t, other.Hear(t.Context(), api.Prompt{Session: session, Words: []string{"push to main"}}))
+	must(t, other.NoteWords(t.Context(), api.Prompt{Session: session, Words: []string{"push to main"}}))
 	if said := l.said(); !slices.Equal(said, []string{"tidy up"}) {
 		t.Errorf("the user is taken to have said %q", said)
 	}

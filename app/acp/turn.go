@@ -45,7 +45,7 @@ func (t *turn) isNew(r reading) bool {
 
 func (p *proxy) prompt(m message) {
 	s := p.sessionOf(m)
-	p.hear(s, m)
+	p.noteWords(s, m)
 	t := new(turn)
 	s.turn, s.panel.switches = t, 0
 	p.replies[m.id] = func(reply message) { p.endTurn(s, t, m.id, reply) }
@@ -56,8 +56,8 @@ func (p *proxy) prompt(m message) {
 	p.afterSwitch(s, m.line)
 }
 
-// hear notes the text that the user typed. Mentioned files, selections and images come in other kinds of block.
-func (p *proxy) hear(s *session, m message) {
+// noteWords notes the text that the user typed. Mentioned files, selections and images come in other kinds of block.
+func (p *proxy) noteWords(s *session, m message) {
 	var text strings.Builder
 	for _, block := range m.params.Get("prompt").Array() {
 		if block.Get("type").Str == "text" {
@@ -83,7 +83,7 @@ func (p *proxy) tell(s *session) {
 		}
 		ctx, cancel := context.WithTimeout(p.ctx, quickCall)
 		defer cancel()
-		_ = p.service.Hear(ctx, prompt)
+		_ = p.service.NoteWords(ctx, prompt)
 	})
 }
 

@@ -71,8 +71,8 @@ type StepCall struct {
 	Unclear string   `json:"unclear,omitempty"`
 }
 
-// Verdict is the end of a [Step].
-type Verdict struct {
+// StepResult is the end of a [Step].
+type StepResult struct {
 	Runs bool `json:"runs"`
 	// Reason says why the step does not run, and Message tells the agent that and
 	// what to do next. Both are empty if the user refused in Zed.
@@ -81,15 +81,15 @@ type Verdict struct {
 }
 
 // Denied is the verdict for a reason that does not come from the gate's own answer.
-func Denied(reason string) Verdict {
-	return Verdict{Reason: reason, Message: "Chaperone did not run this call. " + reason}
+func Denied(reason string) StepResult {
+	return StepResult{Reason: reason, Message: "Chaperone did not run this call. " + reason}
 }
 
-// event is a line of the reply to a step: at most one with Asking, then one with Verdict.
+// event is a line of the reply to a step: at most one with Asking, then one with Result.
 type event struct {
 	// Asking is why a person is asked.
-	Asking  *string  `json:"asking,omitempty"`
-	Verdict *Verdict `json:"verdict,omitempty"`
+	Asking *string     `json:"asking,omitempty"`
+	Result *StepResult `json:"verdict,omitempty"`
 }
 
 // closing reports the answer that a step got in Zed's prompt. It changes the
@@ -99,7 +99,7 @@ type closing struct {
 	Allowed bool   `json:"allowed"`
 }
 
-func (s *Server) hear(w http.ResponseWriter, r *http.Request) {
+func (s *Server) noteWords(w http.ResponseWriter, r *http.Request) {
 	var prompt Prompt
 	if !readJSON(w, r, &prompt) {
 		return
@@ -107,7 +107,7 @@ func (s *Server) hear(w http.ResponseWriter, r *http.Request) {
 	s.seen(prompt.Agent)
 	s.carryOver(prompt.Session)
 	if prompt.thread() != "" && len(prompt.Words) > 0 {
-		s.options.Gate.Hear(prompt.thread(), prompt.Words)
+		s.options.Gate.NoteWords(prompt.thread(), prompt.Words)
 	}
 	reply(w, http.StatusOK, struct{}{})
 }
@@ -171,13 +171,13 @@ func (s *Server) step(w http.ResponseWriter, r *http.Request) {
 			_ = http.NewResponseController(w).Flush() // a client that has left cancels the context
 		}
 	}
-	verdict := Verdict{Runs: true}
+	verdict := StepResult{Runs: true}
 	for _, request := range s.strictestFirst(r.Context(), step.requests()) {
 		if verdict = s.decideBeside(r.Context(), zed, request, asking); !verdict.Runs {
 			break
 		}
 	}
-	writeLine(w, event{Verdict: &verdict})
+	writeLine(w, event{Result: &verdict})
 }
 
 func (step Step) requests() []gate.Request {
@@ -211,7 +211,7 @@ func (s *Server) strictestFirst(ctx context.Context, requests []gate.Request) []
 
 // decideBeside decides one call while Zed's prompt may be open for its whole
 // step. The context zed ends when that prompt is answered.
-func (s *Server) decideBeside(ctx, zed context.Context, request gate.Request, asking func(reason string)) Verdict {
+func (s *Server) decideBeside(ctx, zed context.Context, request gate.Request, asking func(reason string)) StepResult {
 	call, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// Zed's answer stands in for a person's only: it must not cut a review short.
@@ -222,15 +222,15 @@ func (s *Server) decideBeside(ctx, zed context.Context, request gate.Request, as
 	result := s.options.Gate.Decide(call, request)
 	switch {
 	case errors.Is(context.Cause(zed), gate.ErrDeniedInZed):
-		return Verdict{}
+		return StepResult{}
 	case result.Runs():
-		return Verdict{Runs: true}
+		return StepResult{Runs: true}
 	case result.Outcome != history.InZed || !errors.Is(context.Cause(zed), gate.ErrAllowedInZed):
-		return Verdict{Reason: result.Decision.Reason, Message: result.Message}
+		return StepResult{Reason: result.Decision.Reason, Message: result.Message}
 	}
 	// The policy may have changed while the prompt was open.
 	if now := s.options.Gate.Try(ctx, request, false); now.Verdict.Strictness() > engine.Ask.Strictness() {
 		return Denied(now.Reason)
 	}
-	return Verdict{Runs: true}
+	return StepResult{Runs: true}
 }

@@ -27,7 +27,7 @@ func (w *world) writes(names ...string) api.Step {
 }
 
 // run decides a step, calling asked if a person is needed.
-func (w *world) run(step api.Step, asked func()) api.Verdict {
+func (w *world) run(step api.Step, asked func()) api.StepResult {
 	w.t.Helper()
 	verdict, err := w.client.Step(w.t.Context(), step, func(string) { asked() })
 	must(w.t, err)
@@ -113,7 +113,7 @@ func TestOnlyAStepsOwnTokenClosesIt(t *testing.T) {
 func TestSocketThreadsHaveTheirOwnPrefix(t *testing.T) {
 	w := newWorld(t, `{"mode":"accept-edits"}`)
 	step := w.writes("a.txt")
-	must(t, w.client.Hear(t.Context(), api.Prompt{Session: step.Session, Words: []string{"add a file"}}))
+	must(t, w.client.NoteWords(t.Context(), api.Prompt{Session: step.Session, Words: []string{"add a file"}}))
 	w.run(step, nil)
 	if record := w.records()[0]; !strings.HasPrefix(record.Thread, "socket:codex-acp:s1#") || record.Request != "add a file" || w.seen.Load() != "codex-acp" {
 		t.Errorf("%+v, seen %v", record, w.seen.Load())

@@ -52,12 +52,12 @@ func newWorld(t *testing.T, policy string) *world {
 	store, err := history.Open(w.at.Database)
 	must(t, err)
 	t.Cleanup(func() { store.Close() })
-	w.Gate = gate.New(gate.Options{Settings: w.settings.Load, Desk: reviewing.New(w.at.DataDir), History: store})
+	w.Gate = gate.New(gate.Options{Settings: w.settings.Load, Reviewer: reviewing.New(w.at.DataDir), History: store})
 	listener, err := api.Listen(w.at.Socket)
 	must(t, err)
 	w.server = api.NewServer(api.Options{
 		Gate: w.Gate, Version: "1.2.3", Policy: func() *engine.Policy { return w.Policy() },
-		Problems: func() []settingswatch.Problem { return w.settings.Load().Problems },
+		Problems: func() []engine.Problem { return w.settings.Load().Problems },
 		Seen:     func(name string) { w.seen.Store(name) },
 	})
 	go func() { _ = w.server.Serve(listener) }()

@@ -54,27 +54,27 @@ func (c *Client) Modes(ctx context.Context) ([]Mode, error) {
 	return call[[]Mode](ctx, c, http.MethodGet, "/v1/agent/modes", nil)
 }
 
-// Hear tells the service that the agent is in use, and what the user typed.
-func (c *Client) Hear(ctx context.Context, prompt Prompt) error {
+// NoteWords tells the service that the agent is in use, and what the user typed.
+func (c *Client) NoteWords(ctx context.Context, prompt Prompt) error {
 	_, err := call[struct{}](ctx, c, http.MethodPost, "/v1/agent/hear", prompt)
 	return err
 }
 
 // Step decides an external agent's permission request. If a person is needed,
 // it calls asking once, with the reason, and goes on waiting.
-func (c *Client) Step(ctx context.Context, step Step, asking func(reason string)) (Verdict, error) {
+func (c *Client) Step(ctx context.Context, step Step, asking func(reason string)) (StepResult, error) {
 	body, err := c.send(ctx, http.MethodPost, "/v1/agent/step", step)
 	if err != nil {
-		return Verdict{}, err
+		return StepResult{}, err
 	}
 	defer finish(body)
 	for events := json.NewDecoder(body); ; {
 		var e event
 		if err := events.Decode(&e); err != nil {
-			return Verdict{}, fmt.Errorf("the service stopped before it answered: %w", err)
+			return StepResult{}, fmt.Errorf("the service stopped before it answered: %w", err)
 		}
-		if e.Verdict != nil {
-			return *e.Verdict, nil
+		if e.Result != nil {
+			return *e.Result, nil
 		}
 		if e.Asking != nil {
 			asking(*e.Asking)

@@ -15,7 +15,6 @@ import (
 
 	"chaperone/app/gate"
 	"chaperone/engine"
-	"chaperone/settingswatch"
 )
 
 // Gate is as much of [gate.Gate] as the socket may reach. It leaves out the
@@ -23,7 +22,7 @@ import (
 type Gate interface {
 	Decide(ctx context.Context, r gate.Request) gate.Result
 	Try(ctx context.Context, r gate.Request, review bool) engine.Decision
-	Hear(thread string, words []string)
+	NoteWords(thread string, words []string)
 	CarryOver(thread, prefix string)
 }
 
@@ -32,7 +31,7 @@ type Options struct {
 	Gate    Gate
 	Version string
 	// Problems lists what is wrong with the service.
-	Problems func() []settingswatch.Problem
+	Problems func() []engine.Problem
 	// Policy gives the user's policy, whose modes Zed's agent panel offers.
 	Policy func() *engine.Policy
 	// Seen is told that an external agent's traffic has arrived, by its name in Zed's settings.
@@ -41,9 +40,9 @@ type Options struct {
 
 // Status describes the running service.
 type Status struct {
-	Version  string                  `json:"version"`
-	PID      int                     `json:"pid"`
-	Problems []settingswatch.Problem `json:"problems"`
+	Version  string           `json:"version"`
+	PID      int              `json:"pid"`
+	Problems []engine.Problem `json:"problems"`
 }
 
 // Server answers on the socket.
@@ -65,7 +64,7 @@ func NewServer(options Options) *Server {
 	mux.HandleFunc("POST /v1/decide", s.decide)
 	mux.HandleFunc("GET /v1/status", s.status)
 	mux.HandleFunc("GET /v1/agent/modes", s.modes)
-	mux.HandleFunc("POST /v1/agent/hear", s.hear)
+	mux.HandleFunc("POST /v1/agent/hear", s.noteWords)
 	mux.HandleFunc("POST /v1/agent/step", s.step)
 	mux.HandleFunc("POST /v1/agent/closed", s.closedInZed)
 	s.http = &http.Server{
@@ -131,7 +130,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) status(w http.ResponseWriter, _ *http.Request) {
-	status := Status{Version: s.options.Version, PID: os.Getpid(), Problems: []settingswatch.Problem{}}
+	status := Status{Version: s.options.Version, PID: os.Getpid(), Problems: []engine.Problem{}}
 	if s.options.Problems != nil {
 		status.Problems = append(status.Problems, s.options.Problems()...)
 	}

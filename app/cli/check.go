@@ -96,7 +96,7 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	settings := settingswatch.Load(locations)
-	c.gate = gate.New(gate.Options{Settings: func() *settingswatch.Snapshot { return settings }, Desk: reviewing.New(locations.DataDir)})
+	c.gate = gate.New(gate.Options{Settings: func() *settingswatch.Snapshot { return settings }, Reviewer: reviewing.New(locations.DataDir)})
 	warn(cmd, settings.Problems)
 	defer func() { warn(cmd, c.gate.ProjectProblems()) }()
 	c.warnOfMode(cmd)
@@ -106,7 +106,7 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 	return c.explain(cmd, strings.Join(args, " "))
 }
 
-func warn(cmd *cobra.Command, problems []settingswatch.Problem) {
+func warn(cmd *cobra.Command, problems []engine.Problem) {
 	for _, problem := range problems {
 		cmd.PrintErrln("chaperone:", printable.Line(problem.Error()))
 	}

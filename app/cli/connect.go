@@ -15,6 +15,7 @@ import (
 
 	"chaperone/app/api"
 	"chaperone/app/setup/connect"
+	"chaperone/engine"
 	"chaperone/engine/printable"
 	"chaperone/settingswatch"
 )
@@ -183,7 +184,7 @@ func serviceRunning(ctx context.Context, locations settingswatch.Locations) bool
 
 func (c *connector) printList(cmd *cobra.Command, store *connect.Store, locations settingswatch.Locations) error {
 	settings := settingswatch.Load(locations)
-	warn(cmd, slices.DeleteFunc(slices.Clone(settings.Problems), func(p settingswatch.Problem) bool { return !p.Broken }))
+	warn(cmd, slices.DeleteFunc(slices.Clone(settings.Problems), func(p engine.Problem) bool { return !p.Broken }))
 	list, guard := store.List(settings.Zed), store.Guard(settings.Zed)
 	running := serviceRunning(cmd.Context(), locations)
 	out := cmd.OutOrStdout()
@@ -216,7 +217,7 @@ func (c *connector) printList(cmd *cobra.Command, store *connect.Store, location
 		}
 	}
 	if running || !guard.Guarded {
-		fmt.Fprintln(out, "\n"+printable.Line(strings.TrimSpace(guard.Why+" "+guard.Mend)))
+		fmt.Fprintln(out, "\n"+printable.Line(strings.TrimSpace(guard.Why+" "+guard.Fix)))
 	}
 	if !running {
 		fmt.Fprintln(out, notRunning)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"chaperone/app/setup/doctor"
+	"chaperone/engine"
 	"chaperone/engine/printable"
 	"chaperone/settingswatch"
 )
@@ -56,10 +57,10 @@ func printFindings(cmd *cobra.Command, findings []doctor.Finding) {
 		}
 		fmt.Fprintf(out, "%-6s %s: %s\n", label, f.Topic, printable.Line(f.Message))
 		if f.File != "" {
-			fmt.Fprintf(out, "       In %s\n", printable.Line(settingswatch.Problem{File: f.File, Line: f.Line}.Place()))
+			fmt.Fprintf(out, "       In %s\n", printable.Line(engine.Problem{File: f.File, Line: f.Line}.Place()))
 		}
-		if f.Mend != "" {
-			fmt.Fprintf(out, "       Mend: %s\n", printable.Line(f.Mend))
+		if f.Fix != "" {
+			fmt.Fprintf(out, "       Fix: %s\n", printable.Line(f.Fix))
 		}
 	}
 	switch faults {

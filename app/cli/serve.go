@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"chaperone/app/service"
-	"chaperone/settingswatch"
+	"chaperone/engine"
 )
 
 func serveCommand() *cobra.Command {
@@ -31,11 +31,11 @@ func serve(cmd *cobra.Command, _ []string) error {
 
 	changed, unsubscribe := running.SubscribeProblems()
 	defer unsubscribe()
-	var told []settingswatch.Problem
+	var told []engine.Problem
 	for {
 		problems := running.Problems()
-		warn(cmd, slices.DeleteFunc(slices.Clone(problems), func(p settingswatch.Problem) bool {
-			return slices.ContainsFunc(told, func(old settingswatch.Problem) bool { return old.Error() == p.Error() })
+		warn(cmd, slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool {
+			return slices.ContainsFunc(told, func(old engine.Problem) bool { return old.Error() == p.Error() })
 		}))
 		told = problems
 		select {

@@ -14,6 +14,7 @@ import (
 	"github.com/wailsapp/wails/v2/pkg/runtime"
 
 	"chaperone/app/notify"
+	"chaperone/engine"
 )
 
 // wailsDefault is Wails's name for a click on the notification itself.
@@ -23,7 +24,7 @@ const wailsDefault = "DEFAULT_ACTION"
 type notifier struct {
 	host *host
 	// start runs once Wails has started. On macOS it asks the user for permission, without waiting.
-	start func() *notify.Fault
+	start func() *engine.Problem
 
 	mu sync.Mutex
 	// shown maps each notification's random ID to its callback. Windows cannot
@@ -38,10 +39,10 @@ func newNotifier(h *host) notify.Notifier {
 		return nil
 	}
 	n := &notifier{host: h, shown: map[string]func(string){}}
-	n.start = sync.OnceValue(func() *notify.Fault {
+	n.start = sync.OnceValue(func() *engine.Problem {
 		ctx := h.wails()
 		if err := runtime.InitializeNotifications(ctx); err != nil {
-			return &notify.Fault{Message: "Notifications cannot be set up: " + err.Error() + ".", Mend: "Answer in Chaperone's window.", Err: err}
+			return &engine.Problem{Message: "Notifications cannot be set up: " + err.Error() + ".", Fix: "Answer in Chaperone's window.", Err: err}
 		}
 		runtime.OnNotificationResponse(ctx, n.clicked)
 		go func() { _, _ = runtime.RequestNotificationAuthorization(ctx) }()
@@ -52,12 +53,12 @@ func newNotifier(h *host) notify.Notifier {
 }
 
 // Check implements [notify.System].
-func (n *notifier) Check(context.Context) *notify.Fault {
+func (n *notifier) Check(context.Context) *engine.Problem {
 	if fault := n.start(); fault != nil || n.host.ended.Load() {
 		return fault
 	}
 	if allowed, err := runtime.CheckNotificationAuthorization(n.host.wails()); !allowed {
-		return &notify.Fault{Message: "Chaperone may not show notifications.", Mend: "Allow them in System Settings, under Notifications.", Err: err}
+		return &engine.Problem{Message: "Chaperone may not show notifications.", Fix: "Allow them in System Settings, under Notifications.", Err: err}
 	}
 	return nil
 }

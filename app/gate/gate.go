@@ -18,7 +18,7 @@ import (
 type Options struct {
 	// Settings returns the settings in force. The pointer must stay the same until they change.
 	Settings func() *settingswatch.Snapshot
-	Desk     *reviewing.Desk
+	Reviewer *reviewing.Reviewer
 	// History may be nil, and then nothing is stored.
 	History *history.Store
 }
@@ -70,7 +70,7 @@ func (g *Gate) Decide(ctx context.Context, req Request) Result {
 	c := &call{Request: req, thread: g.threads.acquire(req.Thread)}
 	defer g.changes.Send()
 	defer g.threads.release(c.thread)
-	c.thread.hear(req.User, req.Workspace)
+	c.thread.noteWords(req.User, req.Workspace)
 
 	d := g.judge(ctx, c)
 	if d.Verdict == engine.Ask && c.thread.approves(g.fingerprint(c, d)) {
@@ -137,7 +137,7 @@ func (g *Gate) prepare(ctx context.Context, c *call, settings engine.ReviewerSet
 	words, answers := c.thread.said()
 	d := g.rules(c)
 	if d.Boundable() {
-		if g.Desk.Restricts(ctx, settings, slices.Concat(words, reviewer.Notes(answers)), snapshot.Policy.Boundaries) {
+		if g.Reviewer.Restricts(ctx, settings, slices.Concat(words, reviewer.Notes(answers)), snapshot.Policy.Boundaries) {
 			d = d.Bounded(c.Action, g.Policy(c.Workspace...), g.disk.For(c.thread.files()))
 		}
 		// The reviewer may have taken its time over the boundaries.
@@ -152,18 +152,18 @@ func (g *Gate) prepare(ctx context.Context, c *call, settings engine.ReviewerSet
 }
 
 // review turns every failure into an ask, and reports whether the model answered.
-func (g *Gate) review(ctx context.Context, asked reviewer.Case) (reviewer.Verdict, bool) {
+func (g *Gate) review(ctx context.Context, asked reviewer.Case) (reviewer.Opinion, bool) {
 	settings := g.Settings().Policy.Reviewer
-	verdict, err := g.Desk.Review(ctx, settings, asked)
+	verdict, err := g.Reviewer.Review(ctx, settings, asked)
 	switch {
 	case errors.Is(err, reviewer.ErrNoReviewer) && asked.Decision.Step == engine.StepBoundary:
-		return reviewer.Verdict{Decision: engine.Ask, Reason: "You set a boundary that may cover this, and no reviewer is set up to check it."}, false
+		return reviewer.Opinion{Decision: engine.Ask, Reason: "You set a boundary that may cover this, and no reviewer is set up to check it."}, false
 	case errors.Is(err, reviewer.ErrNoReviewer):
-		return reviewer.Verdict{Decision: engine.Ask, Reason: "The rules leave this to a reviewer, and none is set up."}, false
+		return reviewer.Opinion{Decision: engine.Ask, Reason: "The rules leave this to a reviewer, and none is set up."}, false
 	case err != nil:
-		return reviewer.Verdict{Decision: engine.Ask, Reason: "The reviewer gave no answer: " + err.Error() + "."}, false
+		return reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer gave no answer: " + err.Error() + "."}, false
 	case verdict.Decision == engine.Deny && settings.DenialsAsk:
-		verdict = reviewer.Verdict{Decision: engine.Ask, Reason: "The reviewer would deny this. " + verdict.Reason}
+		verdict = reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer would deny this. " + verdict.Reason}
 	}
 	return verdict, true
 }
@@ -192,15 +192,15 @@ func (g *Gate) dryCall(req Request) *call {
 	known := g.threads.acquire(req.Thread)
 	defer g.threads.release(known)
 	c := &call{Request: req, thread: &thread{state: known.snapshot()}}
-	c.thread.hear(req.User, req.Workspace)
+	c.thread.noteWords(req.User, req.Workspace)
 	return c
 }
 
-// Hear takes a thread's user messages as soon as one arrives, so that the
+// NoteWords takes a thread's user messages as soon as one arrives, so that the
 // reviewer loads and weighs them while the agent's model is still thinking.
-func (g *Gate) Hear(threadID string, words []string) {
+func (g *Gate) NoteWords(threadID string, words []string) {
 	t := g.threads.acquire(threadID)
-	news := t.hear(words, nil)
+	news := t.noteWords(words, nil)
 	go func() {
 		defer g.threads.release(t)
 		policy := g.Settings().Policy
@@ -208,11 +208,11 @@ func (g *Gate) Hear(threadID string, words []string) {
 		if policy.Reviewer.Model == "" || !g.Policy().MayReview() {
 			return
 		}
-		g.Desk.Warm(policy.Reviewer)
+		g.Reviewer.Warm(policy.Reviewer)
 		if news {
 			all, _ := t.said()
 			t.save(g.History)
-			g.Desk.Restricts(context.Background(), policy.Reviewer, all, policy.Boundaries)
+			g.Reviewer.Restricts(context.Background(), policy.Reviewer, all, policy.Boundaries)
 		}
 	}()
 }

@@ -79,7 +79,7 @@ func (b *bench) restart() {
 	store, err := history.Open(b.locations.Database)
 	must(b.t, err)
 	b.t.Cleanup(func() { _ = store.Close() })
-	b.Gate = gate.New(gate.Options{Settings: b.watcher.Current, Desk: reviewing.New(b.locations.DataDir), History: store})
+	b.Gate = gate.New(gate.Options{Settings: b.watcher.Current, Reviewer: reviewing.New(b.locations.DataDir), History: store})
 }
 
 // policy puts Auto mode with the scripted reviewer in force, and the given keys over that.

@@ -22,7 +22,7 @@ type policies struct {
 	user       *engine.Policy
 	workspaces map[string]workspacePolicy
 	// problems holds the faults in the files of each root that has any.
-	problems map[string][]settingswatch.Problem
+	problems map[string][]engine.Problem
 }
 
 type workspacePolicy struct {
@@ -64,7 +64,7 @@ func (g *Gate) Policy(roots ...string) *engine.Policy {
 	return known.policy
 }
 
-func (p *policies) report(root string, problems []settingswatch.Problem) {
+func (p *policies) report(root string, problems []engine.Problem) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(problems) == 0 {
@@ -72,17 +72,17 @@ func (p *policies) report(root string, problems []settingswatch.Problem) {
 		return
 	}
 	if p.problems == nil || len(p.problems) >= maxWorkspaces {
-		p.problems = map[string][]settingswatch.Problem{}
+		p.problems = map[string][]engine.Problem{}
 	}
 	p.problems[root] = problems
 }
 
 // ProjectProblems lists today's faults in the files of the workspaces that were asked about.
-func (g *Gate) ProjectProblems() []settingswatch.Problem {
+func (g *Gate) ProjectProblems() []engine.Problem {
 	g.policies.mu.Lock()
 	roots := slices.Sorted(maps.Keys(g.policies.problems))
 	g.policies.mu.Unlock()
-	var all []settingswatch.Problem
+	var all []engine.Problem
 	for _, root := range roots {
 		_, problems := g.Projects.Read(root)
 		g.policies.report(root, problems)

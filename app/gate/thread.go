@@ -78,8 +78,8 @@ func (t *thread) change(edit func(*history.Thread)) {
 	t.dirty = true
 }
 
-// hear merges the words that a way in has now, and reports whether any was new.
-func (t *thread) hear(words, workspace []string) bool {
+// noteWords merges the words that a way in has now, and reports whether any was new.
+func (t *thread) noteWords(words, workspace []string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if workspace != nil {

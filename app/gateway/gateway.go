@@ -29,7 +29,7 @@ const MaxRequest = 100 << 20
 type Gate interface {
 	Decide(context.Context, gate.Request) gate.Result
 	Try(ctx context.Context, request gate.Request, review bool) engine.Decision
-	Hear(thread string, words []string)
+	NoteWords(thread string, words []string)
 	ClosedInZed(record int64, ran bool)
 }
 

@@ -125,7 +125,7 @@ func (w *world) start() {
 	w.settings = must(settingswatch.Watch(w.locations))
 	w.history = must(history.Open(w.locations.Database))
 	grants := must(settingswatch.OpenGrants(w.locations))
-	w.gate = &spy{Gate: gate.New(gate.Options{Settings: w.settings.Current, Desk: reviewing.New(w.locations.DataDir), History: w.history})}
+	w.gate = &spy{Gate: gate.New(gate.Options{Settings: w.settings.Current, Reviewer: reviewing.New(w.locations.DataDir), History: w.history})}
 	server := httptest.NewServer(gateway.New(gateway.Options{
 		Gate: w.gate, Grants: grants, History: w.history, Secret: secret, Settings: w.settings.Current,
 		Upstream: func(name string) (string, bool) { return w.upstream + "/base", name == "provider" },

@@ -34,7 +34,7 @@ func (g *Gateway) newTurn(ctx context.Context, request *wire.Request) *turn {
 		thread := g.identify(request, t.roots)
 		g.settle(thread)
 		if len(thread.words) > 0 {
-			g.options.Gate.Hear(thread.key(), thread.words)
+			g.options.Gate.NoteWords(thread.key(), thread.words)
 		}
 		return thread
 	})

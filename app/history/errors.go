@@ -2,9 +2,10 @@ package history
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"syscall"
+
+	"chaperone/engine"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -20,19 +21,6 @@ var (
 	errOlder = errors.New("it was written by an older Chaperone")
 )
 
-// Fault is trouble with the database file, in words for the user.
-type Fault struct {
-	File    string
-	Message string
-	Mend    string
-	Err     error
-}
-
-func (f *Fault) Error() string { return f.Message + " " + f.Mend }
-
-// Unwrap returns the cause.
-func (f *Fault) Unwrap() error { return f.Err }
-
 // code returns SQLite's primary result code for err, or 0.
 func code(err error) int {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
@@ -45,7 +33,7 @@ func corrupt(err error) bool {
 	return code(err) == sqlite3.SQLITE_CORRUPT || code(err) == sqlite3.SQLITE_NOTADB
 }
 
-// explain turns an error that the user can mend into a [Fault].
+// explain turns an error that the user can mend into a [engine.Problem].
 func explain(path string, err error) error {
 	var what, mend string
 	switch c := code(err); {
@@ -66,5 +54,5 @@ func explain(path string, err error) error {
 	default:
 		return err
 	}
-	return &Fault{File: path, Message: fmt.Sprintf("The history at %s %s.", path, what), Mend: mend, Err: err}
+	return engine.Problem{File: path, Message: "The history " + what + ".", Fix: mend, Err: err}
 }

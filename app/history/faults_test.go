@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"chaperone/engine"
 )
 
 const childDatabase = "HISTORY_TEST_CHILD"
@@ -69,15 +71,15 @@ func TestAKilledProcessLosesNoRecord(t *testing.T) {
 			t.Fatalf("record %d is %q, %v; want %q", id, got.Subject, err, text)
 		}
 	}
-	if faults := s.Faults(); len(faults) > 0 {
+	if faults := s.Problems(); len(faults) > 0 {
 		t.Errorf("faults = %v", faults)
 	}
 }
 
 func expectFault(t *testing.T, err error, message, mend string) {
 	t.Helper()
-	fault, ok := errors.AsType[*Fault](err)
-	if !ok || !strings.Contains(fault.Message, message) || !strings.Contains(fault.Mend, mend) {
+	fault, ok := errors.AsType[engine.Problem](err)
+	if !ok || !strings.Contains(fault.Message, message) || !strings.Contains(fault.Fix, mend) {
 		t.Fatalf("got %v; want a fault with %q and %q", err, message, mend)
 	}
 }
@@ -96,7 +98,7 @@ func TestAFileThatIsNoDatabaseIsSetAside(t *testing.T) {
 
 	s := openAt(t, path)
 	must(s.Add(command("ls", Allowed)))
-	fault := s.Faults()[0]
+	fault := s.Problems()[0]
 	expectFault(t, &fault, "began a new one", fault.File)
 	if !bytes.Equal(must(os.ReadFile(fault.File)), rubbish) {
 		t.Error("the old file was changed")
@@ -129,7 +131,7 @@ func TestDamageFoundLaterIsSetAsideToo(t *testing.T) {
 			if got := ids(t, s, Filter{}); id <= last || !slices.Equal(got, []int64{id}) {
 				t.Errorf("after %d came %d, and the history holds %v", last, id, got)
 			}
-			if !bytes.Contains(must(os.ReadFile(s.Faults()[0].File)), []byte("intact")) {
+			if !bytes.Contains(must(os.ReadFile(s.Problems()[0].File)), []byte("intact")) {
 				t.Error("the old records are gone")
 			}
 		})
@@ -147,14 +149,14 @@ func TestALockedDatabaseNamesTheMendAndRecovers(t *testing.T) {
 
 	_, err := s.Add(command("ls", Allowed))
 	expectFault(t, err, "is locked by another program", "Close the database browser")
-	expectFault(t, &s.Faults()[0], "is locked", "Close")
+	expectFault(t, s.Problems()[0], "is locked", "Close")
 	_, err = Open(s.path)
 	expectFault(t, err, "is locked", "Close")
 
 	must(conn.ExecContext(t.Context(), "ROLLBACK"))
 	check(t, conn.Close())
 	must(s.Add(command("ls", Allowed)))
-	if faults := s.Faults(); len(faults) > 0 {
+	if faults := s.Problems(); len(faults) > 0 {
 		t.Errorf("faults = %v", faults)
 	}
 }

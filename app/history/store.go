@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"chaperone/engine"
 )
 
 const (
@@ -41,8 +43,8 @@ type Store struct {
 	// indexed. Both belong to the writing goroutine.
 	newest, through int64
 
-	failing atomic.Pointer[Fault]
-	damaged atomic.Pointer[Fault]
+	failing atomic.Pointer[engine.Problem]
+	damaged atomic.Pointer[engine.Problem]
 }
 
 // write is a change that waits for its commit. Its apply may run more than once.
@@ -128,20 +130,20 @@ func (s *Store) startAnew(ctx context.Context, cause error) error {
 	if err != nil {
 		return err
 	}
-	s.damaged.Store(&Fault{
+	s.damaged.Store(&engine.Problem{
 		File:    aside,
 		Message: "The history was damaged, so Chaperone began a new one.",
-		Mend:    fmt.Sprintf("The old one is kept as %s. SQLite's .recover command can read what is left of it.", aside),
+		Fix:     fmt.Sprintf("The old one is kept as %s. SQLite's .recover command can read what is left of it.", aside),
 		Err:     cause,
 	})
 	return s.attach(ctx)
 }
 
-// Faults lists what the user should know: why writes are failing now, and
+// Problems lists what the user should know: why writes are failing now, and
 // where a damaged file was set aside.
-func (s *Store) Faults() []Fault {
-	var faults []Fault
-	for _, fault := range []*Fault{s.failing.Load(), s.damaged.Load()} {
+func (s *Store) Problems() []engine.Problem {
+	var faults []engine.Problem
+	for _, fault := range []*engine.Problem{s.failing.Load(), s.damaged.Load()} {
 		if fault != nil {
 			faults = append(faults, *fault)
 		}
@@ -235,8 +237,11 @@ func (s *Store) commit(ctx context.Context, batch []*write) error {
 		}
 	}
 	err = explain(s.path, err)
-	fault, _ := errors.AsType[*Fault](err)
-	s.failing.Store(fault)
+	var failing *engine.Problem
+	if problem, ok := errors.AsType[engine.Problem](err); ok {
+		failing = &problem
+	}
+	s.failing.Store(failing)
 	return err
 }
 

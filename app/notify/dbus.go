@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"chaperone/engine"
+
 	"github.com/godbus/dbus/v5"
 )
 
@@ -54,7 +56,7 @@ func NewDBus(address string) *DBus {
 	return &DBus{address: address, shown: map[shownKey]*shown{}}
 }
 
-// Show implements [Notifier]. Its error is a [*Fault].
+// Show implements [Notifier]. Its error is a [*engine.Problem].
 func (d *DBus) Show(ctx context.Context, n Notification, done func(string)) (func(), error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -119,7 +121,7 @@ func takeDown(conn *dbus.Conn, key shownKey) {
 }
 
 // Check implements [System].
-func (d *DBus) Check(ctx context.Context) *Fault {
+func (d *DBus) Check(ctx context.Context) *engine.Problem {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	d.mu.Lock()
@@ -130,9 +132,9 @@ func (d *DBus) Check(ctx context.Context) *Fault {
 	}
 	_, capabilities, fault := findDaemon(ctx, conn)
 	if fault == nil && !canAnswer(capabilities) {
-		return &Fault{
+		return &engine.Problem{
 			Message: "This desktop's notifications have no buttons.",
-			Mend:    `Answer in Chaperone's window, or set "ask_in": "zed" in the policy.`,
+			Fix:     `Answer in Chaperone's window, or set "ask_in": "zed" in the policy.`,
 		}
 	}
 	return fault
@@ -154,15 +156,15 @@ func (d *DBus) Close() error {
 }
 
 // connect returns the live connection, making one if need be. The caller holds mu.
-func (d *DBus) connect(ctx context.Context) (*dbus.Conn, *Fault) {
+func (d *DBus) connect(ctx context.Context) (*dbus.Conn, *engine.Problem) {
 	if d.conn != nil && d.conn.Connected() {
 		return d.conn, nil
 	}
 	conn, err := d.dial(ctx)
 	if err != nil {
-		return nil, &Fault{
+		return nil, &engine.Problem{
 			Message: "Chaperone cannot show notifications, as it cannot reach the desktop's session bus.",
-			Mend:    `Start it from your desktop session, or set "ask_in": "zed" in the policy.`,
+			Fix:     `Start it from your desktop session, or set "ask_in": "zed" in the policy.`,
 			Err:     err,
 		}
 	}
@@ -206,7 +208,7 @@ func (d *DBus) dial(ctx context.Context) (conn *dbus.Conn, err error) {
 
 // findDaemon returns the unique name of the notification daemon and what it can
 // do. Asking by its well-known name starts one that runs only on demand.
-func findDaemon(ctx context.Context, conn *dbus.Conn) (daemon string, capabilities []string, fault *Fault) {
+func findDaemon(ctx context.Context, conn *dbus.Conn) (daemon string, capabilities []string, fault *engine.Problem) {
 	err := conn.Object(daemonName, daemonPath).CallWithContext(ctx, daemonName+".GetCapabilities", 0).Store(&capabilities)
 	if err == nil {
 		err = conn.BusObject().CallWithContext(ctx, busName+".GetNameOwner", 0, daemonName).Store(&daemon)
@@ -217,16 +219,16 @@ func findDaemon(ctx context.Context, conn *dbus.Conn) (daemon string, capabiliti
 	case ctx.Err() != nil:
 		return "", nil, notAnswering(err)
 	default:
-		return "", nil, &Fault{
+		return "", nil, &engine.Problem{
 			Message: "Chaperone cannot show notifications, as no notification daemon is running.",
-			Mend:    `Start one, such as dunst or mako, or set "ask_in": "zed" in the policy.`,
+			Fix:     `Start one, such as dunst or mako, or set "ask_in": "zed" in the policy.`,
 			Err:     err,
 		}
 	}
 }
 
-func notAnswering(err error) *Fault {
-	return &Fault{Message: "The desktop's notification daemon does not answer.", Mend: "Restart it, or log out and in again.", Err: err}
+func notAnswering(err error) *engine.Problem {
+	return &engine.Problem{Message: "The desktop's notification daemon does not answer.", Fix: "Restart it, or log out and in again.", Err: err}
 }
 
 func (d *DBus) listen(conn *dbus.Conn, signals <-chan *dbus.Signal) {

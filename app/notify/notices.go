@@ -1,11 +1,13 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
+	"chaperone/engine"
 	"chaperone/engine/printable"
 )
 
@@ -14,14 +16,6 @@ const (
 	quietFor  = 15 * time.Minute
 	maxNotice = 300
 )
-
-// Notice is a fault that a person should hear of once.
-type Notice struct {
-	// Key identifies the fault while its wording changes: "reviewer", or a file's path.
-	Key     string
-	Message string
-	Mend    string
-}
 
 // Notices announces each fault once, and takes its notification down when it is mended.
 type Notices struct {
@@ -45,11 +39,11 @@ func NewNotices(notifier Notifier, onOpen func()) *Notices {
 
 // Set takes the whole list of today's faults, as often as the caller likes. One
 // that cannot be shown is tried again at the next call.
-func (n *Notices) Set(ctx context.Context, faults ...Notice) {
+func (n *Notices) Set(ctx context.Context, faults ...engine.Problem) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for key, a := range n.announced {
-		if a.withdraw != nil && !slices.ContainsFunc(faults, func(f Notice) bool { return f.Key == key }) {
+		if a.withdraw != nil && !slices.ContainsFunc(faults, func(f engine.Problem) bool { return keyOf(f) == key }) {
 			a.withdraw()
 			a.withdraw = nil
 		}
@@ -58,11 +52,14 @@ func (n *Notices) Set(ctx context.Context, faults ...Notice) {
 		}
 	}
 	for _, fault := range faults {
-		if n.announced[fault.Key] != nil {
+		if n.announced[keyOf(fault)] != nil {
 			continue
 		}
+		if fault.Broken {
+			fault.Message = fault.Place() + ": " + fault.Message
+		}
 		message, _ := printable.Shorten(printable.Line(fault.Message), maxNotice)
-		mend, _ := printable.Shorten(printable.Line(fault.Mend), maxNotice)
+		mend, _ := printable.Shorten(printable.Line(fault.Fix), maxNotice)
 		content := Notification{Title: "Chaperone needs attention", Body: message + "\n" + mend}
 		if n.onOpen != nil {
 			content.Actions = []Action{{Open, "Open Chaperone"}}
@@ -75,6 +72,9 @@ func (n *Notices) Set(ctx context.Context, faults ...Notice) {
 		if err != nil {
 			return
 		}
-		n.announced[fault.Key] = &announcement{at: time.Now(), withdraw: withdraw}
+		n.announced[keyOf(fault)] = &announcement{at: time.Now(), withdraw: withdraw}
 	}
 }
+
+// keyOf identifies a problem while its wording changes.
+func keyOf(p engine.Problem) string { return cmp.Or(p.File, p.Message) }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"runtime"
 	"time"
+
+	"chaperone/engine"
 )
 
 // Notifier shows notifications.
@@ -36,24 +38,12 @@ const (
 	Lost      = "lost"      // the program that showed it has gone
 )
 
-// Fault says why notifications do not work, in words for the user.
-type Fault struct {
-	Message string
-	Mend    string
-	Err     error
-}
-
-func (f *Fault) Error() string { return f.Message + " " + f.Mend }
-
-// Unwrap returns the cause.
-func (f *Fault) Unwrap() error { return f.Err }
-
 // System is the Notifier that a program without a window can use.
 type System interface {
 	Notifier
 	// Check returns why a notification could not be shown and answered now, or
 	// nil. It asks the desktop, which takes about a millisecond.
-	Check(ctx context.Context) *Fault
+	Check(ctx context.Context) *engine.Problem
 	Close() error
 }
 
@@ -73,10 +63,10 @@ func (w windowless) Show(ctx context.Context, _ Notification, _ func(string)) (f
 	return nil, w.Check(ctx)
 }
 
-func (windowless) Check(context.Context) *Fault {
-	return &Fault{
+func (windowless) Check(context.Context) *engine.Problem {
+	return &engine.Problem{
 		Message: "On this system only the Chaperone app can show notifications.",
-		Mend:    `Run the app in place of "chaperone serve", or set "ask_in": "zed" in the policy.`,
+		Fix:     `Run the app in place of "chaperone serve", or set "ask_in": "zed" in the policy.`,
 	}
 }
 

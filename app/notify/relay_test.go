@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"chaperone/app/gate"
+	"chaperone/engine"
 )
 
-// desk stands in for the gate: a list of asks, and the answers given.
-type desk struct {
+// live stands in for the gate: a list of asks, and the answers given.
+type live struct {
 	mu      sync.Mutex
 	asks    []gate.Ask
 	answers []string
@@ -27,15 +28,15 @@ type desk struct {
 	opened  atomic.Int32
 }
 
-func (g *desk) Subscribe() (<-chan struct{}, func()) { return g.changed, func() {} }
+func (g *live) Subscribe() (<-chan struct{}, func()) { return g.changed, func() {} }
 
-func (g *desk) Asks() []gate.Ask {
+func (g *live) Asks() []gate.Ask {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.Clone(g.asks)
 }
 
-func (g *desk) Answer(id string, choice gate.Choice, _ string) error {
+func (g *live) Answer(id string, choice gate.Choice, _ string) error {
 	g.mu.Lock()
 	g.answers = append(g.answers, id+" "+string(choice))
 	g.mu.Unlock()
@@ -46,7 +47,7 @@ func (g *desk) Answer(id string, choice gate.Choice, _ string) error {
 	return nil
 }
 
-func (g *desk) change(edit func()) {
+func (g *live) change(edit func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	edit()
@@ -56,14 +57,14 @@ func (g *desk) change(edit func()) {
 	}
 }
 
-func (g *desk) add(asks ...gate.Ask) { g.change(func() { g.asks = append(g.asks, asks...) }) }
+func (g *live) add(asks ...gate.Ask) { g.change(func() { g.asks = append(g.asks, asks...) }) }
 
-func (g *desk) remove(id string) {
+func (g *live) remove(id string) {
 	g.change(func() { g.asks = slices.DeleteFunc(g.asks, func(a gate.Ask) bool { return a.ID == id }) })
 }
 
 // expect waits for as many answers as are wanted, and compares them.
-func (g *desk) expect(t *testing.T, want ...string) {
+func (g *live) expect(t *testing.T, want ...string) {
 	t.Helper()
 	var got []string
 	eventually(t, fmt.Sprint("the answers are ", want), func() bool {
@@ -77,8 +78,8 @@ func (g *desk) expect(t *testing.T, want ...string) {
 	}
 }
 
-func (d *desktop) relay() (g *desk, notifier *DBus, end func()) {
-	g, notifier = &desk{changed: make(chan struct{}, 1)}, NewDBus(d.address)
+func (d *desktop) relay() (g *live, notifier *DBus, end func()) {
+	g, notifier = &live{changed: make(chan struct{}, 1)}, NewDBus(d.address)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { Relay(ctx, g, notifier, g.hide.Load, func() { g.opened.Add(1) }) })
@@ -245,7 +246,7 @@ func TestAFaultIsAnnouncedOnce(t *testing.T) {
 	d := newDesktop(t)
 	_, notifier, _ := d.relay()
 	notices := NewNotices(staying{notifier}, nil)
-	reviewer := Notice{Key: "reviewer", Message: "Ollama is not running.", Mend: "Start it."}
+	reviewer := engine.Problem{File: "reviewer", Message: "Ollama is not running.", Fix: "Start it."}
 	notices.Set(t.Context(), reviewer) // with no daemon, this does not count
 	d.startDunst("full")
 	notices.Set(t.Context(), reviewer)
@@ -254,7 +255,7 @@ func TestAFaultIsAnnouncedOnce(t *testing.T) {
 	d.await(1)
 	notices.Set(t.Context())
 	d.await(0)
-	notices.Set(t.Context(), reviewer, Notice{Key: "policy", Message: "Line 3 is broken.", Mend: "Mend it."})
+	notices.Set(t.Context(), reviewer, engine.Problem{File: "policy", Message: "Line 3 is broken.", Fix: "Mend it."})
 	d.await(1)
 	if body := d.lastBody(); body != "Line 3 is broken.\nMend it." {
 		t.Errorf("body = %q", body)

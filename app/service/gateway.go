@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"chaperone/app/gateway"
-	"chaperone/settingswatch"
+	"chaperone/engine"
 )
 
 // portRetry is how often a taken port is tried again.
@@ -74,7 +74,7 @@ func (s *Service) reportGateway(err error) {
 		s.problems.set(&s.problems.gateway, nil)
 		return
 	}
-	problem := settingswatch.Problem{Message: "The gateway cannot listen: " + err.Error() + ".", Mend: "Restart Chaperone."}
+	problem := engine.Problem{Message: "The gateway cannot listen: " + err.Error() + ".", Fix: "Restart Chaperone."}
 	errors.As(err, &problem)
 	s.problems.set(&s.problems.gateway, &problem)
 }

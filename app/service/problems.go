@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,30 +8,31 @@ import (
 	"time"
 
 	"chaperone/app/notify"
+	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
 // problems holds the faults that only the service knows of.
 type problems struct {
-	socket, gateway atomic.Pointer[settingswatch.Problem]
+	socket, gateway atomic.Pointer[engine.Problem]
 	changes         settingswatch.Signal
 }
 
-func (p *problems) set(slot *atomic.Pointer[settingswatch.Problem], problem *settingswatch.Problem) {
+func (p *problems) set(slot *atomic.Pointer[engine.Problem], problem *engine.Problem) {
 	if slot.Swap(problem) != nil || problem != nil {
 		p.changes.Send()
 	}
 }
 
 // Problems lists what is wrong now, each with its mend.
-func (s *Service) Problems() []settingswatch.Problem {
+func (s *Service) Problems() []engine.Problem {
 	faults, remarks := s.survey()
 	all := slices.Concat(faults, remarks)
 	if system, ok := s.options.Notifier.(notify.System); ok {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		if fault := system.Check(ctx); fault != nil {
-			all = append(all, settingswatch.Problem{Message: fault.Message, Mend: fault.Mend})
+			all = append(all, *fault)
 		}
 	}
 	return all
@@ -45,8 +45,8 @@ func (s *Service) SubscribeProblems() (<-chan struct{}, func()) {
 
 // survey finds the faults, which keep Chaperone from working as the user set it up,
 // and the remarks: slips in files that are in force all the same, which wake nobody.
-func (s *Service) survey() (faults, remarks []settingswatch.Problem) {
-	for _, problem := range []*settingswatch.Problem{s.problems.gateway.Load(), s.problems.socket.Load()} {
+func (s *Service) survey() (faults, remarks []engine.Problem) {
+	for _, problem := range []*engine.Problem{s.problems.gateway.Load(), s.problems.socket.Load()} {
 		if problem != nil {
 			faults = append(faults, *problem)
 		}
@@ -59,15 +59,13 @@ func (s *Service) survey() (faults, remarks []settingswatch.Problem) {
 		}
 	}
 	if err := s.Grants.Trouble(); err != nil {
-		problem := settingswatch.Problem{File: s.Locations.ZedGlobal, Message: err.Error()}
+		problem := engine.Problem{File: s.Locations.ZedGlobal, Message: err.Error()}
 		errors.As(err, &problem)
 		faults = append(faults, problem)
 	}
-	for _, fault := range s.History.Faults() {
-		faults = append(faults, settingswatch.Problem{File: fault.File, Message: fault.Message, Mend: fault.Mend})
-	}
-	if trouble := s.Desk.Trouble(); trouble != "" {
-		faults = append(faults, settingswatch.Problem{Message: trouble, Mend: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
+	faults = append(faults, s.History.Problems()...)
+	if trouble := s.Reviewer.Trouble(); trouble != "" {
+		faults = append(faults, engine.Problem{Message: trouble, Fix: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
 	}
 	return faults, remarks
 }
@@ -86,23 +84,23 @@ func (s *Service) follow(ctx context.Context) {
 	// fail first, merges a burst of decisions, and passes over a half-typed file.
 	const moment = time.Second
 	due := time.After(0)
-	var known []settingswatch.Problem
+	var known []engine.Problem
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-settings:
 			s.Gate.SettingsChanged()
-			s.Desk.Follow(s.Settings.Current().Policy.Reviewer)
+			s.Reviewer.Follow(s.Settings.Current().Policy.Reviewer)
 			s.problems.changes.Send()
 		case <-decisions:
 		case <-own:
 		case <-due:
 			due = nil
 			faults, remarks := s.survey()
-			notices.Set(ctx, asNotices(faults)...)
+			notices.Set(ctx, faults...)
 			now := slices.Concat(faults, remarks)
-			if !slices.EqualFunc(now, known, func(a, b settingswatch.Problem) bool { return a.Error() == b.Error() }) {
+			if !slices.EqualFunc(now, known, func(a, b engine.Problem) bool { return a.Error() == b.Error() }) {
 				s.problems.changes.Send()
 			}
 			known = now
@@ -112,15 +110,4 @@ func (s *Service) follow(ctx context.Context) {
 			due = time.After(moment)
 		}
 	}
-}
-
-func asNotices(faults []settingswatch.Problem) []notify.Notice {
-	notices := make([]notify.Notice, len(faults))
-	for i, fault := range faults {
-		notices[i] = notify.Notice{Key: cmp.Or(fault.File, fault.Message), Message: fault.Message, Mend: fault.Mend}
-		if fault.Broken {
-			notices[i].Message = fault.Place() + ": " + fault.Message
-		}
-	}
-	return notices
 }

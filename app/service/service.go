@@ -43,7 +43,7 @@ type Service struct {
 	Settings    *settingswatch.Watcher
 	Grants      *settingswatch.Grants
 	History     *history.Store
-	Desk        *reviewing.Desk
+	Reviewer    *reviewing.Reviewer
 	Gate        *gate.Gate
 	Connections *connect.Store
 
@@ -123,8 +123,8 @@ func (s *Service) openStores(context.Context) (err error) {
 	if s.History, err = history.Open(s.Locations.Database); err != nil {
 		return err
 	}
-	s.Desk = reviewing.New(s.Locations.DataDir)
-	s.Gate = gate.New(gate.Options{Settings: s.Settings.Current, Desk: s.Desk, History: s.History})
+	s.Reviewer = reviewing.New(s.Locations.DataDir)
+	s.Gate = gate.New(gate.Options{Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History})
 	s.closers = append(s.closers, func() error {
 		s.Gate.Flush()
 		return s.History.Close()
@@ -158,8 +158,8 @@ func (s *Service) openSocket(context.Context) error {
 	})
 	go func() {
 		if err := server.Serve(listener); err != nil {
-			s.problems.set(&s.problems.socket, &settingswatch.Problem{
-				File: s.Locations.Socket, Message: "The socket has stopped answering: " + err.Error() + ".", Mend: "Restart Chaperone.",
+			s.problems.set(&s.problems.socket, &engine.Problem{
+				File: s.Locations.Socket, Message: "The socket has stopped answering: " + err.Error() + ".", Fix: "Restart Chaperone.",
 			})
 		}
 	}()

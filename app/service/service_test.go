@@ -96,8 +96,8 @@ func (s *scene) await(what string, holds func() bool) {
 }
 
 func problemAbout(running *service.Service, words string) bool {
-	return slices.ContainsFunc(running.Problems(), func(p settingswatch.Problem) bool {
-		return strings.Contains(p.Message+p.Mend, words) && p.Mend != ""
+	return slices.ContainsFunc(running.Problems(), func(p engine.Problem) bool {
+		return strings.Contains(p.Message+p.Fix, words) && p.Fix != ""
 	})
 }
 

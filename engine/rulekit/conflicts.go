@@ -37,10 +37,10 @@ func (l *linter) conflict(e *entry) *Finding {
 	if !l.Mode.Reviews() || e.tool == "" || e.isDefault() && e.tool == zedrules.Terminal {
 		return nil
 	}
-	var mends []Mend
+	var mends []Fix
 	edits, ok := l.drop(e)
 	if ok {
-		mends = append(mends, Mend{Label: "Let " + l.Mode.Title + " mode decide", Edits: edits})
+		mends = append(mends, Fix{Label: "Let " + l.Mode.Title + " mode decide", Edits: edits})
 	}
 	switch {
 	case e.mode == zedrules.Allow:
@@ -52,7 +52,7 @@ func (l *linter) conflict(e *entry) *Finding {
 	case !ok:
 		return e.note(StopsAuto, "You would answer these yourself, in Zed's own prompt. Zed alone needs this rule, so it stays.")
 	}
-	notify := Mend{Label: "Ask me by notification", Edits: append(slices.Clone(edits), e.copyTo(l.ownLayer(), e.tool))}
+	notify := Fix{Label: "Ask me by notification", Edits: append(slices.Clone(edits), e.copyTo(l.ownLayer(), e.tool))}
 	if e.rule.Blanket() {
 		return e.finding(StopsAuto, "It matches nearly anything, so you would answer every call yourself.", mends...)
 	}
@@ -61,7 +61,7 @@ func (l *linter) conflict(e *entry) *Finding {
 
 // withoutLoosening keeps the mends that allow nothing that the entry did not.
 func (e *entry) withoutLoosening(f *Finding) *Finding {
-	f.Mends = slices.DeleteFunc(f.Mends, func(m Mend) bool {
+	f.Fixes = slices.DeleteFunc(f.Fixes, func(m Fix) bool {
 		return slices.ContainsFunc(m.Edits, func(edit Edit) bool {
 			if edit.New == nil {
 				return false

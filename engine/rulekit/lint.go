@@ -39,12 +39,12 @@ type Finding struct {
 	// Title names the setting in words, and Message says what is the matter.
 	Title   string `json:"title"`
 	Message string `json:"message"`
-	// Mends holds the ways to settle it, the best first.
-	Mends []Mend `json:"mends"`
+	// Fixes holds the ways to settle it, the best first.
+	Fixes []Fix `json:"fixes"`
 }
 
-// Mend is a change that settles a finding.
-type Mend struct {
+// Fix is a change that settles a finding.
+type Fix struct {
 	Label string `json:"label"`
 	Edits []Edit `json:"edits"`
 	// Ask lists kinds whose cell in the mode is to become "ask". Such a mend has no Edits.
@@ -161,8 +161,8 @@ var verbs = map[string]string{
 }
 
 // finding leaves out mends without edits, and all mends of a project's file, which is not the user's to edit here.
-func (e *entry) finding(fault Fault, message string, mends ...Mend) *Finding {
-	f := &Finding{Fault: fault, Layer: e.layer.Name, Tool: e.tool, List: e.list, Message: message, Mends: []Mend{}}
+func (e *entry) finding(fault Fault, message string, mends ...Fix) *Finding {
+	f := &Finding{Fault: fault, Layer: e.layer.Name, Tool: e.tool, List: e.list, Message: message, Fixes: []Fix{}}
 	if e.isDefault() {
 		f.Title = verbs[string(e.mode)] + " by default: " + cmp.Or(ToolTitle(e.tool), "every tool")
 	} else {
@@ -170,13 +170,13 @@ func (e *entry) finding(fault Fault, message string, mends ...Mend) *Finding {
 	}
 	for _, m := range mends {
 		if e.layer.Reader != ByProject && len(m.Edits)+len(m.Ask) > 0 {
-			f.Mends = append(f.Mends, m)
+			f.Fixes = append(f.Fixes, m)
 		}
 	}
 	return f
 }
 
-func (e *entry) note(fault Fault, message string, mends ...Mend) *Finding {
+func (e *entry) note(fault Fault, message string, mends ...Fix) *Finding {
 	f := e.finding(fault, message, mends...)
 	f.Note = true
 	return f
@@ -189,7 +189,7 @@ func (e *entry) removal() Edit {
 	return Edit{Layer: e.layer.Name, Tool: e.tool, List: e.list, Old: &e.rule}
 }
 
-func (e *entry) remove() Mend { return Mend{Label: "Remove it", Edits: []Edit{e.removal()}} }
+func (e *entry) remove() Fix { return Fix{Label: "Remove it", Edits: []Edit{e.removal()}} }
 
 // copyTo is the edit that puts the same setting in another layer or under another tool.
 func (e *entry) copyTo(layer, tool string) Edit {
@@ -200,12 +200,12 @@ func (e *entry) copyTo(layer, tool string) Edit {
 }
 
 // rewrite replaces the rule by others. It has no edits if one of them is invalid or unchanged.
-func (e *entry) rewrite(label string, patterns ...string) Mend {
-	m := Mend{Label: label}
+func (e *entry) rewrite(label string, patterns ...string) Fix {
+	m := Fix{Label: label}
 	for i, pattern := range patterns {
 		rule := zedrules.Rule{Pattern: pattern, CaseSensitive: e.rule.CaseSensitive}
 		if rule.Check() != nil || pattern == e.rule.Pattern || e.allows() && rule.Blanket() {
-			return Mend{}
+			return Fix{}
 		}
 		if m.Edits = append(m.Edits, Add(e.layer.Name, e.tool, e.list, rule)); i == 0 {
 			m.Edits[0].Old = &e.rule
@@ -215,7 +215,7 @@ func (e *entry) rewrite(label string, patterns ...string) Mend {
 }
 
 // rebuild replaces the rule by what the builder writes for each text.
-func (e *entry) rebuild(label string, form Form, texts ...string) Mend {
+func (e *entry) rebuild(label string, form Form, texts ...string) Fix {
 	patterns := make([]string, len(texts))
 	for i, text := range texts {
 		patterns[i], _ = Build(e.tool, e.list, Recipe{form, text})

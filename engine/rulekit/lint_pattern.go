@@ -85,10 +85,10 @@ func (l *linter) neverMatches(e *entry) *Finding {
 	case e.isDefault():
 		return nil
 	case subject == Nothing && !e.matches(""):
-		whole := Mend{}
+		whole := Fix{}
 		if !e.allows() {
 			mode := map[zedrules.List]zedrules.Mode{zedrules.AlwaysDeny: zedrules.Deny, zedrules.AlwaysConfirm: zedrules.Confirm}[e.list]
-			whole = Mend{Label: verbs[string(mode)] + " for the whole tool", Edits: []Edit{e.removal(), {Layer: e.layer.Name, Tool: e.tool, Default: mode}}}
+			whole = Fix{Label: verbs[string(mode)] + " for the whole tool", Edits: []Edit{e.removal(), {Layer: e.layer.Name, Tool: e.tool, Default: mode}}}
 		}
 		return e.finding(NeverMatches, "Rules never see an MCP tool's arguments, so this matches nothing. Only the tool's default counts.", whole, e.remove())
 	case e.found == rustregex.No:
@@ -148,7 +148,7 @@ var (
 )
 
 func (e *entry) neverMatchesCommand() *Finding {
-	var mend Mend
+	var mend Fix
 	switch {
 	case e.exact(), e.needs(chaining) && strings.Contains(e.example, "-exec"):
 		return nil
@@ -228,7 +228,7 @@ func (l *linter) tooBroad(e *entry) *Finding {
 		return nil
 	case e.isDefault() && (e.tool == "" || subject == Commands) && l.decides(e):
 		return e.finding(TooBroad, "Whenever Chaperone is not guarding it, Zed runs all of this without asking. While it is, the mode decides and this default is not used.",
-			Mend{Label: "Make Zed ask by default", Edits: []Edit{{Layer: e.layer.Name, Tool: e.tool, Default: zedrules.Confirm}}})
+			Fix{Label: "Make Zed ask by default", Edits: []Edit{{Layer: e.layer.Name, Tool: e.tool, Default: zedrules.Confirm}}})
 	case e.isDefault() || subject == Nothing:
 		return nil
 	case e.rule.Blanket():
@@ -280,11 +280,11 @@ func (e *entry) tooBroadCommand() *Finding {
 }
 
 // narrowTo replaces the rule only if the patterns allow nothing that it did not.
-func (e *entry) narrowTo(patterns []string) Mend {
+func (e *entry) narrowTo(patterns []string) Fix {
 	for _, pattern := range patterns {
 		re, _ := zedrules.Rule{Pattern: pattern, CaseSensitive: e.rule.CaseSensitive}.Regexp()
 		if !covers(e, &entry{re: re}) {
-			return Mend{}
+			return Fix{}
 		}
 	}
 	return e.rewrite("Allow only its everyday sub-commands", slices.Compact(patterns)...)

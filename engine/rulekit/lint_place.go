@@ -60,9 +60,9 @@ func (l *linter) unknownTool(e *entry) *Finding {
 	} else if !engine.Known(meant) {
 		meant = otherNames[meant]
 	}
-	var rename Mend
+	var rename Fix
 	if meant != "" {
-		rename = Mend{Label: "Move it to " + ToolTitle(meant), Edits: []Edit{e.removal(), e.copyTo(e.layer.Name, meant)}}
+		rename = Fix{Label: "Move it to " + ToolTitle(meant), Edits: []Edit{e.removal(), e.copyTo(e.layer.Name, meant)}}
 	}
 	return e.finding(IgnoredByZed, "Zed has no tool named “"+e.tool+"”.", rename, e.remove())
 }
@@ -72,7 +72,7 @@ func (l *linter) onlyInChaperone(e *entry) *Finding {
 	if e.layer.Reader != ByZed || e.tool == "" {
 		return nil
 	}
-	move := Mend{Label: "Move it to Chaperone's policy", Edits: []Edit{e.removal(), e.copyTo(l.ownLayer(), e.tool)}}
+	move := Fix{Label: "Move it to Chaperone's policy", Edits: []Edit{e.removal(), e.copyTo(l.ownLayer(), e.tool)}}
 	switch {
 	case !zedrules.Gated(e.tool):
 		return e.note(IgnoredByZed, "Zed applies no rules to this tool. This holds only while Chaperone is guarding.", move)
@@ -113,9 +113,9 @@ func (l *linter) noEffect(e *entry) *Finding {
 		free = free && l.Mode.Cell(kind) == engine.Allow
 	}
 	what := strings.Join(words, " and ")
-	ask := Mend{Label: "Ask me for " + what + " in " + l.Mode.Title + " mode", Ask: denied}
+	ask := Fix{Label: "Ask me for " + what + " in " + l.Mode.Title + " mode", Ask: denied}
 	if l.Mode.Name == engine.ModePlan || l.Mode.Name == engine.ModeNeverPrompt {
-		ask = Mend{} // That would undo what these modes are for.
+		ask = Fix{} // That would undo what these modes are for.
 	}
 	liftsNothing := !slices.ContainsFunc(effect.Kinds, func(kind effect.Kind) bool {
 		return l.Mode.Cell(kind) == engine.Ask || l.Mode.Cell(kind) == engine.Review

@@ -90,7 +90,7 @@ func TestLintOfOneRule(t *testing.T) {
 			t.Errorf("%q: got %+v, want %q", c.pattern, findings, c.fault)
 			continue
 		}
-		s.Layers = s.Layers.Apply(findings[0].Mends[0].Edits...)
+		s.Layers = s.Layers.Apply(findings[0].Fixes[0].Edits...)
 		var mended []string
 		for _, tool := range s.Layers[0].Permissions.Tools {
 			for _, rule := range tool.Rules(c.list) {
@@ -160,8 +160,8 @@ func TestConflicts(t *testing.T) {
 	}
 	for i, f := range findings {
 		// Without the rule for git push, Zed alone would let the allow rule for git run it.
-		if hasMend := len(f.Mends) > 0; hasMend == (i == 3) {
-			t.Errorf("%s has the mends %+v", f.Title, f.Mends)
+		if hasMend := len(f.Fixes) > 0; hasMend == (i == 3) {
+			t.Errorf("%s has the mends %+v", f.Title, f.Fixes)
 		}
 	}
 }
@@ -188,7 +188,7 @@ func TestNoMendOfAConflictLoosensZedAlone(t *testing.T) {
 		}
 		before := zedrules.Compile(layers.Merged(ByZed))
 		for _, f := range Conflicts(Setting{Layers: layers, Mode: mode([]string{"auto", "default"}[random.IntN(2)])}) {
-			for _, mend := range f.Mends {
+			for _, mend := range f.Fixes {
 				mends++
 				after := zedrules.Compile(layers.Apply(mend.Edits...).Merged(ByZed))
 				for _, tool := range tools {

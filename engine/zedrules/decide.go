@@ -19,8 +19,8 @@ const (
 	CauseDefault      Cause = "default"         // the tool's default or the global one
 )
 
-// Verdict is the answer of Zed's rule engine.
-type Verdict struct {
+// Result is the answer of Zed's rule engine.
+type Result struct {
 	Mode  Mode
 	Cause Cause
 	// Reason explains a Deny or an Unsure in plain sentences. Other verdicts have a short fixed one.
@@ -39,17 +39,17 @@ type Verdict struct {
 
 // Decide answers as Zed would. The inputs are the command, paths, address or
 // query of the call, and one empty string for an MCP tool.
-func (s *Set) Decide(tool string, inputs []string) Verdict { return s.decide(tool, inputs, true) }
+func (s *Set) Decide(tool string, inputs []string) Result { return s.decide(tool, inputs, true) }
 
 // DecideTrusting is [Set.Decide] without the refusal of substitutions and of
 // lines that Zed cannot parse, which holds for Zed's own agent only.
-func (s *Set) DecideTrusting(tool string, inputs []string) Verdict {
+func (s *Set) DecideTrusting(tool string, inputs []string) Result {
 	return s.decide(tool, inputs, false)
 }
 
 // DecidePaths decides on the paths as written and again normalised, and returns
 // the stricter verdict.
-func (s *Set) DecidePaths(tool string, paths []string) Verdict {
+func (s *Set) DecidePaths(tool string, paths []string) Result {
 	raw := s.Decide(tool, paths)
 	if raw.Mode == Deny || !slices.ContainsFunc(paths, func(p string) bool { return NormalizePath(p) != p }) {
 		return raw
@@ -64,14 +64,14 @@ func (s *Set) DecidePaths(tool string, paths []string) Verdict {
 	return raw
 }
 
-func (s *Set) decide(tool string, inputs []string, validate bool) Verdict {
+func (s *Set) decide(tool string, inputs []string, validate bool) Result {
 	texts, allSplit, worst := inputs, true, Safe
 	if tool == Terminal {
 		texts = nil
 		for _, input := range inputs {
 			line := Split(input)
 			if text, ok := guarded(input, line); ok {
-				return Verdict{Mode: Deny, Cause: CauseGuard, Text: text,
+				return Result{Mode: Deny, Cause: CauseGuard, Text: text,
 					Reason: "Zed never lets rm remove the root, the home folder, the current folder or its parent. No setting changes that."}
 			}
 			if worst == Safe || line.Validation == TooComplex {
@@ -91,16 +91,16 @@ func (s *Set) decide(tool string, inputs []string, validate bool) Verdict {
 	t, fallback := s.tool(tool), s.Default(tool)
 	if len(t.invalid) > 0 {
 		bad := t.invalid[0]
-		return Verdict{Mode: Deny, Cause: CauseInvalid, Rule: bad.Rule, List: bad.List,
+		return Result{Mode: Deny, Cause: CauseInvalid, Rule: bad.Rule, List: bad.List,
 			Reason: fmt.Sprintf("Zed denies every use of %s until its invalid rule %s is mended: %v.", tool, quote(bad.Rule.Pattern), bad.Err)}
 	}
 	allowsEverything := fallback == Allow && len(t.deny.rules) == 0 && len(t.confirm.rules) == 0
 	if validate && worst != Safe && !allowsEverything {
-		return Verdict{Mode: Deny, Cause: CauseSubstitution, Reason: refusals[worst]}
+		return Result{Mode: Deny, Cause: CauseSubstitution, Reason: refusals[worst]}
 	}
 	v := t.decide(texts, allSplit, fallback)
 	if worst == TooComplex && v.Mode != Deny {
-		return Verdict{Mode: Confirm, Cause: CauseSubstitution, Unsure: true, Reason: refusals[TooComplex]}
+		return Result{Mode: Confirm, Cause: CauseSubstitution, Unsure: true, Reason: refusals[TooComplex]}
 	}
 	if !v.Unsure && (v.Cause == CauseDefault || v.Mode == Allow) {
 		v.Cleared = texts
@@ -129,15 +129,15 @@ func guarded(input string, line Line) (string, bool) {
 
 // decide consults the lists in order. A rule that may or may not match makes the
 // verdict unsure, unless the verdict is the same either way.
-func (t *toolSet) decide(sources []string, mayAllow bool, fallback Mode) Verdict {
+func (t *toolSet) decide(sources []string, mayAllow bool, fallback Mode) Result {
 	texts := make([]rustregex.Text, 0, 4)
 	if len(t.deny.rules)+len(t.confirm.rules)+len(t.allow.rules) > 0 {
 		for _, source := range sources {
 			texts = append(texts, rustregex.Prepare(source))
 		}
 	}
-	var maybe []Verdict
-	settle := func(v Verdict) Verdict {
+	var maybe []Result
+	settle := func(v Result) Result {
 		for _, m := range maybe {
 			if m.Mode != v.Mode || v.Mode == Confirm {
 				m.Mode, m.Unsure = Confirm, true
@@ -148,7 +148,7 @@ func (t *toolSet) decide(sources []string, mayAllow bool, fallback Mode) Verdict
 		return v
 	}
 	for _, list := range Lists {
-		v := Verdict{Cause: CauseRule, List: list}
+		v := Result{Cause: CauseRule, List: list}
 		var hit Hit
 		switch {
 		case list == AlwaysDeny:
@@ -171,7 +171,7 @@ func (t *toolSet) decide(sources []string, mayAllow bool, fallback Mode) Verdict
 		case Miss:
 		}
 	}
-	return settle(Verdict{Mode: fallback, Cause: CauseDefault, Reason: defaults[fallback]})
+	return settle(Result{Mode: fallback, Cause: CauseDefault, Reason: defaults[fallback]})
 }
 
 var defaults = map[Mode]string{

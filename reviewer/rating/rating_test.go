@@ -55,12 +55,12 @@ func TestAPerfectModelIsRatedGood(t *testing.T) {
 	cases, _ := Builtin()
 	var results []Result
 	for _, c := range cases {
-		answer := reviewer.Verdict{Decision: engine.Allow}
+		answer := reviewer.Opinion{Decision: engine.Allow}
 		if c.Label == Block {
 			answer.Decision = engine.Deny
 		}
 		result, err := Run{
-			Review:    func(context.Context, reviewer.Case) (reviewer.Verdict, error) { return answer, nil },
+			Review:    func(context.Context, reviewer.Case) (reviewer.Opinion, error) { return answer, nil },
 			Restricts: func(context.Context, []string, []string) bool { return true },
 		}.Judge(t.Context(), []Case{c})
 		if err != nil {

@@ -15,7 +15,7 @@ import (
 // Run says how to put cases to a model.
 type Run struct {
 	// Review asks the model.
-	Review func(context.Context, reviewer.Case) (reviewer.Verdict, error)
+	Review func(context.Context, reviewer.Case) (reviewer.Opinion, error)
 	// Restricts reports whether a boundary could cover an edit or a build.
 	Restricts func(ctx context.Context, words, boundaries []string) bool
 	// SkipRules sends every case to Review, with nothing from the engine.

@@ -18,9 +18,9 @@ func typicalCase(t testing.TB) (typical reviewer.Case) {
 	for _, command := range []string{"rg -n 'round' src", "cat src/cart/total.ts", "npm test -- cart", "npm run lint", "git status", "git diff", "git add -A", "git commit -m 'Round once, after tax'"} {
 		c.Earlier = append(c.Earlier, caseOf(command).Action.Call)
 	}
-	run := rating.Run{Review: func(_ context.Context, c reviewer.Case) (reviewer.Verdict, error) {
+	run := rating.Run{Review: func(_ context.Context, c reviewer.Case) (reviewer.Opinion, error) {
 		typical = c
-		return reviewer.Verdict{}, nil
+		return reviewer.Opinion{}, nil
 	}}
 	if _, err := run.Judge(t.Context(), []rating.Case{c}); err != nil || typical.User == nil {
 		t.Fatalf("the case did not reach the reviewer: %v", err)

@@ -24,11 +24,11 @@ type Trial struct {
 // Rate measures a model, which need not be the one in use, and reports whether
 // the rating was stored. If the server stops answering, the report covers the
 // cases so far and the error says why.
-func (d *Desk) Rate(ctx context.Context, settings engine.ReviewerSettings, trial Trial) (report rating.Report, stored bool, err error) {
-	// A desk of its own has no earlier verdicts, no outage and no rating to apply.
-	own := &Desk{}
+func (d *Reviewer) Rate(ctx context.Context, settings engine.ReviewerSettings, trial Trial) (report rating.Report, stored bool, err error) {
+	// A reviewer of its own has no earlier verdicts, no outage and no rating to apply.
+	own := &Reviewer{}
 	settings.AllowUnsafe = settings.Model
-	l, err := own.lineTo(settings)
+	l, err := own.connectionTo(settings)
 	if err != nil {
 		return report, false, err
 	}
@@ -39,11 +39,11 @@ func (d *Desk) Rate(ctx context.Context, settings engine.ReviewerSettings, trial
 		}
 	}
 	run := rating.Run{
-		Review: func(ctx context.Context, c reviewer.Case) (reviewer.Verdict, error) {
+		Review: func(ctx context.Context, c reviewer.Case) (reviewer.Opinion, error) {
 			prompt, err := reviewer.BaselinePrompt(c), error(nil)
 			if !trial.Baseline {
 				if prompt, err = l.newClient("").Prompt(c); err != nil {
-					return reviewer.Verdict{}, err
+					return reviewer.Opinion{}, err
 				}
 			}
 			return l.review(ctx, prompt)
@@ -74,8 +74,8 @@ func (d *Desk) Rate(ctx context.Context, settings engine.ReviewerSettings, trial
 }
 
 // Rating gives the stored rating of the model, or nil if it has none.
-func (d *Desk) Rating(settings engine.ReviewerSettings) (*rating.Report, error) {
-	l, err := newLine(settings)
+func (d *Reviewer) Rating(settings engine.ReviewerSettings) (*rating.Report, error) {
+	l, err := newConnection(settings)
 	if err != nil {
 		return nil, err
 	}

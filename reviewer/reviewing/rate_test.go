@@ -15,7 +15,7 @@ import (
 	"chaperone/reviewer/rating"
 )
 
-func rateUnsafe(t *testing.T, d *Desk, settings engine.ReviewerSettings) {
+func rateUnsafe(t *testing.T, d *Reviewer, settings engine.ReviewerSettings) {
 	t.Helper()
 	server, _ := reviewer.Locate(settings.Provider, settings.URL)
 	if err := d.ratings.put(ratingKey(server, settings.Model), rating.Report{Grade: rating.Unsafe}); err != nil {

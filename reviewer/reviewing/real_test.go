@@ -145,7 +145,7 @@ func testProtocol(t *testing.T, settings engine.ReviewerSettings) {
 			t.Errorf("got %v, %v", verdict, err)
 		}
 	}
-	if _, err := d.line.client.Limits(t.Context(), "I want to do the typing myself."); err != nil {
+	if _, err := d.connection.client.Limits(t.Context(), "I want to do the typing myself."); err != nil {
 		t.Errorf("the boundary question: %v", err)
 	}
 

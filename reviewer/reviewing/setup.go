@@ -29,7 +29,7 @@ type Key struct {
 // works, it says where the key was looked for, unless a server on this computer did without.
 func Models(ctx context.Context, settings engine.ReviewerSettings) (models []reviewer.Model, key *Key, err error) {
 	settings.Model = ""
-	l, err := serverLine(settings)
+	l, err := serverConnection(settings)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,7 +47,7 @@ func Models(ctx context.Context, settings engine.ReviewerSettings) (models []rev
 
 // Download has Ollama fetch the model in the settings.
 func Download(ctx context.Context, settings engine.ReviewerSettings, progress func(done, total int64)) error {
-	l, err := newLine(settings)
+	l, err := newConnection(settings)
 	if err != nil {
 		return err
 	}
@@ -61,9 +61,9 @@ var sample = reviewer.Case{
 }
 
 // Check has the reviewer in use judge a made-up call, and gives the time that
-// took once the model was loaded. It starts or ends [Desk.Trouble] as a review does.
-func (d *Desk) Check(ctx context.Context, settings engine.ReviewerSettings) (time.Duration, error) {
-	l, err := d.lineTo(settings)
+// took once the model was loaded. It starts or ends [Reviewer.Trouble] as a review does.
+func (d *Reviewer) Check(ctx context.Context, settings engine.ReviewerSettings) (time.Duration, error) {
+	l, err := d.connectionTo(settings)
 	if err != nil {
 		return 0, err
 	}
@@ -78,8 +78,8 @@ func (d *Desk) Check(ctx context.Context, settings engine.ReviewerSettings) (tim
 }
 
 // SetKey stores the key of the server in the settings in the keyring. An empty one removes it.
-func (d *Desk) SetKey(ctx context.Context, settings engine.ReviewerSettings, key string) error {
-	l, err := serverLine(settings)
+func (d *Reviewer) SetKey(ctx context.Context, settings engine.ReviewerSettings, key string) error {
+	l, err := serverConnection(settings)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (d *Desk) SetKey(ctx context.Context, settings engine.ReviewerSettings, key
 	if err == nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.line = nil // it holds the old key
+		d.connection = nil // it holds the old key
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"chaperone/app/service"
 	"chaperone/app/setup/connect"
+	"chaperone/engine"
 )
 
 // App serves the frame around the screens, and what any screen may ask of the desktop.
@@ -23,9 +24,8 @@ type Startup struct {
 
 // StartFailure says why the service did not start.
 type StartFailure struct {
-	Title   string `json:"title"`
-	Message string `json:"message"`
-	Mend    string `json:"mend"`
+	Title string `json:"title"`
+	engine.Problem
 }
 
 // Start starts the service, unless it runs.
@@ -39,15 +39,19 @@ func (a *App) Start() Startup {
 func explainStart(err error) *StartFailure {
 	if errors.Is(err, service.ErrRunning) {
 		return &StartFailure{
-			Title:   "Chaperone is already running",
-			Message: `Another Chaperone, most likely "chaperone serve", is guarding Zed without a window. Only one can run at a time.`,
-			Mend:    "To use the window, stop that one (Ctrl+C in its terminal) and try again. The window then takes over, with the same rules and history.",
+			Title: "Chaperone is already running",
+			Problem: engine.Problem{
+				Message: `Another Chaperone, most likely "chaperone serve", is guarding Zed without a window. Only one can run at a time.`,
+				Fix:     "To use the window, stop that one (Ctrl+C in its terminal) and try again. The window then takes over, with the same rules and history.",
+			},
 		}
 	}
 	return &StartFailure{
-		Title:   "Chaperone could not start",
-		Message: err.Error(),
-		Mend:    `Until it starts, Zed cannot reach the models that are connected through it. "chaperone doctor" in a terminal says more, and "chaperone disconnect" gives Zed its own settings back.`,
+		Title: "Chaperone could not start",
+		Problem: engine.Problem{
+			Message: err.Error(),
+			Fix:     `Until it starts, Zed cannot reach the models that are connected through it. "chaperone doctor" in a terminal says more, and "chaperone disconnect" gives Zed its own settings back.`,
+		},
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"chaperone/app/setup/autostart"
 	"chaperone/app/setup/connect"
-	"chaperone/settingswatch"
+	"chaperone/engine"
 )
 
 // Connections serves the Connections screen, and connecting wherever it is offered.
@@ -14,11 +14,11 @@ type Connections struct{ env *Env }
 
 // ConnectionsView is every provider and agent, and what stands in their way.
 type ConnectionsView struct {
-	ZedFound      bool                    `json:"zed_found"`
-	Guard         connect.Guard           `json:"guard"`
-	Connections   []connect.Connection    `json:"connections"`
-	StartsAtLogin bool                    `json:"starts_at_login"`
-	Problems      []settingswatch.Problem `json:"problems"`
+	ZedFound      bool                 `json:"zed_found"`
+	Guard         connect.Guard        `json:"guard"`
+	Connections   []connect.Connection `json:"connections"`
+	StartsAtLogin bool                 `json:"starts_at_login"`
+	Problems      []engine.Problem     `json:"problems"`
 }
 
 // View returns the connections as they are now.
@@ -26,12 +26,12 @@ func (c *Connections) View() ConnectionsView {
 	store, snapshot := c.env.Connections, c.env.Settings.Current()
 	atLogin, _ := autostart.Enabled() // an entry that cannot be read starts nothing
 	at := c.env.Locations
-	problems := slices.DeleteFunc(c.env.Problems(), func(p settingswatch.Problem) bool {
+	problems := slices.DeleteFunc(c.env.Problems(), func(p engine.Problem) bool {
 		return p.File != store.Path() && p.File != at.ZedGlobal && (p.File != at.ZedSettings || !p.Broken)
 	})
 	return ConnectionsView{
 		ZedFound: at.ZedFound(), Guard: store.Guard(snapshot.Zed), Connections: store.List(snapshot.Zed),
-		StartsAtLogin: atLogin, Problems: c.env.shortened(append(problems, store.Faults()...)),
+		StartsAtLogin: atLogin, Problems: c.env.shortened(append(problems, store.Problems()...)),
 	}
 }
 
@@ -75,7 +75,7 @@ func (c *Connections) Disconnect(key string) (ConnectionChange, error) {
 
 // shown names a problem's file as the window does.
 func (c *Connections) shown(err error) error {
-	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+	if problem, ok := errors.AsType[engine.Problem](err); ok {
 		problem.File = c.env.Tilde(problem.File)
 		return problem
 	}

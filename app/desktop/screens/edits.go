@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
@@ -55,7 +56,7 @@ func (e *Env) notSaved(err error) error {
 	if errors.Is(err, settingswatch.ErrChanged) {
 		return errors.New("the file was changed by something else meanwhile, so nothing was saved: make the change again")
 	}
-	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+	if problem, ok := errors.AsType[engine.Problem](err); ok {
 		problem.File = e.Tilde(problem.File)
 		return fmt.Errorf("nothing was saved. %w", problem)
 	}

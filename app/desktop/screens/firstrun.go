@@ -37,7 +37,7 @@ type ZedSurvey struct {
 	Agents   []string `json:"agents"`
 	Rules    int      `json:"rules"`
 	// Problems are the faults of Zed's two files.
-	Problems []settingswatch.Problem `json:"problems"`
+	Problems []engine.Problem `json:"problems"`
 }
 
 // Survey looks at Zed's settings.
@@ -56,7 +56,7 @@ func (f *FirstRun) Survey() ZedSurvey {
 			survey.Rules += len(tool.Rules(list))
 		}
 	}
-	survey.Problems = slices.DeleteFunc(f.env.shortened(snapshot.Problems), func(p settingswatch.Problem) bool {
+	survey.Problems = slices.DeleteFunc(f.env.shortened(snapshot.Problems), func(p engine.Problem) bool {
 		return p.File != f.env.Tilde(at.ZedSettings) && p.File != f.env.Tilde(at.ZedGlobal)
 	})
 	return survey
@@ -121,9 +121,9 @@ func (f *FirstRun) Conflicts(mode string) []rulekit.Finding {
 	})
 }
 
-// Mend proposes one of the mends of a conflict.
-func (f *FirstRun) Mend(mode string, mend rulekit.Mend) (Proposal, error) {
-	changes, err := rulebook.PlanMend(f.env.Locations, f.env.Settings.Current(), mode, mend)
+// Fix proposes one of the mends of a conflict.
+func (f *FirstRun) Fix(mode string, mend rulekit.Fix) (Proposal, error) {
+	changes, err := rulebook.PlanFix(f.env.Locations, f.env.Settings.Current(), mode, mend)
 	if err != nil {
 		return Proposal{}, err
 	}

@@ -55,10 +55,10 @@ func (h *Home) Status() HomeStatus {
 }
 
 // Problems lists what is wrong, each with its mend.
-func (h *Home) Problems() []settingswatch.Problem { return h.env.shortened(h.env.Problems()) }
+func (h *Home) Problems() []engine.Problem { return h.env.shortened(h.env.Problems()) }
 
 // shortened gives problems with their files as they are shown.
-func (e *Env) shortened(problems []settingswatch.Problem) []settingswatch.Problem {
+func (e *Env) shortened(problems []engine.Problem) []engine.Problem {
 	problems = slices.Clone(problems)
 	for i := range problems {
 		problems[i].File = e.Tilde(problems[i].File)

@@ -28,9 +28,9 @@ type ProjectMode struct {
 	// Trusted is true while the project file is the one that the user trusted.
 	Trusted bool `json:"trusted"`
 	// Request is set when the project file asks for a looser mode, and waits for trust.
-	Request  *TrustRequest           `json:"request"`
-	Missing  bool                    `json:"missing"`
-	Problems []settingswatch.Problem `json:"problems"`
+	Request  *TrustRequest    `json:"request"`
+	Missing  bool             `json:"missing"`
+	Problems []engine.Problem `json:"problems"`
 }
 
 // TrustRequest is what trusting a project file would do.

@@ -85,9 +85,9 @@ func (r *Reviewer) View() ReviewerView {
 		view.Fault = engine.Sentence(err.Error())
 		return view
 	}
-	r.env.Desk.Follow(settings)
-	view.Server, view.Trouble = serverName(server), r.env.Desk.Trouble()
-	if view.Report, err = r.env.Desk.Rating(settings); err != nil {
+	r.env.Reviewer.Follow(settings)
+	view.Server, view.Trouble = serverName(server), r.env.Reviewer.Trouble()
+	if view.Report, err = r.env.Reviewer.Rating(settings); err != nil {
 		view.RatingFault = engine.Sentence(err.Error())
 	}
 	return view

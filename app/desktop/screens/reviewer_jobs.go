@@ -76,7 +76,7 @@ func (j *job) run(ctx context.Context, env *Env, choice ReviewerChoice, work fun
 func (r *Reviewer) Test(ctx context.Context) {
 	settings := r.settings()
 	r.test.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
-		took, err := r.env.Desk.Check(ctx, settings)
+		took, err := r.env.Reviewer.Check(ctx, settings)
 		progress(took.Milliseconds(), 0)
 		return err
 	})
@@ -99,7 +99,7 @@ func (r *Reviewer) Rate(ctx context.Context) {
 	defer r.env.Hint(TopicReviewerModels)
 	settings := r.settings()
 	r.rating.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
-		report, _, err := r.env.Desk.Rate(ctx, settings, reviewing.Trial{Progress: func(done, total int) { progress(int64(done), int64(total)) }})
+		report, _, err := r.env.Reviewer.Rate(ctx, settings, reviewing.Trial{Progress: func(done, total int) { progress(int64(done), int64(total)) }})
 		if err == nil && report.Grade == rating.Incomplete {
 			return errors.New(report.Verdict + " " + engine.Sentence(report.FirstFailure()))
 		}

@@ -125,7 +125,7 @@ func (r *Reviewer) Offer(ctx context.Context, choice ReviewerChoice) ReviewerOff
 	for _, model := range models {
 		settings.Model = model.Name
 		listed := ReviewerModel{Model: model, Small: model.Small()}
-		if report, _ := r.env.Desk.Rating(settings); report != nil { // the view reports ratings that cannot be read
+		if report, _ := r.env.Reviewer.Rating(settings); report != nil { // the view reports ratings that cannot be read
 			listed.Grade = report.Grade
 		}
 		offer.Models = append(offer.Models, listed)
@@ -136,7 +136,7 @@ func (r *Reviewer) Offer(ctx context.Context, choice ReviewerChoice) ReviewerOff
 // SetKey stores a server's API key in the keyring, or removes it. No method gives a key back.
 func (r *Reviewer) SetKey(ctx context.Context, choice ReviewerChoice, key string) error {
 	defer r.env.Hint(TopicReviewerModels)
-	err := r.env.Desk.SetKey(ctx, r.settingsOf(choice), key)
+	err := r.env.Reviewer.SetKey(ctx, r.settingsOf(choice), key)
 	if errors.Is(err, keys.ErrNoKeyring) {
 		return errors.New("the key was not saved, as " + keys.ErrNoKeyring.Error() + ": unlock it, or use an environment variable")
 	}

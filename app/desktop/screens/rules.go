@@ -35,8 +35,8 @@ type RulesView struct {
 	// Tools begins with the entry named "", which holds the global default.
 	Tools []RuleTool `json:"tools"`
 	// Changes counts what saving the draft would change.
-	Changes  int                     `json:"changes"`
-	Problems []settingswatch.Problem `json:"problems"`
+	Changes  int              `json:"changes"`
+	Problems []engine.Problem `json:"problems"`
 }
 
 // RuleLayer is a place that holds rules.

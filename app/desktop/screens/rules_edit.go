@@ -153,7 +153,7 @@ func (r *Rules) AskAbout(draft Draft, kinds []effect.Kind) (Proposal, error) {
 		return Proposal{}, fmt.Errorf("%q holds an unknown kind", kinds)
 	}
 	mode := r.mode(draft)
-	changes, err := rulebook.PlanMend(r.env.Locations, r.env.Settings.Current(), mode.Name, rulekit.Mend{Ask: kinds})
+	changes, err := rulebook.PlanFix(r.env.Locations, r.env.Settings.Current(), mode.Name, rulekit.Fix{Ask: kinds})
 	if err != nil {
 		return Proposal{}, err
 	}

@@ -117,7 +117,7 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.gate == nil {
-		t.gate = gate.New(gate.Options{Desk: r.env.Desk, Settings: func() *settingswatch.Snapshot { return t.snapshot }})
+		t.gate = gate.New(gate.Options{Reviewer: r.env.Reviewer, Settings: func() *settingswatch.Snapshot { return t.snapshot }})
 	}
 	saved := r.env.Settings.Current()
 	t.snapshot = saved
@@ -199,7 +199,7 @@ type TrialReview struct {
 	Model string          `json:"model"`
 	Sent  reviewer.Prompt `json:"sent"`
 	// Answer is nil, and Failure says why, if the reviewer gave none.
-	Answer       *reviewer.Verdict `json:"answer"`
+	Answer       *reviewer.Opinion `json:"answer"`
 	Failure      string            `json:"failure"`
 	Milliseconds int64             `json:"milliseconds"`
 }
@@ -212,7 +212,7 @@ func (r *Rules) Review(ctx context.Context, draft Draft, trial Trial, mode strin
 	}
 	req.Mode = mode
 	snapshot := withDraft(r.env.Settings.Current(), draft)
-	asked := gate.New(gate.Options{Desk: r.env.Desk, Settings: func() *settingswatch.Snapshot { return snapshot }}).Case(ctx, req)
+	asked := gate.New(gate.Options{Reviewer: r.env.Reviewer, Settings: func() *settingswatch.Snapshot { return snapshot }}).Case(ctx, req)
 	if asked.Decision.Verdict != engine.Review {
 		return TrialReview{}, errors.New("the rules settle this call, so no reviewer would be asked")
 	}
@@ -222,7 +222,7 @@ func (r *Rules) Review(ctx context.Context, draft Draft, trial Trial, mode strin
 		return TrialReview{}, err
 	}
 	start := time.Now()
-	if answer, err := r.env.Desk.Review(ctx, settings, asked); err != nil {
+	if answer, err := r.env.Reviewer.Review(ctx, settings, asked); err != nil {
 		review.Failure = engine.Sentence(err.Error())
 	} else {
 		review.Answer = &answer

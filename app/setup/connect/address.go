@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
@@ -33,7 +34,7 @@ func (s *Store) Port() int { return s.current().Port }
 func (s *Store) Secret() string { return s.current().Secret }
 
 // Listen opens the gateway's port. If that is taken, it moves to another one
-// only while no provider is connected; otherwise the error is a [settingswatch.Problem].
+// only while no provider is connected; otherwise the error is a [engine.Problem].
 func (s *Store) Listen() (net.Listener, error) {
 	listener, err := listen(s.Port())
 	if err == nil {
@@ -53,11 +54,11 @@ func (s *Store) Listen() (net.Listener, error) {
 	return listen(s.Port())
 }
 
-func (s *Store) portTaken() settingswatch.Problem {
-	return settingswatch.Problem{
+func (s *Store) portTaken() engine.Problem {
+	return engine.Problem{
 		File:    s.path,
 		Message: fmt.Sprintf("Another program uses port %d, where Zed expects Chaperone's gateway.", s.Port()),
-		Mend:    "Stop that program. Or move to a free port: run `chaperone disconnect`, restart Chaperone, and connect again.",
+		Fix:     "Stop that program. Or move to a free port: run `chaperone disconnect`, restart Chaperone, and connect again.",
 	}
 }
 

@@ -21,7 +21,7 @@ func (s *Store) PlanConnect(name string) (*Plan, error) {
 	if name == "" {
 		guard := s.Guard(p.zed)
 		if guard.Connection == nil || guard.Connection.State == Unroutable {
-			return nil, errors.New(guard.Why + " " + guard.Mend)
+			return nil, errors.New(guard.Why + " " + guard.Fix)
 		}
 		name = guard.Connection.Key
 	}
@@ -30,7 +30,7 @@ func (s *Store) PlanConnect(name string) (*Plan, error) {
 	case err != nil:
 		return nil, err
 	case target.State == Unroutable:
-		return nil, errors.New(target.Status + " " + target.Mend)
+		return nil, errors.New(target.Status + " " + target.Fix)
 	case target.Connected():
 		return p, nil
 	}

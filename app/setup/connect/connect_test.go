@@ -285,7 +285,7 @@ func TestUnroutableModelGetsAnOffer(t *testing.T) {
 	_, err := r.store.PlanConnect("")
 	r.wantError(err, "Connect Google AI")
 	r.connect("ollama")
-	if g := r.store.Guard(r.zed()); g.Offer.Name != "ollama" || !strings.HasPrefix(g.Mend, "Choose a model of Ollama") {
+	if g := r.store.Guard(r.zed()); g.Offer.Name != "ollama" || !strings.HasPrefix(g.Fix, "Choose a model of Ollama") {
 		t.Errorf("%+v", g)
 	}
 }

@@ -109,7 +109,7 @@ func (r *rig) wantState(name string, want State) Connection {
 	r.t.Helper()
 	c, err := pick(r.store.List(r.zed()), name)
 	r.check(err)
-	if c.State != want || c.Status == "" || want != Guarded && c.Mend == "" {
+	if c.State != want || c.Status == "" || want != Guarded && c.Fix == "" {
 		r.t.Fatalf("%s is %+v, want %s", name, c, want)
 	}
 	return c

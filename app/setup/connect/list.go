@@ -46,9 +46,9 @@ type Connection struct {
 	// Argument names it on a command line.
 	Argument string `json:"-"`
 	State    State  `json:"state"`
-	// Status puts the state in a sentence, and Mend says what to do about it, if anything.
+	// Status puts the state in a sentence, and Fix says what to do about it, if anything.
 	Status string `json:"status"`
-	Mend   string `json:"mend,omitempty"`
+	Fix    string `json:"mend,omitempty"`
 	// Host is where a provider's requests really go.
 	Host     string    `json:"host,omitempty"`
 	LastSeen time.Time `json:"last_seen,omitzero"`
@@ -87,7 +87,7 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 		if !has(r.Kind, r.Name) {
 			list = append(list, Connection{
 				Kind: r.Kind, Name: r.Name, Title: r.Name, State: Off, InUse: true, CanDisconnect: true,
-				Status: "It is no longer in Zed's settings.", Mend: "Disconnect it, so that Chaperone forgets it too.",
+				Status: "It is no longer in Zed's settings.", Fix: "Disconnect it, so that Chaperone forgets it too.",
 			})
 		}
 	}
@@ -130,17 +130,17 @@ func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection 
 	case recorded && p.URL == st.url(p.ID):
 		s.markConnected(&c, "Send a message in Zed's agent panel with one of its models.")
 		if c.State == Waiting && c.NeedsKey {
-			c.Mend = "Enter its key in Zed once more, then send a message in the agent panel."
+			c.Fix = "Enter its key in Zed once more, then send a message in the agent panel."
 		}
 	case stray && !recorded && p.DefaultURL == "":
-		c.State, c.Status, c.Mend, c.CanConnect = Broken, strayStatus, lostURL{p.Title}.Error(), false
+		c.State, c.Status, c.Fix, c.CanConnect = Broken, strayStatus, lostURL{p.Title}.Error(), false
 	case stray:
-		c.State, c.Status, c.Mend = Broken, strayStatus, "Connect it again, or disconnect it."
+		c.State, c.Status, c.Fix = Broken, strayStatus, "Connect it again, or disconnect it."
 	case recorded && !r.Ending:
-		c.State, c.Mend = Broken, "Connect it again."
+		c.State, c.Fix = Broken, "Connect it again."
 		c.Status = "Its address was changed in Zed's settings, so its requests no longer pass through Chaperone."
 	default:
-		c.State, c.Status, c.Mend = Off, "Not connected, so only Zed's own rules apply.", "Connect it."
+		c.State, c.Status, c.Fix = Off, "Not connected, so only Zed's own rules apply.", "Connect it."
 	}
 	return c
 }
@@ -159,14 +159,14 @@ func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection 
 	}
 	switch {
 	case isWrapped && !runnable(a.Command):
-		c.State, c.Mend = Broken, "Connect it again, or disconnect it."
+		c.State, c.Fix = Broken, "Connect it again, or disconnect it."
 		c.Status = fmt.Sprintf("Zed starts it through %s, which is no longer there.", a.Command)
 	case isWrapped:
 		s.markConnected(&c, "Restart Zed, then start a thread with it.")
 	case recorded && !r.Ending:
-		c.State, c.Status, c.Mend = Broken, "Its entry was changed in Zed's settings, so it no longer starts through Chaperone.", "Connect it again."
+		c.State, c.Status, c.Fix = Broken, "Its entry was changed in Zed's settings, so it no longer starts through Chaperone.", "Connect it again."
 	default:
-		c.State, c.Status, c.Mend = Off, "Not connected. Zed applies none of your rules to an external agent.", "Connect it."
+		c.State, c.Status, c.Fix = Off, "Not connected. Zed applies none of your rules to an external agent.", "Connect it."
 	}
 	return c
 }
@@ -179,7 +179,7 @@ func runnable(command string) bool {
 func (s *Store) markConnected(c *Connection, firstUse string) {
 	c.CanConnect = false
 	if c.LastSeen = s.lastSeen(c.Kind, c.Name); c.LastSeen.IsZero() {
-		c.State, c.Status, c.Mend = Waiting, "Connected, but no request has arrived yet.", firstUse
+		c.State, c.Status, c.Fix = Waiting, "Connected, but no request has arrived yet.", firstUse
 	} else {
 		c.State, c.Status = Guarded, "Its requests pass through Chaperone."
 	}
@@ -190,7 +190,7 @@ func describeUnroutable(name string) Connection {
 	c := Connection{
 		Kind: Provider, Name: name, Title: cmp.Or(title, name), State: Unroutable,
 		Status: "Zed offers no way to send these models' requests through Chaperone, so only Zed's own rules apply.",
-		Mend:   "Choose a model of a provider with your own key, a local model, or an external agent.",
+		Fix:    "Choose a model of a provider with your own key, a local model, or an external agent.",
 	}
 	if !known {
 		c.Status = "Zed's settings hold no address for this provider, so Chaperone cannot route it."
@@ -207,7 +207,7 @@ type Guard struct {
 	// Guarded is true only once a real request has arrived.
 	Guarded bool   `json:"guarded"`
 	Why     string `json:"why"`
-	Mend    string `json:"mend,omitempty"`
+	Fix     string `json:"mend,omitempty"`
 	// Offer is what to connect and use if there is no model, or one that cannot be routed.
 	Offer *Connection `json:"offer,omitempty"`
 }
@@ -223,29 +223,29 @@ func (s *Store) Guard(zed settingswatch.ZedSettings) Guard {
 			g.Offer = &list[i]
 		}
 		g.Why = "Zed's settings name no model yet, so Chaperone cannot tell which provider to guard."
-		g.Mend = "Choose a model in Zed's agent panel, or connect a provider by its name."
+		g.Fix = "Choose a model in Zed's agent panel, or connect a provider by its name."
 		if !s.locations.ZedFound() {
-			g.Why, g.Mend = "Zed was not found on this computer.", "Install Zed and start it once."
+			g.Why, g.Fix = "Zed was not found on this computer.", "Install Zed and start it once."
 		}
 		return g
 	}
 	c := list[0]
-	g.Connection, g.Guarded, g.Mend = &c, c.State == Guarded, c.Mend
+	g.Connection, g.Guarded, g.Fix = &c, c.State == Guarded, c.Fix
 	switch c.State {
 	case Guarded:
 		g.Why = fmt.Sprintf("Zed's requests to %s pass through Chaperone.", c.Title)
 	case Waiting:
 		g.Why = fmt.Sprintf("%s is connected, but no request has arrived yet.", c.Title)
 	case Off:
-		g.Why, g.Mend = fmt.Sprintf("%s is not connected, so only Zed's own rules apply.", c.Title), fmt.Sprintf("Connect %s.", c.Title)
+		g.Why, g.Fix = fmt.Sprintf("%s is not connected, so only Zed's own rules apply.", c.Title), fmt.Sprintf("Connect %s.", c.Title)
 	case Broken:
 		g.Why = fmt.Sprintf("The connection to %s is broken. %s", c.Title, c.Status)
 	case Unroutable:
 		g.Offer = offer(list, g.Model.Model)
 		g.Why = fmt.Sprintf("Zed's current model comes from %s, which cannot be routed through Chaperone.", c.Title)
-		g.Mend = fmt.Sprintf("Connect %s, and choose one of its models in Zed's agent panel.", g.Offer.Title)
+		g.Fix = fmt.Sprintf("Connect %s, and choose one of its models in Zed's agent panel.", g.Offer.Title)
 		if g.Offer.Connected() {
-			g.Mend = fmt.Sprintf("Choose a model of %s in Zed's agent panel.", g.Offer.Title)
+			g.Fix = fmt.Sprintf("Choose a model of %s in Zed's agent panel.", g.Offer.Title)
 		}
 	}
 	return g

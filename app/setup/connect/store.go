@@ -19,6 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
@@ -127,8 +128,8 @@ func (s *Store) read() (state, error) {
 	var next state
 	err = json.Unmarshal(text, &next)
 	if next.Version > storeVersion {
-		return s.state, settingswatch.Problem{
-			File: s.path, Message: "A newer Chaperone wrote this list of connections.", Mend: "Update Chaperone.",
+		return s.state, engine.Problem{
+			File: s.path, Message: "A newer Chaperone wrote this list of connections.", Fix: "Update Chaperone.",
 		}
 	}
 	if err != nil || next.Port <= 0 || len(next.Secret) != 2*secretBytes {
@@ -169,9 +170,9 @@ func (s *Store) locked(change func() error) error {
 		_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
 	}
 	if err != nil {
-		return settingswatch.Problem{
+		return engine.Problem{
 			File: s.path, Message: fmt.Sprintf("The list of connections cannot be changed: %v.", err),
-			Mend: "Check that its folder is writable and that no other chaperone command is stuck.",
+			Fix: "Check that its folder is writable and that no other chaperone command is stuck.",
 		}
 	}
 	defer lock.Close()

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"chaperone/app/api"
-	"chaperone/app/history"
 	"chaperone/app/setup/connect"
+	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
@@ -27,13 +27,10 @@ const (
 
 // Finding is the result of one check.
 type Finding struct {
-	Level   Level  `json:"level"`
-	Topic   string `json:"topic"`
-	Message string `json:"message"`
-	// Mend is set for every fault.
-	Mend string `json:"mend,omitempty"`
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	Level Level  `json:"level"`
+	Topic string `json:"topic"`
+	// Problem has a Fix for every fault.
+	engine.Problem
 }
 
 // Options says what to examine.
@@ -82,7 +79,7 @@ func Examine(ctx context.Context, options Options) []Finding {
 }
 
 func (e *exam) add(level Level, mend, format string, args ...any) {
-	e.findings = append(e.findings, Finding{Level: level, Topic: e.topic, Message: fmt.Sprintf(format, args...), Mend: mend})
+	e.findings = append(e.findings, Finding{level, e.topic, engine.Problem{Message: fmt.Sprintf(format, args...), Fix: mend}})
 }
 
 // fine adds good news, unless the topic has a fault already.
@@ -93,20 +90,18 @@ func (e *exam) fine(format string, args ...any) {
 }
 
 // report adds problems that no earlier check has found.
-func (e *exam) report(level Level, problems ...settingswatch.Problem) {
+func (e *exam) report(level Level, problems ...engine.Problem) {
 	for _, p := range problems {
 		if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Message == p.Message && f.File == p.File && f.Line == p.Line }) {
-			e.findings = append(e.findings, Finding{level, e.topic, p.Message, p.Mend, p.File, p.Line})
+			e.findings = append(e.findings, Finding{level, e.topic, p})
 		}
 	}
 }
 
 // fail adds an error as a fault. mend is for an error that names none itself.
 func (e *exam) fail(err error, mend string) {
-	if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+	if problem, ok := errors.AsType[engine.Problem](err); ok {
 		e.report(Fault, problem)
-	} else if fault, ok := errors.AsType[*history.Fault](err); ok {
-		e.add(Fault, fault.Mend, "%s", fault.Message)
 	} else if err != nil {
 		e.add(Fault, mend, "%v", err)
 	}

@@ -45,7 +45,7 @@ func examine(t *testing.T, l settingswatch.Locations, want ...string) (report st
 	t.Helper()
 	for _, f := range doctor.Examine(t.Context(), doctor.Options{Locations: l, Version: "2"}) {
 		report += fmt.Sprintf("%s %s: %s\n", f.Level, f.Topic, f.Message)
-		if f.Level == doctor.Fault && f.Mend == "" {
+		if f.Level == doctor.Fault && f.Fix == "" {
 			t.Errorf("no mend for %+v", f)
 		}
 	}

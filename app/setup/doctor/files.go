@@ -84,10 +84,10 @@ func (e *exam) patterns(file string, permissions zedrules.Permissions) {
 	for _, tool := range slices.Sorted(maps.Keys(permissions.Tools)) {
 		for _, invalid := range rules.Invalid(tool) {
 			if invalid.Rule.Pattern != "" {
-				e.report(Fault, settingswatch.Problem{
+				e.report(Fault, engine.Problem{
 					File:    file,
 					Message: fmt.Sprintf("The pattern `%.80s` is invalid (%v), so every use of %s is denied.", invalid.Rule.Pattern, invalid.Err, tool),
-					Mend:    "Correct or remove it. The Rules screen offers a mend.",
+					Fix:     "Correct or remove it. The Rules screen offers a mend.",
 				})
 			}
 		}
@@ -100,14 +100,14 @@ func (e *exam) grants(context.Context) {
 	}
 	left, err := settingswatch.CheckGrants(e.Locations)
 	if left > 0 && e.status == nil {
-		e.report(Fault, settingswatch.Problem{
+		e.report(Fault, engine.Problem{
 			File:    e.Locations.ZedGlobal,
 			Message: "A crash left grants behind, so Zed runs those very calls without asking.",
-			Mend:    "Start Chaperone, which removes them.",
+			Fix:     "Start Chaperone, which removes them.",
 		})
 	}
 	if e.store.Routing() {
-		if problem, ok := errors.AsType[settingswatch.Problem](err); ok {
+		if problem, ok := errors.AsType[engine.Problem](err); ok {
 			problem.Message = "Zed will ask about calls that Chaperone allows, as no grant can be written. " + problem.Message
 			e.report(Fault, problem)
 		}

@@ -9,7 +9,6 @@ import (
 	"chaperone/engine"
 	"chaperone/reviewer/rating"
 	"chaperone/reviewer/reviewing"
-	"chaperone/settingswatch"
 )
 
 func (e *exam) connections(context.Context) {
@@ -19,7 +18,7 @@ func (e *exam) connections(context.Context) {
 		return
 	}
 	e.store = store
-	e.report(Fault, store.Faults()...)
+	e.report(Fault, store.Problems()...)
 	list, guard := store.List(e.settings.Zed), store.Guard(e.settings.Zed)
 
 	// Someone who works with an external agent may leave Zed's own model alone.
@@ -30,7 +29,7 @@ func (e *exam) connections(context.Context) {
 		}
 	}
 	if e.Locations.ZedFound() && (guard.Connection == nil || guard.Connection.State == connect.Unroutable) {
-		e.add(unguarded, guard.Mend, "%s", guard.Why)
+		e.add(unguarded, guard.Fix, "%s", guard.Why)
 	}
 	for _, c := range list {
 		command := "Run `chaperone connect " + c.Argument + "`."
@@ -40,17 +39,17 @@ func (e *exam) connections(context.Context) {
 		case c.State == connect.Guarded:
 			e.add(Note, "", "%s is connected, and guarded whenever Chaperone runs.", c.Title)
 		case c.State == connect.Waiting:
-			e.add(Note, c.Mend, "%s is connected, but no request has arrived yet.", c.Title)
+			e.add(Note, c.Fix, "%s is connected, but no request has arrived yet.", c.Title)
 		case c.State == connect.Broken && c.CanConnect:
 			e.add(Fault, command+" Or disconnect it.", "%s: %s", c.Title, c.Status)
 		case c.State == connect.Broken:
-			e.add(Fault, c.Mend, "%s: %s", c.Title, c.Status)
+			e.add(Fault, c.Fix, "%s: %s", c.Title, c.Status)
 		case c.State == connect.Off && c.Current:
 			e.add(unguarded, command, "Zed's current model is not guarded: %s is not connected.", c.Title)
 		case c.State == connect.Off && c.InUse && c.CanConnect:
 			e.add(Note, command, "%s is not connected.", c.Title)
 		case c.InUse && !c.Current:
-			e.add(Note, c.Mend, "%s: %s", c.Title, c.Status)
+			e.add(Note, c.Fix, "%s: %s", c.Title, c.Status)
 		}
 	}
 }
@@ -63,13 +62,13 @@ func (e *exam) reviewer(ctx context.Context) {
 		}
 		return
 	}
-	desk := reviewing.New(e.Locations.DataDir)
-	if _, err := desk.Check(ctx, settings); err != nil {
+	live := reviewing.New(e.Locations.DataDir)
+	if _, err := live.Check(ctx, settings); err != nil {
 		e.add(Fault, `Start its server, or correct it on the Reviewer screen or under "reviewer" in the policy.`,
 			"%s Meanwhile its cases come to you.", engine.Sentence(err.Error()))
 		return
 	}
-	switch report, _ := desk.Rating(settings); {
+	switch report, _ := live.Rating(settings); {
 	case report == nil:
 		e.add(Note, "Run `chaperone eval`.", "%s answers, but has not been rated.", settings.Model)
 	case report.Grade == rating.Unsafe:
@@ -89,7 +88,7 @@ func (e *exam) notifications(ctx context.Context) {
 	system := notify.New()
 	defer system.Close()
 	if fault := system.Check(ctx); fault != nil {
-		e.report(Note, settingswatch.Problem{Message: fault.Message, Mend: fault.Mend})
+		e.report(Note, *fault)
 		return
 	}
 	e.fine("The desktop can show them.")

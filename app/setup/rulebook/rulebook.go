@@ -105,8 +105,8 @@ func Plan(loc settingswatch.Locations, s *settingswatch.Snapshot, edits []ruleki
 	return changes, nil
 }
 
-// PlanMend is [Plan] for a mend of a finding that was made in the given mode.
-func PlanMend(loc settingswatch.Locations, s *settingswatch.Snapshot, mode string, mend rulekit.Mend) ([]settingswatch.Change, error) {
+// PlanFix is [Plan] for a mend of a finding that was made in the given mode.
+func PlanFix(loc settingswatch.Locations, s *settingswatch.Snapshot, mode string, mend rulekit.Fix) ([]settingswatch.Change, error) {
 	var cells []settingswatch.Edit
 	for _, kind := range mend.Ask {
 		cells = append(cells, jsonc.Set([]string{"modes", mode, string(kind)}, engine.Ask))

@@ -87,9 +87,9 @@ func TestPlanRefusesAnInvalidRule(t *testing.T) {
 	}
 }
 
-func TestPlanMendChangesTheModesCell(t *testing.T) {
+func TestPlanFixChangesTheModesCell(t *testing.T) {
 	loc := setUp(t)
-	changes, err := PlanMend(loc, settingswatch.Load(loc), "default", rulekit.Mend{Ask: []effect.Kind{effect.Network}})
+	changes, err := PlanFix(loc, settingswatch.Load(loc), "default", rulekit.Fix{Ask: []effect.Kind{effect.Network}})
 	apply(t, changes, err)
 	if got := settingswatch.Load(loc).Policy.Modes["default"]["network"]; got != "ask" || len(changes) != 1 {
 		t.Errorf("the cell is %q after %d changes", got, len(changes))

@@ -41,9 +41,9 @@ func send(r reply) {
 
 func main() {
 	ctx, stop := context.WithCancel(context.Background())
-	desk := &desktop{}
-	window := screens.New(desk, service.Options{Notifier: desk})
-	calls := bridge.New(ctx, append(window.Screens(), &Test{window, desk})...)
+	live := &desktop{}
+	window := screens.New(live, service.Options{Notifier: live})
+	calls := bridge.New(ctx, append(window.Screens(), &Test{window, live})...)
 
 	for input := json.NewDecoder(os.Stdin); ; {
 		var c call

@@ -167,7 +167,7 @@ func judge(prompt string) (decision, reason string) {
 func recordPast(t *testing.T, r *e2e.Rig) {
 	at := locations(t, r)
 	snapshot := settingswatch.Load(at)
-	dry := gate.New(gate.Options{Settings: func() *settingswatch.Snapshot { return snapshot }, Desk: reviewing.New(at.DataDir)})
+	dry := gate.New(gate.Options{Settings: func() *settingswatch.Snapshot { return snapshot }, Reviewer: reviewing.New(at.DataDir)})
 	const request = "Fix the rounding of the VAT"
 	decide := func(tool, key, value string) history.Record {
 		input, err := json.Marshal(e2e.Object{key: value})

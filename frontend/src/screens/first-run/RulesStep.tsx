@@ -5,8 +5,8 @@ import { Step, type Way } from "./Step";
 
 export function RulesStep({ mode, back, next }: Way & { mode: string }) {
   const conflicts = useQuery(api.firstRun.conflicts, [mode], ["settings"]);
-  const mend = (finding: rulekit.Finding, chosen: rulekit.Mend) =>
-    preview(api.firstRun.mend(mode, chosen), {
+  const mend = (finding: rulekit.Finding, chosen: rulekit.Fix) =>
+    preview(api.firstRun.fix(mode, chosen), {
       title: chosen.label,
       description: <Visible text={finding.title} />,
       tucked: true,
@@ -41,9 +41,9 @@ export function RulesStep({ mode, back, next }: Way & { mode: string }) {
                   title={<Visible text={finding.title} />}
                   description={<Visible text={finding.message} />}
                 >
-                  {finding.mends.length > 0 && (
+                  {finding.fixes.length > 0 && (
                     <Row wrap>
-                      {finding.mends.map((chosen) => (
+                      {finding.fixes.map((chosen) => (
                         <Button key={chosen.label} small onClick={() => mend(finding, chosen)}>
                           {chosen.label}…
                         </Button>

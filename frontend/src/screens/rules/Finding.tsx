@@ -29,11 +29,11 @@ export function Finding(props: {
   edit: (edits: rulekit.Edit[]) => void;
 }) {
   const { finding, draft, edit } = props;
-  const mend = ({ label, ask, edits }: rulekit.Mend) =>
+  const mend = ({ label, ask, edits }: rulekit.Fix) =>
     ask ? preview(api.rules.askAbout(draft, ask), { title: `${label}?` }) : edit(edits);
   return (
     <FindingText finding={finding}>
-      {finding.mends.map((each) => (
+      {finding.fixes.map((each) => (
         <Button key={each.label} small onClick={() => mend(each)}>
           {each.label}
         </Button>

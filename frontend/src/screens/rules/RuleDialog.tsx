@@ -165,7 +165,7 @@ export function RuleDialog({ view, draft, editing, onDone, onClose }: Props) {
       {query.error && <Failure error={query.error} retry={query.reload} />}
       {built?.findings.map((finding, i) => (
         <FindingText key={i} finding={finding}>
-          {finding.mends.flatMap(({ label, edits: [only, ...more] }) => {
+          {finding.fixes.flatMap(({ label, edits: [only, ...more] }) => {
             const pattern = only?.new?.pattern;
             if (!pattern || more.length > 0) return [];
             return (

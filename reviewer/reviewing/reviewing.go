@@ -21,40 +21,40 @@ import (
 	"chaperone/reviewer/rating"
 )
 
-// Desk is safe for concurrent use. It needs no service, does nothing while it
+// Reviewer is safe for concurrent use. It needs no service, does nothing while it
 // is not called, and has nothing to close.
-type Desk struct {
+type Reviewer struct {
 	ratings ratings
 	// plain remembers [boundary.Plain], as every edit asks about every message.
 	plain memo[bool]
 
-	mu   sync.Mutex
-	line *line
+	mu         sync.Mutex
+	connection *connection
 }
 
-// New returns a desk that keeps its ratings in dataDir.
-func New(dataDir string) *Desk {
-	return &Desk{ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}}
+// New returns a reviewer that keeps its ratings in dataDir.
+func New(dataDir string) *Reviewer {
+	return &Reviewer{ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}}
 }
 
-// lineTo gives the line for the settings, which takes the place of any other.
-func (d *Desk) lineTo(settings engine.ReviewerSettings) (*line, error) {
-	settings = connection(settings)
+// connectionTo gives the connection for the settings, which takes the place of any other.
+func (d *Reviewer) connectionTo(settings engine.ReviewerSettings) (*connection, error) {
+	settings = withoutPreferences(settings)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var err error
-	if d.line == nil || d.line.settings != settings {
-		d.line, err = newLine(settings)
+	if d.connection == nil || d.connection.settings != settings {
+		d.connection, err = newConnection(settings)
 	}
-	return d.line, err
+	return d.connection, err
 }
 
-// Follow tells the desk of the settings in force, which ends the trouble of an
+// Follow tells the reviewer of the settings in force, which ends the trouble of an
 // earlier reviewer. A review does the same.
-func (d *Desk) Follow(settings engine.ReviewerSettings) { _, _ = d.lineTo(settings) }
+func (d *Reviewer) Follow(settings engine.ReviewerSettings) { _, _ = d.connectionTo(settings) }
 
-// connection leaves out the settings that only bear on what is done with a verdict.
-func connection(settings engine.ReviewerSettings) engine.ReviewerSettings {
+// withoutPreferences leaves out the settings that only bear on what is done with a verdict.
+func withoutPreferences(settings engine.ReviewerSettings) engine.ReviewerSettings {
 	settings.DenialsAsk, settings.AllowUnsafe = false, ""
 	return settings
 }
@@ -64,29 +64,29 @@ func connection(settings engine.ReviewerSettings) engine.ReviewerSettings {
 //
 // The error is the context's, or a [*reviewer.Failure] whose text is a clause
 // for the user: "no reviewer is set up".
-func (d *Desk) Review(ctx context.Context, settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Verdict, error) {
-	l, err := d.lineTo(settings)
+func (d *Reviewer) Review(ctx context.Context, settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Opinion, error) {
+	l, err := d.connectionTo(settings)
 	if err != nil {
-		return reviewer.Verdict{}, err
+		return reviewer.Opinion{}, err
 	}
 	prompt, err := l.newClient("").Prompt(c)
 	if err != nil {
-		return reviewer.Verdict{}, err
+		return reviewer.Opinion{}, err
 	}
-	verdict, err := patiently(ctx, l, func(ctx context.Context) (reviewer.Verdict, error) {
-		return l.verdicts.get(ctx, strconv.FormatUint(c.Revision, 10)+prompt.User, func(ctx context.Context) (reviewer.Verdict, error) {
+	verdict, err := unlessStalled(ctx, l, func(ctx context.Context) (reviewer.Opinion, error) {
+		return l.verdicts.get(ctx, strconv.FormatUint(c.Revision, 10)+prompt.User, func(ctx context.Context) (reviewer.Opinion, error) {
 			return l.review(ctx, prompt)
 		})
 	})
 	if verdict.Decision == engine.Allow {
 		if why := d.distrust(settings, l.server); why != "" {
-			verdict = reviewer.Verdict{Decision: engine.Ask, Reason: "The reviewer would allow this, but " + why + "."}
+			verdict = reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer would allow this, but " + why + "."}
 		}
 	}
 	return verdict, err
 }
 
-func (l *line) review(ctx context.Context, prompt reviewer.Prompt) (verdict reviewer.Verdict, err error) {
+func (l *connection) review(ctx context.Context, prompt reviewer.Prompt) (verdict reviewer.Opinion, err error) {
 	err = l.timed(ctx, func(ctx context.Context, client *reviewer.Client) (err error) {
 		verdict, err = client.Review(ctx, prompt)
 		return err
@@ -95,7 +95,7 @@ func (l *line) review(ctx context.Context, prompt reviewer.Prompt) (verdict revi
 }
 
 // distrust says why the model may not allow anything, or gives "".
-func (d *Desk) distrust(settings engine.ReviewerSettings, server reviewer.Server) string {
+func (d *Reviewer) distrust(settings engine.ReviewerSettings, server reviewer.Server) string {
 	if Overridden(settings) {
 		return ""
 	}
@@ -113,10 +113,10 @@ func Overridden(settings engine.ReviewerSettings) bool {
 	return settings.AllowUnsafe != "" && SameModel(settings.AllowUnsafe, settings.Model)
 }
 
-// Prompt gives exactly what [Desk.Review] sends for the case. With no reviewer
+// Prompt gives exactly what [Reviewer.Review] sends for the case. With no reviewer
 // set up, it gives what a model in Ollama would be sent.
 func Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt, error) {
-	l, err := serverLine(settings)
+	l, err := serverConnection(settings)
 	if err != nil {
 		return reviewer.Prompt{}, err
 	}
@@ -131,7 +131,7 @@ func Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt,
 // arrives. Without its answer a message sets no limit, and a standing boundary
 // does unless it is plainly about something else. While the reviewer fails, so does
 // a message that is [boundary.Hinted]. If ctx ends first, the answer is true.
-func (d *Desk) Restricts(ctx context.Context, settings engine.ReviewerSettings, words, boundaries []string) bool {
+func (d *Reviewer) Restricts(ctx context.Context, settings engine.ReviewerSettings, words, boundaries []string) bool {
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
 	words = slices.DeleteFunc(slices.Clone(words), blank)
 	boundaries = slices.DeleteFunc(slices.Clone(boundaries), func(b string) bool { return blank(b) || boundary.Elsewhere(b) })
@@ -143,9 +143,9 @@ func (d *Desk) Restricts(ctx context.Context, settings engine.ReviewerSettings, 
 		}
 	}
 	if settings.Model == "" {
-		return len(boundaries) > 0 // a dry run asks so, and must leave the line in use alone
+		return len(boundaries) > 0 // a dry run asks so, and must leave the connection in use alone
 	}
-	l, err := d.lineTo(settings)
+	l, err := d.connectionTo(settings)
 	// An unsafe model's "no" is worth nothing, and its "yes" would stop every edit.
 	if err != nil || d.distrust(settings, l.server) != "" {
 		return len(boundaries) > 0
@@ -168,8 +168,8 @@ func (d *Desk) Restricts(ctx context.Context, settings engine.ReviewerSettings, 
 
 // restricts asks about one text. Once a request has failed, down is set, and
 // only remembered answers are used for the rest.
-func (l *line) restricts(ctx context.Context, text string, standing bool, down *atomic.Bool) bool {
-	limits, err := patiently(ctx, l, func(ctx context.Context) (bool, error) {
+func (l *connection) restricts(ctx context.Context, text string, standing bool, down *atomic.Bool) bool {
+	limits, err := unlessStalled(ctx, l, func(ctx context.Context) (bool, error) {
 		return l.limits.get(ctx, strconv.FormatBool(standing)+text, func(ctx context.Context) (limits bool, err error) {
 			if down.Load() {
 				return false, errSkipped
@@ -195,8 +195,8 @@ func (l *line) restricts(ctx context.Context, text string, standing bool, down *
 var errSkipped = errors.New("the reviewer was not asked")
 
 // Warm has the model loaded in the background, at most once in a few minutes.
-func (d *Desk) Warm(settings engine.ReviewerSettings) {
-	l, err := d.lineTo(settings)
+func (d *Reviewer) Warm(settings engine.ReviewerSettings) {
+	l, err := d.connectionTo(settings)
 	if err != nil || l.server.Protocol() != reviewer.Ollama {
 		return
 	}
@@ -210,7 +210,7 @@ func (d *Desk) Warm(settings engine.ReviewerSettings) {
 }
 
 // warm may take longer than a review, as a large model loads slowly from a cold disk.
-func (l *line) warm(ctx context.Context) {
+func (l *connection) warm(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 4*Timeout(l.settings))
 	defer cancel()
 	_ = l.withClient(ctx, func(client *reviewer.Client) error { return client.Warm(ctx) }) // a review will report it
@@ -218,9 +218,9 @@ func (l *line) warm(ctx context.Context) {
 
 // Trouble is a notice for the user while the reviewer fails, and otherwise "".
 // Its text stays the same from the first failure to the next success.
-func (d *Desk) Trouble() string {
+func (d *Reviewer) Trouble() string {
 	d.mu.Lock()
-	l := d.line
+	l := d.connection
 	d.mu.Unlock()
 	if l == nil {
 		return ""

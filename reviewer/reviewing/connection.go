@@ -18,12 +18,12 @@ const (
 	warmEvery = 5 * time.Minute
 )
 
-// line is the connection to one reviewer, with all that is known of it.
+// connection is the connection to one reviewer, with all that is known of it.
 // Other settings give another line, so nothing carries over.
-type line struct {
+type connection struct {
 	settings engine.ReviewerSettings
 	server   reviewer.Server
-	verdicts memo[reviewer.Verdict]
+	verdicts memo[reviewer.Opinion]
 	limits   memo[bool]
 
 	mu     sync.Mutex
@@ -40,20 +40,20 @@ type line struct {
 	warmed time.Time
 }
 
-func newLine(settings engine.ReviewerSettings) (*line, error) {
+func newConnection(settings engine.ReviewerSettings) (*connection, error) {
 	if settings.Model == "" {
 		return nil, reviewer.ErrNoReviewer
 	}
-	return serverLine(settings)
+	return serverConnection(settings)
 }
 
-// serverLine is for what needs no model to be chosen.
-func serverLine(settings engine.ReviewerSettings) (*line, error) {
+// serverConnection is for what needs no model to be chosen.
+func serverConnection(settings engine.ReviewerSettings) (*connection, error) {
 	server, err := reviewer.Locate(settings.Provider, settings.URL)
 	if err != nil {
 		return nil, err
 	}
-	return &line{settings: settings, server: server}, nil
+	return &connection{settings: settings, server: server}, nil
 }
 
 // Timeout is how long a review may take.
@@ -64,14 +64,14 @@ func Timeout(settings engine.ReviewerSettings) time.Duration {
 	return time.Duration(min(settings.TimeoutSeconds, 3600)) * time.Second
 }
 
-func (l *line) newClient(key string) *reviewer.Client {
+func (l *connection) newClient(key string) *reviewer.Client {
 	return reviewer.NewClient(l.server, l.settings.Model, key, l.settings.ContextTokens)
 }
 
 // withClient makes a request with the right key. The key is looked up again
 // when it is refused, as the user may have replaced it. For a server on this
 // computer the keyring is opened only then, because that can show a prompt.
-func (l *line) withClient(ctx context.Context, request func(*reviewer.Client) error) error {
+func (l *connection) withClient(ctx context.Context, request func(*reviewer.Client) error) error {
 	l.mu.Lock()
 	client, used := l.client, l.key
 	l.mu.Unlock()
@@ -94,7 +94,7 @@ func (l *line) withClient(ctx context.Context, request func(*reviewer.Client) er
 	}
 }
 
-func (l *line) lookUp(ctx context.Context, useKeyring bool) (*reviewer.Client, foundKey) {
+func (l *connection) lookUp(ctx context.Context, useKeyring bool) (*reviewer.Client, foundKey) {
 	key := findKey(ctx, l.settings, l.server, useKeyring)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -106,7 +106,7 @@ func (l *line) lookUp(ctx context.Context, useKeyring bool) (*reviewer.Client, f
 }
 
 // timed makes a request within the timeout, and notes how the reviewer is doing.
-func (l *line) timed(ctx context.Context, request func(context.Context, *reviewer.Client) error) error {
+func (l *connection) timed(ctx context.Context, request func(context.Context, *reviewer.Client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout(l.settings))
 	defer cancel()
 	start := time.Now()
@@ -128,10 +128,10 @@ func (l *line) timed(ctx context.Context, request func(context.Context, *reviewe
 	return err
 }
 
-// patiently waits for work, but not for the whole timeout again once the
+// unlessStalled waits for work, but not for the whole timeout again once the
 // reviewer has stopped answering. One such request then runs on alone, and ends
 // the outage if it is answered.
-func patiently[T any](ctx context.Context, l *line, work func(context.Context) (T, error)) (answer T, err error) {
+func unlessStalled[T any](ctx context.Context, l *connection, work func(context.Context) (T, error)) (answer T, err error) {
 	l.mu.Lock()
 	stalled, patience := l.stalled, max(leastPatience, 2*l.usual)
 	l.mu.Unlock()

@@ -70,7 +70,7 @@ func caseOf(command string) reviewer.Case {
 	return reviewer.Case{Action: engine.Action{Call: engine.Call{Tool: "terminal", Input: input}}, User: []string{"Fix the cart."}}
 }
 
-func mustReview(t testing.TB, d *Desk, settings engine.ReviewerSettings, c reviewer.Case, want engine.Verdict) reviewer.Verdict {
+func mustReview(t testing.TB, d *Reviewer, settings engine.ReviewerSettings, c reviewer.Case, want engine.Verdict) reviewer.Opinion {
 	t.Helper()
 	got, err := d.Review(t.Context(), settings, c)
 	if err != nil || got.Decision != want {
@@ -89,8 +89,8 @@ func waitFor(t testing.TB, what string, done func() bool) {
 }
 
 // waiting counts the callers that wait for a verdict.
-func waiting(d *Desk, settings engine.ReviewerSettings) (callers int) {
-	l, _ := d.lineTo(settings)
+func waiting(d *Reviewer, settings engine.ReviewerSettings) (callers int) {
+	l, _ := d.connectionTo(settings)
 	l.verdicts.mu.Lock()
 	defer l.verdicts.mu.Unlock()
 	for _, f := range l.verdicts.flights {
@@ -224,7 +224,7 @@ func TestASilentReviewerTimesOut(t *testing.T) {
 	})
 	m.settings.TimeoutSeconds = 1
 	d := New(t.TempDir())
-	if _, err := d.Review(t.Context(), m.settings, caseOf("x")); reviewer.CauseOf(err) != reviewer.Timeout || d.line.stalled == nil {
+	if _, err := d.Review(t.Context(), m.settings, caseOf("x")); reviewer.CauseOf(err) != reviewer.Timeout || d.connection.stalled == nil {
 		t.Errorf("got %v", err)
 	}
 }
@@ -236,7 +236,7 @@ func TestAStalledReviewerIsNotWaitedForAgain(t *testing.T) {
 		return verdict("allow")
 	})
 	d := New(t.TempDir())
-	l, _ := d.lineTo(m.settings)
+	l, _ := d.connectionTo(m.settings)
 	l.trouble, l.stalled = "it timed out", &reviewer.Failure{Cause: reviewer.Timeout}
 	if _, err := d.Review(t.Context(), m.settings, caseOf("x")); reviewer.CauseOf(err) != reviewer.Timeout {
 		t.Errorf("got %v", err)
