@@ -26,6 +26,8 @@ type Action struct {
 	// Shell is the program that runs terminal commands, such as "fish" or
 	// "powershell". Empty means a POSIX shell.
 	Shell string `json:"shell,omitempty"`
+	// Remote is true if the way in can tell that the roots are on another computer.
+	Remote bool `json:"remote,omitempty"`
 	// MayBe lists the "mcp:server:tool" keys that Tool might stand for, when a
 	// bare name could not be mapped with certainty. Their rules only tighten.
 	MayBe []string `json:"may_be,omitempty"`

@@ -126,6 +126,9 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 	if where.steering != "" && f.verdict == Allow {
 		f.raise(finding{Ask, StepProtected, where.steering, nil})
 	}
+	if part.Unchecked != "" {
+		f.raise(finding{Ask, StepInput, Sentence(part.Unchecked), nil})
+	}
 	if where.checkout != "" {
 		f.raise(finding{Deny, StepCheckout, where.checkout, nil})
 	}

@@ -110,9 +110,12 @@ func (r Release) Unavoidable() bool { return r.Sandbox || r.Prompts && r.Grant =
 
 // Grant is a short-lived permission for one call.
 type Grant struct {
-	// Tool is the key in Zed's settings.
+	// Tool is the key in Zed's settings. It is empty in a grant that only widens the sandbox.
 	Tool string `json:"tool"`
 	// Texts are the exact strings that Zed will match. With none, as for an MCP
 	// tool, the grant is the tool's default.
 	Texts []string `json:"texts,omitempty"`
+	// Hosts and WritePaths are added to Zed's sandbox_permissions.
+	Hosts      []string `json:"hosts,omitempty"`
+	WritePaths []string `json:"write_paths,omitempty"`
 }

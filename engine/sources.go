@@ -7,6 +7,10 @@ type Sources struct {
 	Config Config
 	// Zed holds Zed's merged rules, without grants.
 	Zed zedrules.Permissions
+	// Sandbox holds Zed's merged sandbox_permissions, without grants.
+	Sandbox Sandbox
+	// QuietNTFS is true if warn_ntfs_grants is turned off there.
+	QuietNTFS bool
 	// PrivateFiles are the globs that the user added to Zed's private_files.
 	PrivateFiles []string
 	// ZedUserDefaults names the tools whose default is set above

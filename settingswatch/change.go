@@ -9,6 +9,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/policy"
+	"chaperone/settingswatch/zed"
 )
 
 // Edit is one edit of a settings file. It changes no byte outside itself, and new
@@ -63,9 +65,9 @@ func (l Locations) PlanPolicy(edits ...Edit) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	r := report{file: l.Policy}
-	readPolicy(&r, change.After)
-	for _, problem := range r.problems {
+	r := jsonc.Report{File: l.Policy}
+	policy.Read(&r, change.After)
+	for _, problem := range r.Problems {
 		if problem.Broken {
 			return Change{}, problem
 		}
@@ -122,7 +124,7 @@ func (c Change) Apply() error {
 		return c.write(c.After)
 	}
 	// Zed goes on with the last text that it read when a file disappears.
-	if name := filepath.Base(c.Path); name == zedGlobalName || name == zedSettingsName {
+	if name := filepath.Base(c.Path); name == zed.GlobalName || name == zed.SettingsName {
 		if err := c.write([]byte(placeholder)); err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"chaperone/settingswatch/policy"
 )
 
 // childHome tells a test that it runs as its own child process, and in which home.
@@ -116,7 +118,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 
 func TestProjectFileThatWouldBlockIsNotOpened(t *testing.T) {
 	root := t.TempDir()
-	check(t, syscall.Mkfifo(filepath.Join(root, ProjectFile), 0o600))
+	check(t, syscall.Mkfifo(filepath.Join(root, policy.ProjectFile), 0o600))
 	project, problems := new(Projects).Read(root)
 	if wantProblem(t, problems, 0, "not an ordinary file"); project.Unread == "" {
 		t.Error("the project counts as read")

@@ -11,6 +11,7 @@ import (
 
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 // grantMark is a key, unknown to Zed, in each object that is a grant. Its value
@@ -33,7 +34,7 @@ var toolsPath = []string{"agent", "tool_permissions", "tools"}
 // splitGrants separates a file into what the user wrote and the grants in it.
 // A text that cannot be parsed is returned as it is.
 func splitGrants(path string, file content) (own content, grants []grantKey) {
-	if filepath.Base(path) == zedGlobalName && bytes.Contains(file.text, []byte(grantMark)) {
+	if filepath.Base(path) == zed.GlobalName && bytes.Contains(file.text, []byte(grantMark)) {
 		root, _ := jsonc.Parse(file.text)
 		items, _ := grantItems(root, nil, &grants)
 		file.text = jsonc.Cut(file.text, items)

@@ -14,6 +14,7 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
+	"chaperone/settingswatch/jsonc"
 )
 
 const (
@@ -283,12 +284,12 @@ func writeGrants(path string, wanted []grantKey) (found []grantKey, err error) {
 
 // strandedGrants reports a file that holds grants but cannot be parsed, so that they cannot be removed.
 func strandedGrants(path string, file content) error {
-	r := report{file: path}
+	r := jsonc.Report{File: path}
 	if strings.Contains(string(file.text), grantMark) {
-		r.parse(file.text)
+		r.Parse(file.text)
 	}
-	if r.broken {
-		return r.problems[0]
+	if r.Broken {
+		return r.Problems[0]
 	}
 	return nil
 }

@@ -16,6 +16,8 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
+	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 func openGrants(t testing.TB, l Locations) *Grants {
@@ -38,11 +40,11 @@ func terminal(texts ...string) engine.Grant { return engine.Grant{Tool: "termina
 // zedSays is Zed's verdict from global_settings.json, grants included.
 func zedSays(t testing.TB, l Locations, tool, input string) zedrules.Mode {
 	t.Helper()
-	r := report{}
+	r := jsonc.Report{}
 	text, _ := os.ReadFile(l.ZedGlobal)
-	layers := readZedGlobal(&r, text)
-	if r.broken {
-		t.Fatalf("%v in\n%s", r.problems, text)
+	layers := zed.ReadGlobal(&r, text)
+	if r.Broken {
+		t.Fatalf("%v in\n%s", r.Problems, text)
 	}
 	return zedrules.Compile(layers[0].Permissions).Decide(tool, []string{input}).Mode
 }
@@ -105,7 +107,7 @@ func TestAddingAndSplittingGrantsAreInverse(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		own, found := splitGrants(zedGlobalName, contentOf(granted))
+		own, found := splitGrants(zed.GlobalName, contentOf(granted))
 		if string(own.text) != text || len(found) != len(keys) || slices.ContainsFunc(keys, func(k grantKey) bool { return !slices.Contains(found, k) }) {
 			t.Fatalf("%s\nsplits into %q and %q", granted, own.text, found)
 		}

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
+
+	"chaperone/settingswatch/policy"
+	"chaperone/settingswatch/zed"
 )
 
 const lastGoodVersion = 1
@@ -11,9 +14,9 @@ const lastGoodVersion = 1
 // lastGood is the stored form of the last good versions, by file. It holds what
 // was read from the files and not their text, which may contain keys.
 type lastGood struct {
-	Version  int                   `json:"version"`
-	Policies map[string]Policy     `json:"policies"`
-	Zed      map[string][]zedLayer `json:"zed"`
+	Version  int                            `json:"version"`
+	Policies map[string]policy.Policy       `json:"policies"`
+	Zed      map[string][]zed.LayerSettings `json:"zed"`
 }
 
 func (l *loader) lastGoodPath() string { return filepath.Join(l.locations.DataDir, "last-good.json") }
@@ -33,7 +36,7 @@ func (l *loader) recall() {
 
 // remember stores the last good versions, if they have changed.
 func (l *loader) remember() error {
-	stored := lastGood{Version: lastGoodVersion, Policies: map[string]Policy{}, Zed: map[string][]zedLayer{}}
+	stored := lastGood{Version: lastGoodVersion, Policies: map[string]policy.Policy{}, Zed: map[string][]zed.LayerSettings{}}
 	l.policy.remember(stored.Policies)
 	l.global.remember(stored.Zed)
 	l.settings.remember(stored.Zed)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"chaperone/engine"
+	"chaperone/settingswatch/zed"
 )
 
 // ZedDirEnv names the variable that overrides where Zed's settings are looked
@@ -22,7 +23,7 @@ type Locations struct {
 	// Temp lists the folders for scratch files.
 	Temp []string
 
-	// ZedDir holds ZedSettings (settings.json) and ZedGlobal (global_settings.json).
+	// ZedDir holds zed.Settings (settings.json) and ZedGlobal (global_settings.json).
 	ZedDir, ZedSettings, ZedGlobal string
 	// ZedData is where Zed keeps the agents that it installs.
 	ZedData string
@@ -104,15 +105,15 @@ func locate(goos, home string, getenv func(string) string) Locations {
 	}
 	l.Temp = slices.DeleteFunc(l.Temp, func(dir string) bool { return dir == "" })
 
-	zed := inUse(installs)
+	used := inUse(installs)
 	if dir := folder(ZedDirEnv); dir != "" {
-		zed.config = dir
+		used.config = dir
 		if filepath.Base(dir) == "config" { // the layout under --user-data-dir
-			zed.data = filepath.Dir(dir)
+			used.data = filepath.Dir(dir)
 		}
 	}
-	l.ZedDir, l.ZedData = zed.config, zed.data
-	l.ZedSettings, l.ZedGlobal = filepath.Join(l.ZedDir, zedSettingsName), filepath.Join(l.ZedDir, zedGlobalName)
+	l.ZedDir, l.ZedData = used.config, used.data
+	l.ZedSettings, l.ZedGlobal = filepath.Join(l.ZedDir, zed.SettingsName), filepath.Join(l.ZedDir, zed.GlobalName)
 	for _, other := range installs {
 		if other.config != l.ZedDir && !slices.Contains(l.OtherZedDirs, other.config) {
 			l.OtherZedDirs = append(l.OtherZedDirs, other.config)
@@ -130,7 +131,7 @@ func locate(goos, home string, getenv func(string) string) Locations {
 
 // inUse picks the first installation with a settings file, else the first with a folder.
 func inUse(installs []zedInstall) zedInstall {
-	for _, name := range []string{zedSettingsName, "."} {
+	for _, name := range []string{zed.SettingsName, "."} {
 		for _, install := range installs {
 			if exists(filepath.Join(install.config, name)) {
 				return install
@@ -149,7 +150,7 @@ func (l Locations) Machine() engine.Machine {
 	zedDirs := append([]string{l.ZedDir}, l.OtherZedDirs...)
 	own := []string{filepath.Dir(l.Policy), l.Policy, l.DataDir, filepath.Dir(l.Socket)}
 	for _, dir := range zedDirs {
-		own = append(own, filepath.Join(dir, zedGlobalName))
+		own = append(own, filepath.Join(dir, zed.GlobalName))
 	}
 	// A settings file that is kept among dotfiles steers Zed from there.
 	if target := resolve(l.ZedSettings); filepath.Dir(target) != resolve(l.ZedDir) {

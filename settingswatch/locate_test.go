@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"chaperone/settingswatch/zed"
 )
 
 func TestLocateOn(t *testing.T) {
@@ -56,7 +58,7 @@ func TestMachineListsTheTargetsOfSymlinks(t *testing.T) {
 		check(t, os.Symlink(filepath.Join(dotfiles, filepath.Base(path)), path))
 	}
 	m := l.Machine()
-	for name, list := range map[string][]string{"policy.json": m.OwnState, zedGlobalName: m.OwnState, zedSettingsName: m.ZedDirs} {
+	for name, list := range map[string][]string{"policy.json": m.OwnState, zed.GlobalName: m.OwnState, zed.SettingsName: m.ZedDirs} {
 		if !slices.Contains(list, filepath.ToSlash(filepath.Join(dotfiles, name))) {
 			t.Errorf("the target of %s is not in %q", name, list)
 		}

@@ -4,13 +4,15 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/engine"
+	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/policy"
+	"chaperone/settingswatch/zed"
 )
 
 func TestPolicyReadsLikeStandardJSON(t *testing.T) {
@@ -20,11 +22,11 @@ func TestPolicyReadsLikeStandardJSON(t *testing.T) {
 		"artifact_stores": null, "boundaries": ["Never push."], "ask_in": "zed", "ask_timeout_seconds": 60,
 		"tool_permissions": {"tools": {"terminal": {"always_confirm": [{"pattern": "^git\\s+push", "case_sensitive": true}]}}},
 		"reviewer": {"provider": "ollama", "url": "http://127.0.0.1:11434", "model": "m", "timeout_seconds": 30}}`
-	var want Policy
+	var want policy.Policy
 	check(t, json.Unmarshal([]byte(text), &want))
-	r := report{}
-	if diff := cmp.Diff(want, readPolicy(&r, []byte(text))); diff != "" || len(r.problems) > 0 {
-		t.Error(diff, r.problems)
+	r := jsonc.Report{}
+	if diff := cmp.Diff(want, policy.Read(&r, []byte(text))); diff != "" || len(r.Problems) > 0 {
+		t.Error(diff, r.Problems)
 	}
 }
 
@@ -62,10 +64,10 @@ func TestPolicyFaults(t *testing.T) {
 		{`"mode": "bypass"`, "locked", false},
 	} {
 		t.Run(c.member, func(t *testing.T) {
-			r := report{}
-			policy := readPolicy(&r, []byte("{\n"+c.member+"}"))
-			if wantProblem(t, r.problems, 2, c.words); r.broken != c.broken {
-				t.Errorf("broken is %v", r.broken)
+			r := jsonc.Report{}
+			policy := policy.Read(&r, []byte("{\n"+c.member+"}"))
+			if wantProblem(t, r.Problems, 2, c.words); r.Broken != c.broken {
+				t.Errorf("broken is %v", r.Broken)
 			}
 			if c.words == "counts as deny" && policy.Modes["auto"]["network"] != engine.Deny {
 				t.Errorf("the cell is %v", policy.Modes)
@@ -74,30 +76,19 @@ func TestPolicyFaults(t *testing.T) {
 	}
 }
 
-func TestEveryPolicyKeyIsDocumented(t *testing.T) {
-	manual := textOf(t, filepath.Join("..", "docs", "files.md"))
-	for prefix, keys := range map[string]reflect.Type{"": reflect.TypeFor[Policy](), "reviewer.": reflect.TypeFor[engine.ReviewerSettings]()} {
-		for key := range fieldsOf(keys) {
-			if !strings.Contains(manual, "`"+prefix+key+"`") {
-				t.Errorf("docs/files.md lacks %s%s", prefix, key)
-			}
-		}
-	}
-}
-
 func TestProjectFilesOnlyTighten(t *testing.T) {
 	root := t.TempDir()
-	save(t, filepath.Join(root, ProjectFile), `{"mode": "plan", "secrets": ["a"], "artifact_stores": ["dist"],
+	save(t, filepath.Join(root, policy.ProjectFile), `{"mode": "plan", "secrets": ["a"], "artifact_stores": ["dist"],
 		"bypass_enabled": true,
 		"tool_permissions": {"default": "allow",
 			"tools": {"terminal": {"always_deny": [{"pattern": "own"}], "always_allow": [{"pattern": "."}]}}}}`)
-	save(t, filepath.Join(root, ProjectZedFile), `{"private_files": ["b"], "context_servers": {"db": {}},`+
+	save(t, filepath.Join(root, zed.ProjectFile), `{"private_files": ["b"], "context_servers": {"db": {}},`+
 		strings.Replace(denying("zed")[1:], `"always_deny"`, `"default": "allow", "always_deny"`, 1))
 	var projects Projects
 	project, problems := projects.Read(root)
 	terminal := project.Rules.Tools["terminal"]
 	if project.Mode != "plan" || strings.Join(project.Secrets, " ") != "a b" || project.ArtifactStores[0] != "dist" || project.Unread != "" ||
-		denied(project.Rules) != "own zed" || terminal.AlwaysDeny[1].Layer != ProjectZedFile ||
+		denied(project.Rules) != "own zed" || terminal.AlwaysDeny[1].Layer != zed.ProjectFile ||
 		project.Rules.Default != "" || terminal.Default != "" || len(terminal.AlwaysAllow) > 0 {
 		t.Errorf("%+v", project)
 	}
@@ -117,7 +108,7 @@ func TestProjectFilesOnlyTighten(t *testing.T) {
 
 func TestProjectFileIsFollowed(t *testing.T) {
 	root := t.TempDir()
-	file := filepath.Join(root, ProjectFile)
+	file := filepath.Join(root, policy.ProjectFile)
 	var projects Projects
 	read := func(text string) engine.Project {
 		save(t, file, text)
@@ -142,7 +133,7 @@ func TestProjectFileIsFollowed(t *testing.T) {
 
 func BenchmarkProjectRead(b *testing.B) {
 	root := b.TempDir()
-	save(b, filepath.Join(root, ProjectZedFile), denying("sudo"))
+	save(b, filepath.Join(root, zed.ProjectFile), denying("sudo"))
 	var projects Projects
 	for b.Loop() {
 		projects.Read(root)

@@ -1,3 +1,5 @@
+// Package settingswatch finds, follows and edits Zed's settings and Chaperone's
+// policy. The packages beneath it know what the files say.
 package settingswatch
 
 import (
@@ -8,12 +10,14 @@ import (
 	"time"
 
 	"chaperone/engine"
+	"chaperone/settingswatch/policy"
+	"chaperone/settingswatch/zed"
 )
 
 // Snapshot is the settings at one moment. It is shared, so it must not be changed.
 type Snapshot struct {
-	Policy  Policy
-	Zed     ZedSettings
+	Policy  policy.Policy
+	Zed     zed.Settings
 	Sources engine.Sources
 	// Problems lists the faults of the three files.
 	Problems []engine.Problem
@@ -33,8 +37,8 @@ func Load(l Locations) *Snapshot {
 // loader holds the three files that make a [Snapshot].
 type loader struct {
 	locations        Locations
-	policy           source[Policy]
-	global, settings source[[]zedLayer]
+	policy           source[policy.Policy]
+	global, settings source[[]zed.LayerSettings]
 	// saved is the stored text of the last good versions.
 	saved []byte
 }
@@ -42,9 +46,9 @@ type loader struct {
 func newLoader(l Locations) *loader {
 	loader := &loader{
 		locations: l,
-		policy:    newSource(l.Policy, readPolicy),
-		global:    newSource(l.ZedGlobal, readZedGlobal),
-		settings:  newSource(l.ZedSettings, readZedSettings),
+		policy:    newSource(l.Policy, policy.Read),
+		global:    newSource(l.ZedGlobal, zed.ReadGlobal),
+		settings:  newSource(l.ZedSettings, zed.ReadSettings),
 	}
 	loader.recall()
 	return loader
@@ -56,13 +60,13 @@ func (l *loader) load(trustMissing bool) (s *Snapshot, again time.Duration) {
 	again = max(l.policy.refresh(now, trustMissing), l.global.refresh(now, trustMissing), l.settings.refresh(now, trustMissing))
 
 	s = &Snapshot{Policy: l.policy.value, Problems: slices.Concat(l.policy.problems(), l.settings.problems(), l.global.problems())}
-	s.Policy.ToolPermissions = labelled(s.Policy.ToolPermissions, PolicyLayer)
-	s.Zed = mergeZed(slices.Concat(l.global.value, l.settings.value), l.locations.OS, s.Policy)
+	s.Policy.ToolPermissions = zed.Labelled(s.Policy.ToolPermissions, policy.Layer)
+	s.Zed = zed.Merge(slices.Concat(l.global.value, l.settings.value), l.locations.OS, s.Policy.ZedChannel, s.Policy.ZedProfile)
 	s.Sources = engine.Sources{
 		Config:          s.Policy.Config,
 		Zed:             s.Zed.Permissions,
 		PrivateFiles:    s.Zed.PrivateFiles,
-		ZedUserDefaults: s.Zed.userDefaults(),
+		ZedUserDefaults: s.Zed.UserDefaults(),
 		Unread:          cmp.Or(l.policy.unread(), l.settings.unread(), l.global.unread()),
 		Machine:         l.locations.Machine(),
 	}

@@ -15,7 +15,7 @@ const emptyWait = 2 * time.Second
 // source follows one file, and keeps its last good version.
 type source[T any] struct {
 	path  string
-	parse func(*report, []byte) T
+	parse func(*jsonc.Report, []byte) T
 
 	// value is the last good version if good is set, and otherwise what an empty file gives.
 	value T
@@ -23,12 +23,12 @@ type source[T any] struct {
 
 	read       bool
 	last       content
-	found      report
+	found      jsonc.Report
 	emptySince time.Time
 }
 
-func newSource[T any](path string, parse func(*report, []byte) T) source[T] {
-	return source[T]{path: path, parse: parse, value: parse(&report{file: path}, nil)}
+func newSource[T any](path string, parse func(*jsonc.Report, []byte) T) source[T] {
+	return source[T]{path: path, parse: parse, value: parse(&jsonc.Report{File: path}, nil)}
 }
 
 // refresh reads the file again. If that has just lost its content, nothing
@@ -37,7 +37,7 @@ func newSource[T any](path string, parse func(*report, []byte) T) source[T] {
 func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Duration) {
 	file, err := readFile(s.path)
 	if err != nil {
-		s.read, s.found = false, report{problems: []engine.Problem{ReadProblem(s.path, err)}, broken: true}
+		s.read, s.found = false, jsonc.Report{Problems: []engine.Problem{ReadProblem(s.path, err)}, Broken: true}
 		return 0
 	}
 	own, _ := splitGrants(s.path, file)
@@ -57,8 +57,8 @@ func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Durati
 		}
 	}
 	s.emptySince = time.Time{}
-	s.read, s.last, s.found = true, own, report{file: s.path}
-	if value := s.parse(&s.found, own.text); !s.found.broken {
+	s.read, s.last, s.found = true, own, jsonc.Report{File: s.path}
+	if value := s.parse(&s.found, own.text); !s.found.Broken {
 		// Having no file is no version to fall back on: the first one written may be strict.
 		s.value, s.good = value, !isEmpty(own)
 	}
@@ -69,7 +69,7 @@ func isEmpty(file content) bool { return jsonc.Empty(file.text) }
 
 // unread names the file if it is broken and there is no good version.
 func (s *source[T]) unread() string {
-	if s.found.broken && !s.good {
+	if s.found.Broken && !s.good {
 		return s.path
 	}
 	return ""
@@ -77,7 +77,7 @@ func (s *source[T]) unread() string {
 
 // problems returns the file's faults. The first that breaks it says what applies meanwhile.
 func (s *source[T]) problems() []engine.Problem {
-	problems := slices.Clone(s.found.problems)
+	problems := slices.Clone(s.found.Problems)
 	if i := slices.IndexFunc(problems, func(p engine.Problem) bool { return p.Broken }); i >= 0 && s.good {
 		problems[i].Fix += " Meanwhile the last good version stays in force."
 	} else if i >= 0 {

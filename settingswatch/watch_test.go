@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"chaperone/engine"
+	"chaperone/settingswatch/zed"
 )
 
 func watch(t testing.TB, l Locations) *Watcher {
@@ -76,7 +77,7 @@ func TestEmptiedFileIsBelievedOnlyAfterAWhile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := home(t)
 			save(t, l.ZedSettings, denying("sudo"))
-			s, start := newSource(l.ZedSettings, readZedSettings), time.Now().Add(-time.Hour)
+			s, start := newSource(l.ZedSettings, zed.ReadSettings), time.Now().Add(-time.Hour)
 			s.refresh(start, false)
 			check(t, empty(l.ZedSettings))
 			for _, after := range []time.Duration{0, emptyWait - 1} {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 func TestZedsValuesAreReadAsZedReadsThem(t *testing.T) {
@@ -36,16 +37,16 @@ func TestZedsValuesAreReadAsZedReadsThem(t *testing.T) {
 		{tool(`"allways_deny": []`), `"t":{}`, `Did you mean "always_deny"?`},
 	} {
 		t.Run(c.agent, func(t *testing.T) {
-			r := report{}
-			got, err := jsonc.Marshal(readZedSettings(&r, []byte("{\"agent\":\n{"+c.agent+"}}"))[0].Permissions)
+			r := jsonc.Report{}
+			got, err := jsonc.Marshal(zed.ReadSettings(&r, []byte("{\"agent\":\n{"+c.agent+"}}"))[0].Permissions)
 			check(t, err)
-			if string(got) != c.want && (c.want[0] == '{' || !strings.Contains(string(got), c.want)) || r.broken {
+			if string(got) != c.want && (c.want[0] == '{' || !strings.Contains(string(got), c.want)) || r.Broken {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 			if c.problem != "" {
-				wantProblem(t, r.problems, 2, c.problem)
-			} else if len(r.problems) > 0 {
-				t.Error(r.problems)
+				wantProblem(t, r.Problems, 2, c.problem)
+			} else if len(r.Problems) > 0 {
+				t.Error(r.Problems)
 			}
 		})
 	}
@@ -111,9 +112,9 @@ func TestOtherSettings(t *testing.T) {
 			"openrouter openai http://c.example settings.json OPENROUTER_API_KEY",
 			"myLab two anthropic http://d.example settings.json MY_LAB_TWO_API_KEY",
 		},
-		[]string{"**/*.a", "**/*.b"}, []string{"mcp:a:high"}, "deny", "nu", Model{"openrouter", "n"},
-		[]ContextServer{{"a", true, []string{"t"}}, {"off", false, nil}},
-		[]AgentServer{{"gemini", "registry", "", nil, "settings.json"}, {"own", "custom", "x", []string{"y"}, "settings.json"}},
+		[]string{"**/*.a", "**/*.b"}, []string{"mcp:a:high"}, "deny", "nu", zed.Model{"openrouter", "n"},
+		[]zed.ContextServer{{"a", true, []string{"t"}}, {"off", false, nil}},
+		[]zed.AgentServer{{"gemini", "registry", "", nil, "settings.json"}, {"own", "custom", "x", []string{"y"}, "settings.json"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -60,7 +60,7 @@ func printFindings(cmd *cobra.Command, findings []doctor.Finding) {
 			fmt.Fprintf(out, "       In %s\n", printable.Line(engine.Problem{File: f.File, Line: f.Line}.Place()))
 		}
 		if f.Fix != "" {
-			fmt.Fprintf(out, "       Fix: %s\n", printable.Line(f.Fix))
+			fmt.Fprintf(out, "       Mend: %s\n", printable.Line(f.Fix))
 		}
 	}
 	switch faults {

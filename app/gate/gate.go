@@ -12,6 +12,7 @@ import (
 	"chaperone/reviewer"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
 )
 
 // Options are what a gate works with.
@@ -80,7 +81,7 @@ func (g *Gate) Decide(ctx context.Context, req Request) Result {
 	case ctx.Err() != nil:
 		return g.conclude(c, g.entry(c, d), d, history.Cancelled, "")
 	case d.Verdict == engine.Allow && d.Release.Unavoidable() && req.HandOff != nil,
-		d.Verdict == engine.Ask && (d.Release.Unavoidable() || g.Settings().Policy.AskIn == settingswatch.AskInZed) && canHandOff(c, d):
+		d.Verdict == engine.Ask && (d.Release.Unavoidable() || g.Settings().Policy.AskIn == policy.AskInZed) && canHandOff(c, d):
 		return g.leaveToZed(c, g.entry(c, d), d)
 	case d.Verdict == engine.Allow:
 		return g.conclude(c, g.entry(c, d), d, history.Allowed, "")

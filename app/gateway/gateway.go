@@ -4,7 +4,6 @@
 package gateway
 
 import (
-	"context"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -15,29 +14,13 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/app/gate"
 	"chaperone/app/gateway/wire"
 	"chaperone/app/history"
-	"chaperone/engine"
 	"chaperone/settingswatch"
 )
 
 // MaxRequest is the size of the largest request, in bytes.
 const MaxRequest = 100 << 20
-
-// Gate is what the gateway needs of a [gate.Gate].
-type Gate interface {
-	Decide(context.Context, gate.Request) gate.Result
-	Try(ctx context.Context, request gate.Request, review bool) engine.Decision
-	NoteWords(thread string, words []string)
-	ClosedInZed(record int64, ran bool)
-}
-
-// Grants is what the gateway needs of a [settingswatch.Grants].
-type Grants interface {
-	Add(context.Context, engine.Grant) (remove func(), err error)
-	Covers(engine.Grant) bool
-}
 
 // Options are the gateway's surroundings. All are needed.
 type Options struct {
@@ -118,7 +101,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	if isInlineAssist(request) {
 		return g.pass(w, r, target, restored...)
 	}
-	t := g.newTurn(r.Context(), request)
+	t := g.newTurn(r, request)
 	defer t.end()
 	reply, refused := g.forward(r, target, restored)
 	if refused != nil {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -19,6 +20,20 @@ const (
 	// maxEarlier is how many of a thread's earlier calls the gate is told of.
 	maxEarlier = 50
 )
+
+// Gate is what the gateway needs of a [gate.Gate].
+type Gate interface {
+	Decide(context.Context, gate.Request) gate.Result
+	Try(ctx context.Context, request gate.Request, review bool) engine.Decision
+	NoteWords(thread string, words []string)
+	ClosedInZed(record int64, ran bool)
+}
+
+// Grants is what the gateway needs of a [settingswatch.Grants].
+type Grants interface {
+	Add(context.Context, engine.Grant) (remove func(), err error)
+	Covers(engine.Grant) bool
+}
 
 // held is a call that waits to be released.
 type held struct {

@@ -12,7 +12,6 @@ import (
 	"chaperone/app/history"
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
-	"chaperone/settingswatch"
 )
 
 // promptLife is how long a call counts as waiting in Zed's prompt. Zed does not
@@ -111,7 +110,7 @@ func (l *ledger) handOff(ctx context.Context, e *entry) bool {
 	if len(e.needs) > 0 {
 		l.save(e.thread)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*settingswatch.GrantLife)
+	ctx, cancel := context.WithTimeout(ctx, 16*time.Second)
 	defer cancel()
 	for !l.clear(e.needs) {
 		select {

@@ -24,8 +24,8 @@ type turn struct {
 }
 
 // newTurn reads the conversation while the model is thinking.
-func (g *Gateway) newTurn(ctx context.Context, request *wire.Request) *turn {
-	t := &turn{Gateway: g, ctx: ctx, request: request, say: func(string) {}}
+func (g *Gateway) newTurn(r *http.Request, request *wire.Request) *turn {
+	t := &turn{Gateway: g, ctx: r.Context(), request: request, say: func(string) {}}
 	t.thread = sync.OnceValue(func() *thread {
 		if !usesTools(request) {
 			return nil

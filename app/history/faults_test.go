@@ -99,7 +99,7 @@ func TestAFileThatIsNoDatabaseIsSetAside(t *testing.T) {
 	s := openAt(t, path)
 	must(s.Add(command("ls", Allowed)))
 	fault := s.Problems()[0]
-	expectFault(t, &fault, "began a new one", fault.File)
+	expectFault(t, fault, "began a new one", fault.File)
 	if !bytes.Equal(must(os.ReadFile(fault.File)), rubbish) {
 		t.Error("the old file was changed")
 	}

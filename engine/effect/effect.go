@@ -89,6 +89,9 @@ type Part struct {
 	Does string `json:"does"`
 	// Notes are checked facts for the reviewer, as sentences. They never hold file content.
 	Notes []string `json:"notes,omitempty"`
+	// Unchecked, if set, says what could not be checked because a limit was passed. What
+	// lies past the limit may be a secret, so only a person can allow the part, in any mode.
+	Unchecked string `json:"-"`
 	// Veto, if set, is why the part is refused in every mode: it prints a
 	// stored credential, or runs a chaperone command other than check.
 	Veto string `json:"-"`

@@ -10,7 +10,7 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
 )
 
 // Asks serves the calls that wait for a person.
@@ -98,7 +98,7 @@ func (a *Asks) Always(id string) (Proposal, error) {
 	// In Chaperone's own policy, the rule leaves Zed as strict as it was for when Chaperone is not there.
 	var edits []rulekit.Edit
 	for _, rule := range rules {
-		edits = append(edits, rulekit.Add(settingswatch.PolicyLayer, tool, zedrules.AlwaysAllow, rule))
+		edits = append(edits, rulekit.Add(policy.Layer, tool, zedrules.AlwaysAllow, rule))
 	}
 	changes, err := rulebook.Plan(a.env.Locations, a.env.Settings.Current(), edits)
 	if err != nil {

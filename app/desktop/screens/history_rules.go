@@ -13,7 +13,7 @@ import (
 	"chaperone/engine/mask"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
 )
 
 // Suggestions lists allow rules for what the user keeps approving.
@@ -39,7 +39,7 @@ func (h *History) AcceptSuggestion(ctx context.Context, tool, pattern string) (P
 func (h *History) planRules(summary, tool string, list zedrules.List, rules ...zedrules.Rule) (Proposal, error) {
 	var edits []rulekit.Edit
 	for _, rule := range rules {
-		edits = append(edits, rulekit.Add(settingswatch.PolicyLayer, tool, list, rule))
+		edits = append(edits, rulekit.Add(policy.Layer, tool, list, rule))
 	}
 	changes, err := rulebook.Plan(h.env.Locations, h.env.Settings.Current(), edits)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"chaperone/reviewer/keys"
 	"chaperone/reviewer/rating"
 	"chaperone/reviewer/reviewing"
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/zed"
 )
 
 // ReviewerChoice is a server and, once that is chosen, a model on it.
@@ -88,7 +88,7 @@ func (r *Reviewer) Servers() ReviewerServers {
 }
 
 // asReviewer finds one of Zed's built-in providers among the reviewer's, which go by their keys in language_models.
-func asReviewer(p settingswatch.Provider) (reviewer.Provider, bool) {
+func asReviewer(p zed.Provider) (reviewer.Provider, bool) {
 	i := slices.IndexFunc(reviewer.Providers, func(known reviewer.Provider) bool { return known.ID == p.Path[1] })
 	if i < 0 {
 		return reviewer.Provider{}, false

@@ -13,6 +13,7 @@ import (
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
 )
 
 // Rules serves the Rules screen and its tester.
@@ -180,7 +181,7 @@ func homeOf(tool string) string {
 	if tool == "" || zedrules.Gated(tool) {
 		return rulebook.UserLayer
 	}
-	return settingswatch.PolicyLayer
+	return policy.Layer
 }
 
 // SeenInHistory is what agents have used so far.

@@ -5,6 +5,7 @@ import (
 
 	"chaperone/app/setup/autostart"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
 )
 
 // Settings serves the few choices that belong to no other screen.
@@ -24,11 +25,11 @@ type SettingsView struct {
 
 // View returns the choices in force.
 func (s *Settings) View() SettingsView {
-	policy, at := s.env.Settings.Current().Policy, s.env.Locations
+	own, at := s.env.Settings.Current().Policy, s.env.Locations
 	atLogin, _ := autostart.Enabled() // an entry that cannot be read starts nothing
 	return SettingsView{
-		AskInZed: policy.AskIn == settingswatch.AskInZed, TimeoutSeconds: int(policy.AskTimeout().Seconds()),
-		HideDetails: policy.HideDetails, StartsAtLogin: atLogin,
+		AskInZed: own.AskIn == policy.AskInZed, TimeoutSeconds: int(own.AskTimeout().Seconds()),
+		HideDetails: own.HideDetails, StartsAtLogin: atLogin,
 		PolicyFile: s.env.Tilde(at.Policy), ZedFile: s.env.Tilde(at.ZedSettings), DataFolder: s.env.Tilde(at.DataDir),
 	}
 }
@@ -37,7 +38,7 @@ func (s *Settings) View() SettingsView {
 func (s *Settings) SetAskInZed(inZed bool) (Proposal, error) {
 	key := []string{"ask_in"}
 	if inZed {
-		return s.env.PlanPolicy("Zed's own prompt now asks you.", settingswatch.Set(key, settingswatch.AskInZed))
+		return s.env.PlanPolicy("Zed's own prompt now asks you.", settingswatch.Set(key, policy.AskInZed))
 	}
 	return s.env.PlanPolicy("A notification now asks you.", settingswatch.Remove(key))
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"chaperone/engine"
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/zed"
 )
 
 // The gateway's port lies below those that systems hand out to outgoing connections.
@@ -104,10 +104,10 @@ func (s *Store) Upstream(name string) (url string, ok bool) {
 
 // Providers returns Zed's providers, each with its real URL in place of the
 // gateway's. One whose real URL is unknown is left out.
-func (s *Store) Providers(zed settingswatch.ZedSettings) []settingswatch.Provider {
+func (s *Store) Providers(settings zed.Settings) []zed.Provider {
 	st := s.current()
-	var providers []settingswatch.Provider
-	for _, p := range zed.Providers {
+	var providers []zed.Provider
+	for _, p := range settings.Providers {
 		if p.URL = st.realURL(p); p.URL != "" {
 			providers = append(providers, p)
 		}
@@ -115,7 +115,7 @@ func (s *Store) Providers(zed settingswatch.ZedSettings) []settingswatch.Provide
 	return providers
 }
 
-func (st state) realURL(p settingswatch.Provider) string {
+func (st state) realURL(p zed.Provider) string {
 	if !gatewayURL.MatchString(p.URL) {
 		return p.URL
 	}

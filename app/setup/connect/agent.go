@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 // A connected agent keeps its ID, environment and defaults. Its command becomes
@@ -21,7 +21,7 @@ import (
 // The entry alone says how to unwrap it, and the user's arguments are never copied.
 
 func (p *Plan) connectAgent(target Connection) error {
-	i := slices.IndexFunc(p.zed.AgentServers, func(a settingswatch.AgentServer) bool { return a.ID == target.Name })
+	i := slices.IndexFunc(p.zed.AgentServers, func(a zed.AgentServer) bool { return a.ID == target.Name })
 	if i < 0 {
 		return fmt.Errorf("%s is no longer in Zed's settings", target.Title)
 	}

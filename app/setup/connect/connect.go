@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/jsonc"
 )
 
 // PlanConnect plans to route a provider or an agent through Chaperone. The name
@@ -109,7 +109,7 @@ func pick(list []Connection, name string) (Connection, error) {
 		for _, c := range list {
 			names = append(names, c.Name)
 		}
-		if nearest, slips := settingswatch.Nearest(name, names); slips <= 3 {
+		if nearest, slips := jsonc.Nearest(name, names); slips <= 3 {
 			return Connection{}, fmt.Errorf("no provider or agent in Zed is named %q: did you mean %q?", name, nearest)
 		}
 		return Connection{}, fmt.Errorf("no provider or agent in Zed is named %q: add it in Zed first, or see `chaperone connect --list`", name)

@@ -12,6 +12,7 @@ import (
 
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 const settings = `// My settings
@@ -148,7 +149,7 @@ func TestAgentsAreWrapped(t *testing.T) {
 	for name, want := range map[string]string{"claude-acp": "acp --agent claude-acp", "mine": "acp --agent mine -- /bin/agent --acp -- x"} {
 		r.connect(name)
 		agents := r.zed().AgentServers
-		agent := agents[slices.IndexFunc(agents, func(a settingswatch.AgentServer) bool { return a.ID == name })]
+		agent := agents[slices.IndexFunc(agents, func(a zed.AgentServer) bool { return a.ID == name })]
 		if agent.Type != "custom" || !filepath.IsAbs(agent.Command) || strings.Join(agent.Args, " ") != want {
 			t.Errorf("%+v", agent)
 		}

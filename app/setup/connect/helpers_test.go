@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/zed"
 )
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for new cases.
@@ -103,7 +104,7 @@ func (r *rig) disconnect(name string) *Plan {
 	return r.apply(r.store.PlanDisconnect(name))
 }
 
-func (r *rig) zed() settingswatch.ZedSettings { return settingswatch.Load(r.Locations).Zed }
+func (r *rig) zed() zed.Settings { return settingswatch.Load(r.Locations).Zed }
 
 func (r *rig) wantState(name string, want State) Connection {
 	r.t.Helper()

@@ -12,7 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/app/acp"
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/zed"
 )
 
 // Kind tells the two ways in apart.
@@ -71,16 +71,16 @@ func (c Connection) Connected() bool { return c.State == Waiting || c.State == G
 
 // List returns every provider and every agent in Zed's settings: the current
 // model's provider first, then the others in use, then the rest.
-func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
+func (s *Store) List(settings zed.Settings) []Connection {
 	st := s.current()
 	var list []Connection
 	has := func(kind Kind, name string) bool {
 		return slices.ContainsFunc(list, func(c Connection) bool { return c.Kind == kind && c.Name == name })
 	}
-	for _, provider := range zed.Providers {
+	for _, provider := range settings.Providers {
 		list = append(list, s.describeProvider(st, provider))
 	}
-	for _, agent := range zed.AgentServers {
+	for _, agent := range settings.AgentServers {
 		list = append(list, s.describeAgent(st, agent))
 	}
 	for _, r := range st.Records {
@@ -91,7 +91,7 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 			})
 		}
 	}
-	for _, name := range []string{zed.DefaultModel.Provider, zed.SubagentModel.Provider, "zed.dev", "copilot_chat", "amazon-bedrock"} {
+	for _, name := range []string{settings.DefaultModel.Provider, settings.SubagentModel.Provider, "zed.dev", "copilot_chat", "amazon-bedrock"} {
 		if name != "" && !has(Provider, name) {
 			list = append(list, describeUnroutable(name))
 		}
@@ -106,8 +106,8 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 		if quoted, err := syntax.Quote(c.Argument, syntax.LangBash); err == nil {
 			c.Argument = quoted
 		}
-		c.Current = c.Kind == Provider && c.Name == zed.DefaultModel.Provider
-		c.InUse = c.InUse || c.Current || c.Kind == Provider && c.Name == zed.SubagentModel.Provider
+		c.Current = c.Kind == Provider && c.Name == settings.DefaultModel.Provider
+		c.InUse = c.InUse || c.Current || c.Kind == Provider && c.Name == settings.SubagentModel.Provider
 		c.Unseen = append([]string{}, c.Unseen...)
 	}
 	rank := func(c Connection) int { return slices.Index([]bool{c.Current, c.InUse, true}, true) }
@@ -115,7 +115,7 @@ func (s *Store) List(zed settingswatch.ZedSettings) []Connection {
 	return list
 }
 
-func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection {
+func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 	r, recorded := st.find(Provider, p.ID)
 	stray := gatewayURL.MatchString(p.URL)
 	c := Connection{
@@ -147,7 +147,7 @@ func (s *Store) describeProvider(st state, p settingswatch.Provider) Connection 
 
 const strayStatus = "Zed sends its requests to a Chaperone address that is not this one's, so they fail."
 
-func (s *Store) describeAgent(st state, a settingswatch.AgentServer) Connection {
+func (s *Store) describeAgent(st state, a zed.AgentServer) Connection {
 	r, recorded := st.find(Agent, a.ID)
 	isWrapped, command := wrapped(a.Command, a.Args), append([]string{a.Command}, a.Args...)
 	if dashes := slices.Index(command, "--"); isWrapped && dashes > 0 {
@@ -201,7 +201,7 @@ func describeUnroutable(name string) Connection {
 // Guard says whether Zed's current model is guarded, and if not, why and what to do.
 type Guard struct {
 	// Model is zero if Zed's settings name none.
-	Model settingswatch.Model `json:"model"`
+	Model zed.Model `json:"model"`
 	// Connection is the model's provider, and nil without a model.
 	Connection *Connection `json:"connection"`
 	// Guarded is true only once a real request has arrived.
@@ -214,9 +214,9 @@ type Guard struct {
 
 // Guard describes the model that Zed's settings choose for new threads. It does
 // not know whether the service is running.
-func (s *Store) Guard(zed settingswatch.ZedSettings) Guard {
-	list := s.List(zed)
-	g := Guard{Model: zed.DefaultModel}
+func (s *Store) Guard(settings zed.Settings) Guard {
+	list := s.List(settings)
+	g := Guard{Model: settings.DefaultModel}
 	if !list[0].Current {
 		g.Offer = offer(list, "")
 		if i := slices.IndexFunc(list, func(c Connection) bool { return c.Kind == Agent }); i >= 0 && !g.Offer.InUse {

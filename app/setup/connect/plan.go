@@ -13,6 +13,7 @@ import (
 	"chaperone/engine/mask"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 // Plan is a change of connections that can be shown before it is made.
@@ -22,7 +23,7 @@ type Plan struct {
 
 	notes      []string
 	store      *Store
-	zed        settingswatch.ZedSettings
+	zed        zed.Settings
 	connecting bool
 	changes    []settingswatch.Change
 	// modes holds the files whose mode changes.

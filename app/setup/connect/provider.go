@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/zed"
 )
 
 const urlKey = "api_url"
@@ -60,7 +61,7 @@ func (p *Plan) connectProvider(target Connection) error {
 
 // layerFor chooses where a provider's URL takes effect: in the layer that sets it
 // now, else in global_settings.json, which people rarely share.
-func (p *Plan) layerFor(provider settingswatch.Provider) settingswatch.Layer {
+func (p *Plan) layerFor(provider zed.Provider) zed.Layer {
 	if layer, ok := p.zed.Layer(provider.Layer); ok {
 		return layer
 	}
@@ -116,10 +117,10 @@ func (p *Plan) unroute(name string) error {
 	return p.forget(r)
 }
 
-func (p *Plan) provider(id string) (settingswatch.Provider, bool) {
-	i := slices.IndexFunc(p.zed.Providers, func(provider settingswatch.Provider) bool { return provider.ID == id })
+func (p *Plan) provider(id string) (zed.Provider, bool) {
+	i := slices.IndexFunc(p.zed.Providers, func(provider zed.Provider) bool { return provider.ID == id })
 	if i < 0 {
-		return settingswatch.Provider{}, false
+		return zed.Provider{}, false
 	}
 	return p.zed.Providers[i], true
 }

@@ -15,6 +15,7 @@ import (
 	"chaperone/app/testing/testkit"
 	"chaperone/engine"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/zed"
 )
 
 var must = testkit.Must
@@ -28,7 +29,7 @@ func installation(t *testing.T) (settingswatch.Locations, *connect.Store) {
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(home, "no-bus"))
 	l := settingswatch.LocateIn(home)
-	_, err = settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"agent", "default_model"}, settingswatch.Model{Provider: "ollama", Model: "m"}))
+	_, err = settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"agent", "default_model"}, zed.Model{Provider: "ollama", Model: "m"}))
 	must(t, err)
 	store, err := connect.Open(l)
 	must(t, err)

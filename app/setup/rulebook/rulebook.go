@@ -12,6 +12,7 @@ import (
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/policy"
 )
 
 // UserLayer is the layer that new rules go to: Zed's settings.json.
@@ -23,7 +24,7 @@ func Layers(s *settingswatch.Snapshot, projects ...engine.Project) rulekit.Layer
 	for _, l := range s.Zed.Layers {
 		layers = append(layers, rulekit.Layer{Name: l.Name, Reader: rulekit.ByZed, Active: l.Active, Permissions: l.Permissions})
 	}
-	layers = append(layers, rulekit.Layer{Name: settingswatch.PolicyLayer, Reader: rulekit.ByChaperone, Active: true, Permissions: s.Policy.ToolPermissions})
+	layers = append(layers, rulekit.Layer{Name: policy.Layer, Reader: rulekit.ByChaperone, Active: true, Permissions: s.Policy.ToolPermissions})
 	for _, project := range projects {
 		layers = append(layers, projectLayers(project.Rules)...)
 	}

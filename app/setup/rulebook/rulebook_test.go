@@ -13,6 +13,7 @@ import (
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
 )
 
 const settings = `{
@@ -65,7 +66,7 @@ func TestFilesEndUpAsTheDraftForesaw(t *testing.T) {
 		{Layer: UserLayer, Tool: "terminal", List: deny, Old: &zedrules.Rule{Pattern: "b"}},
 		rulekit.Add("settings.json (preview)", "mcp:a.b:c", deny, rule),
 		rulekit.Add("global_settings.json", "fetch", zedrules.AlwaysAllow, rule),
-		rulekit.Add(settingswatch.PolicyLayer, "read_file", zedrules.AlwaysConfirm, rule),
+		rulekit.Add(policy.Layer, "read_file", zedrules.AlwaysConfirm, rule),
 	}
 	changes, err := Plan(loc, before, edits)
 	apply(t, changes, err)

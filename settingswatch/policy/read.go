@@ -1,4 +1,4 @@
-package settingswatch
+package policy
 
 import (
 	"fmt"
@@ -13,10 +13,11 @@ import (
 	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
-// PolicyLayer is the layer of the rules in policy.json.
-const PolicyLayer = "policy.json"
+// Layer is the layer of the rules in policy.json.
+const Layer = "policy.json"
 
 // maxDays keeps a count of days from overflowing a duration.
 const maxDays = 36_500
@@ -35,15 +36,16 @@ var knownTools = []string{
 	"search_web", "skill", "read_file", "list_directory", "find_path", "grep", "diagnostics", "spawn_agent",
 }
 
-func readPolicy(r *report, text []byte) Policy {
+// Read reads a policy.json.
+func Read(r *jsonc.Report, text []byte) Policy {
 	var policy Policy
-	root := r.parse(text)
+	root := r.Parse(text)
 	decode(r, root, reflect.ValueOf(&policy).Elem(), "")
 	checkChoice(r, root.Get("ask_in"), "notification", AskInZed)
-	checkChoice(r, root.Get("zed_channel"), zedChannels...)
+	checkChoice(r, root.Get("zed_channel"), zed.Channels...)
 	checkShared(r, root)
 	if policy.HistoryDays > maxDays {
-		r.fail(root.Get("history_days"), "Write 0 to keep everything.", `"history_days" cannot be more than %d.`, maxDays)
+		r.Fail(root.Get("history_days"), "Write 0 to keep everything.", `"history_days" cannot be more than %d.`, maxDays)
 	}
 
 	for _, checkout := range root.Get("checkouts").Children() {
@@ -57,13 +59,13 @@ func readPolicy(r *report, text []byte) Policy {
 }
 
 // checkFullPath reports a folder that would never match, as it has nothing to be relative to.
-func checkFullPath(r *report, at *jsonc.Node, path string) {
+func checkFullPath(r *jsonc.Report, at *jsonc.Node, path string) {
 	if !fullPath.MatchString(path) {
-		r.fail(at, "Write it from the top, or from ~ for your home folder.", "%.60q is not a full path.", path)
+		r.Fail(at, "Write it from the top, or from ~ for your home folder.", "%.60q is not a full path.", path)
 	}
 }
 
-func checkModes(r *report, root *jsonc.Node) {
+func checkModes(r *jsonc.Report, root *jsonc.Node) {
 	var kinds []string
 	for _, kind := range effect.Kinds {
 		kinds = append(kinds, string(kind))
@@ -84,40 +86,40 @@ func checkModes(r *report, root *jsonc.Node) {
 		switch mode := chooser.Get("mode"); {
 		case mode.Text() == "":
 		case !slices.Contains(modes, mode.Text()):
-			nearest, _ := Nearest(mode.Text(), modes)
-			r.warn(mode, fmt.Sprintf("Did you mean %q?", nearest), `There is no mode %.40q, so "default" applies.`, mode.Text())
+			nearest, _ := jsonc.Nearest(mode.Text(), modes)
+			r.Warn(mode, fmt.Sprintf("Did you mean %q?", nearest), `There is no mode %.40q, so "default" applies.`, mode.Text())
 		case mode.Text() == engine.ModeBypass && !root.Get("bypass_enabled").True():
-			r.warn(mode, "Unlock it under Modes, or choose another mode.", `Bypass is locked, so "default" applies.`)
+			r.Warn(mode, "Unlock it under Modes, or choose another mode.", `Bypass is locked, so "default" applies.`)
 		}
 	}
 }
 
 // checkShared checks the keys that policy.json and a project's file have in
 // common, for slips that would silently switch a protection off.
-func checkShared(r *report, root *jsonc.Node) {
+func checkShared(r *jsonc.Report, root *jsonc.Node) {
 	for _, glob := range root.Get("secrets").Children() {
 		if !doublestar.ValidatePattern(strings.ReplaceAll(glob.Text(), `\`, "/")) {
-			r.fail(glob, "Close each [ and { in it.", "%.60q is not a valid file pattern.", glob.Text())
+			r.Fail(glob, "Close each [ and { in it.", "%.60q is not a valid file pattern.", glob.Text())
 		}
 	}
 	for _, place := range slices.Concat(root.Get("secrets").Children(), root.Get("artifact_stores").Children()) {
 		if variable.MatchString(place.Text()) {
-			r.fail(place, "Write the path out, or use ~ for your home folder.", "%.60q starts with a variable, which is not expanded.", place.Text())
+			r.Fail(place, "Write the path out, or use ~ for your home folder.", "%.60q starts with a variable, which is not expanded.", place.Text())
 		}
 	}
 	for _, folder := range slices.Concat(root.Get("checkouts").Children(), root.Get("artifact_stores").Children()) {
 		if innerWildcard.MatchString(folder.Text()) {
-			r.fail(folder, "Name each folder in full.", "%.60q is a pattern, where a folder is expected.", folder.Text())
+			r.Fail(folder, "Name each folder in full.", "%.60q is a pattern, where a folder is expected.", folder.Text())
 		}
 	}
 	for _, tool := range root.Get("tool_permissions", "tools").Members() {
-		if _, ok := mistyped(tool.Key, knownTools); ok && !engine.Known(tool.Key) {
+		if _, ok := jsonc.Mistyped(tool.Key, knownTools); ok && !engine.Known(tool.Key) {
 			failUnknown(r, tool, knownTools)
 		}
 		for _, list := range zedrules.Lists {
 			for _, rule := range tool.Get(string(list)).Children() {
 				if rule.Kind() == jsonc.Object && rule.Get("pattern").Text() == "" {
-					r.fail(rule, "Give the rule a pattern, or remove it.", "A rule for %.60q has no pattern.", tool.Key)
+					r.Fail(rule, "Give the rule a pattern, or remove it.", "A rule for %.60q has no pattern.", tool.Key)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package settingswatch
+package policy
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 // maxNumber keeps a count of seconds from overflowing a duration.
@@ -20,7 +21,7 @@ var verdicts = []string{string(engine.Allow), string(engine.Review), string(engi
 
 // decode fills v from n. Unlike encoding/json it reports every unknown key,
 // repeated key and wrong value with its line, and minds the case of keys.
-func decode(r *report, n *jsonc.Node, v reflect.Value, name string) {
+func decode(r *jsonc.Report, n *jsonc.Node, v reflect.Value, name string) {
 	if v.Type() == reflect.TypeFor[engine.Verdict]() {
 		v.SetString(decodeCell(r, n, name))
 		return
@@ -28,12 +29,12 @@ func decode(r *report, n *jsonc.Node, v reflect.Value, name string) {
 	if n.Unset() {
 		return
 	}
-	wrong := func(want string) { r.fail(n, "Write "+want+".", "%.80q has the wrong kind of value.", name) }
+	wrong := func(want string) { r.Fail(n, "Write "+want+".", "%.80q has the wrong kind of value.", name) }
 	switch kind := v.Kind(); {
 	case kind == reflect.String && n.Kind() == jsonc.String:
 		v.SetString(n.Text())
 		if v.Type() == reflect.TypeFor[zedrules.Mode]() {
-			checkChoice(r, n, zedModes...)
+			checkChoice(r, n, zed.Modes...)
 		}
 	case kind == reflect.String:
 		wrong("a text in double quotes")
@@ -52,7 +53,7 @@ func decode(r *report, n *jsonc.Node, v reflect.Value, name string) {
 		v.Set(reflect.MakeSlice(v.Type(), len(n.Children()), len(n.Children())))
 		for i, element := range n.Children() {
 			if element.Unset() {
-				r.fail(element, "Remove it.", "%.80q holds a null.", name)
+				r.Fail(element, "Remove it.", "%.80q holds a null.", name)
 			}
 			decode(r, element, v.Index(i), name+"["+element.Key+"]")
 		}
@@ -67,9 +68,9 @@ func decode(r *report, n *jsonc.Node, v reflect.Value, name string) {
 	}
 }
 
-func decodeObject(r *report, n *jsonc.Node, v reflect.Value, name string) {
+func decodeObject(r *jsonc.Report, n *jsonc.Node, v reflect.Value, name string) {
 	for _, repeat := range n.Repeats() {
-		r.fail(repeat, "Join the two into one.", "The key %.60q is written twice.", repeat.Key)
+		r.Fail(repeat, "Join the two into one.", "The key %.60q is written twice.", repeat.Key)
 	}
 	var fields map[string][]int
 	if v.Kind() == reflect.Map {
@@ -92,11 +93,11 @@ func decodeObject(r *report, n *jsonc.Node, v reflect.Value, name string) {
 }
 
 // decodeCell reads a cell of the mode table, where an invalid value means deny.
-func decodeCell(r *report, n *jsonc.Node, name string) string {
+func decodeCell(r *jsonc.Report, n *jsonc.Node, name string) string {
 	if slices.Contains(verdicts, n.Text()) {
 		return n.Text()
 	}
-	r.warn(n, "Use "+oneOf(verdicts)+".", "%.80q is %.40s, which counts as deny.", name, n.JSON())
+	r.Warn(n, "Use "+jsonc.OneOf(verdicts)+".", "%.80q is %.40s, which counts as deny.", name, n.JSON())
 	return string(engine.Deny)
 }
 
@@ -111,18 +112,18 @@ func fieldsOf(t reflect.Type) map[string][]int {
 	return fields
 }
 
-func failUnknown(r *report, member *jsonc.Node, known []string) {
-	nearest, slips := Nearest(member.Key, known)
+func failUnknown(r *jsonc.Report, member *jsonc.Node, known []string) {
+	nearest, slips := jsonc.Nearest(member.Key, known)
 	mend := fmt.Sprintf("Did you mean %q?", nearest)
 	if slips > 3 {
 		mend = fmt.Sprintf("Remove it, or use a known key: the nearest is %q.", nearest)
 	}
-	r.fail(member, mend, "The key %.60q is unknown.", member.Key)
+	r.Fail(member, mend, "The key %.60q is unknown.", member.Key)
 }
 
 // checkChoice reports a text that is none of the choices.
-func checkChoice(r *report, n *jsonc.Node, choices ...string) {
+func checkChoice(r *jsonc.Report, n *jsonc.Node, choices ...string) {
 	if n.Kind() == jsonc.String && !slices.Contains(choices, n.Text()) {
-		r.fail(n, "Use "+oneOf(choices)+".", "%q cannot be %.40q.", n.Key, n.Text())
+		r.Fail(n, "Use "+jsonc.OneOf(choices)+".", "%q cannot be %.40q.", n.Key, n.Text())
 	}
 }

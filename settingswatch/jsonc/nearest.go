@@ -1,4 +1,4 @@
-package settingswatch
+package jsonc
 
 import (
 	"slices"
@@ -26,8 +26,8 @@ func Nearest(word string, known []string) (nearest string, slips int) {
 	return nearest, slips
 }
 
-// mistyped reports whether word is unknown, yet so near a known one that this was surely meant.
-func mistyped(word string, known []string) (meant string, ok bool) {
+// Mistyped reports whether word is unknown, yet so near a known one that this was surely meant.
+func Mistyped(word string, known []string) (meant string, ok bool) {
 	meant, slips := Nearest(word, known)
 	return meant, !slices.Contains(known, word) && slips <= min(2, len(meant)/4)
 }
@@ -53,8 +53,8 @@ func distance(a, b []rune) int {
 	return d[len(a)][len(b)]
 }
 
-// oneOf lists choices as `"a", "b" or "c"`.
-func oneOf(words []string) string {
+// OneOf lists choices as `"a", "b" or "c"`.
+func OneOf(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = strconv.Quote(word)

@@ -1,4 +1,5 @@
-package settingswatch
+// Package zed reads Zed's settings as Zed does, and merges their layers.
+package zed
 
 import (
 	"bytes"
@@ -12,17 +13,18 @@ import (
 
 // The names of Zed's two files, which are also the names of their layers.
 const (
-	zedSettingsName = "settings.json"
-	zedGlobalName   = "global_settings.json"
+	SettingsName = "settings.json"
+	GlobalName   = "global_settings.json"
 )
 
 var (
-	zedChannels = []string{"stable", "preview", "nightly", "dev"}
-	zedSystems  = []string{"linux", "macos", "windows"}
+	// Channels are the release channels, each of which can have a block in settings.json.
+	Channels = []string{"stable", "preview", "nightly", "dev"}
+	systems  = []string{"linux", "macos", "windows"}
 )
 
-// ZedSettings is what Zed's settings say, with the layers merged and without grants.
-type ZedSettings struct {
+// Settings is what Zed's settings say, with the layers merged and without grants.
+type Settings struct {
 	// Layers lists global_settings.json, settings.json and the blocks in the latter,
 	// lowest first. The two files are listed even where they do not exist.
 	Layers []Layer
@@ -59,14 +61,14 @@ type Layer struct {
 func (l Layer) Key(keys ...string) []string { return slices.Concat(l.Path, keys) }
 
 // Global reports whether the layer is global_settings.json.
-func (l Layer) Global() bool { return l.Name == zedGlobalName }
+func (l Layer) Global() bool { return l.Name == GlobalName }
 
 // Optional reports whether the layer is a channel's block or a settings profile,
 // of which Zed's files do not tell whether it applies.
-func (l Layer) Optional() bool { return len(l.Path) > 0 && !slices.Contains(zedSystems, l.Path[0]) }
+func (l Layer) Optional() bool { return len(l.Path) > 0 && !slices.Contains(systems, l.Path[0]) }
 
 // Layer finds a layer by its name.
-func (z ZedSettings) Layer(name string) (Layer, bool) {
+func (z Settings) Layer(name string) (Layer, bool) {
 	for _, layer := range z.Layers {
 		if layer.Name == name {
 			return layer, true
@@ -100,8 +102,8 @@ type AgentServer struct {
 	Layer string `json:"layer,omitempty"`
 }
 
-// zedLayer is all that is read from one layer. It is stored as the last good version.
-type zedLayer struct {
+// LayerSettings is all that is read from one layer. It is stored as the last good version.
+type LayerSettings struct {
 	Layer
 	// Alone marks a settings profile that is based on Zed's defaults, not on settings.json.
 	Alone          bool                `json:"alone,omitempty"`
@@ -119,16 +121,18 @@ type zedLayer struct {
 	Proxy string `json:"-"`
 }
 
-func readZedGlobal(r *report, text []byte) []zedLayer {
-	return []zedLayer{readLayer(r, parseZed(r, text), zedGlobalName)}
+// ReadGlobal reads global_settings.json, which is one layer.
+func ReadGlobal(r *jsonc.Report, text []byte) []LayerSettings {
+	return []LayerSettings{readLayer(r, parse(r, text), GlobalName)}
 }
 
-func readZedSettings(r *report, text []byte) []zedLayer {
-	root := parseZed(r, text)
-	layers := []zedLayer{readLayer(r, root, zedSettingsName)}
-	for _, key := range slices.Concat(zedChannels, zedSystems) {
+// ReadSettings reads settings.json, with a layer for each of its blocks.
+func ReadSettings(r *jsonc.Report, text []byte) []LayerSettings {
+	root := parse(r, text)
+	layers := []LayerSettings{readLayer(r, root, SettingsName)}
+	for _, key := range slices.Concat(Channels, systems) {
 		if root.Get(key).Kind() == jsonc.Object {
-			layers = append(layers, readLayer(r, root, zedSettingsName+" ("+key+")", key))
+			layers = append(layers, readLayer(r, root, SettingsName+" ("+key+")", key))
 		}
 	}
 	for _, profile := range root.Get("profiles").Members() {
@@ -137,27 +141,27 @@ func readZedSettings(r *report, text []byte) []zedLayer {
 		if profile.Get("settings") != nil || profile.Get("base") != nil {
 			path = append(path, "settings")
 		}
-		layer := readLayer(r, root, zedSettingsName+" (profile "+profile.Key+")", path...)
+		layer := readLayer(r, root, SettingsName+" (profile "+profile.Key+")", path...)
 		layer.Alone = profile.Get("base").Text() == "default"
 		layers = append(layers, layer)
 	}
 	return layers
 }
 
-func parseZed(r *report, text []byte) *jsonc.Node {
-	root := r.parse(text)
+func parse(r *jsonc.Report, text []byte) *jsonc.Node {
+	root := r.Parse(text)
 	if root != nil && bytes.HasPrefix(text, []byte(jsonc.BOM)) {
-		r.warn(nil, `Save it as "UTF-8", not as "UTF-8 with BOM".`,
+		r.Warn(nil, `Save it as "UTF-8", not as "UTF-8 with BOM".`,
 			"The file starts with a byte-order mark. Chaperone reads it all the same, but Zed ignores the whole file.")
 	}
 	return root
 }
 
-func readLayer(r *report, root *jsonc.Node, name string, path ...string) zedLayer {
+func readLayer(r *jsonc.Report, root *jsonc.Node, name string, path ...string) LayerSettings {
 	block := root.Get(path...)
 	agent := block.Get("agent")
-	layer := zedLayer{
-		Layer:         Layer{Name: name, File: r.file, Path: path, Permissions: readZedPermissions(r, block)},
+	layer := LayerSettings{
+		Layer:         Layer{Name: name, File: r.File, Path: path, Permissions: readPermissions(r, block)},
 		PrivateFiles:  readPrivateFiles(r, block),
 		Providers:     readProviders(block.Get("language_models")),
 		DefaultModel:  readModel(agent.Get("default_model")),
@@ -211,22 +215,22 @@ func readShell(block *jsonc.Node) *string {
 	return &program
 }
 
-// mergeZed lays the layers over each other as Zed does. Zed's files do not tell
+// Merge lays the layers over each other as Zed does. Zed's files do not tell
 // which channel runs or which settings profile is active, so the policy does.
-func mergeZed(layers []zedLayer, goos string, policy Policy) ZedSettings {
+func Merge(layers []LayerSettings, goos, channel, settingsProfile string) Settings {
 	system := map[string]string{"darwin": "macos", "windows": "windows"}[goos]
-	blocks := []string{cmp.Or(policy.ZedChannel, "stable"), cmp.Or(system, "linux")}
-	chosen := func(l zedLayer) bool { return len(l.Path) > 1 && l.Path[1] == policy.ZedProfile }
-	alone := slices.ContainsFunc(layers, func(l zedLayer) bool { return chosen(l) && l.Alone })
+	blocks := []string{cmp.Or(channel, "stable"), cmp.Or(system, "linux")}
+	chosen := func(l LayerSettings) bool { return len(l.Path) > 1 && l.Path[1] == settingsProfile }
+	alone := slices.ContainsFunc(layers, func(l LayerSettings) bool { return chosen(l) && l.Alone })
 
-	z := ZedSettings{Providers: slices.Clone(builtinProviders)}
+	z := Settings{Providers: slices.Clone(builtinProviders)}
 	var rules []zedrules.Permissions
 	profile, profileModels, profileTools := "write", map[string]Model{}, map[string][]string{}
 	servers, agents := map[string]bool{}, map[string]AgentServer{}
 	for _, layer := range layers {
 		own := len(layer.Path) == 0 || slices.Contains(blocks, layer.Path[0])
 		layer.Active = layer.Global() || chosen(layer) || own && !alone
-		layer.Permissions = labelled(layer.Permissions, layer.Name)
+		layer.Permissions = Labelled(layer.Permissions, layer.Name)
 		z.Layers = append(z.Layers, layer.Layer)
 		if !layer.Active {
 			continue
@@ -260,8 +264,8 @@ func mergeZed(layers []zedLayer, goos string, policy Policy) ZedSettings {
 	return z
 }
 
-// userDefaults names the tools whose default is set above global_settings.json.
-func (z ZedSettings) userDefaults() []string {
+// UserDefaults names the tools whose default is set above global_settings.json.
+func (z Settings) UserDefaults() []string {
 	var tools []string
 	for _, layer := range z.Layers {
 		for name, tool := range layer.Permissions.Tools {

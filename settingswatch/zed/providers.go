@@ -1,4 +1,4 @@
-package settingswatch
+package zed
 
 import (
 	"cmp"
@@ -39,7 +39,7 @@ type Provider struct {
 func (p Provider) Custom() bool { return len(p.Path) > 2 }
 
 // Provider finds a provider by its ID or by its key in language_models.
-func (z ZedSettings) Provider(name string) (Provider, bool) {
+func (z Settings) Provider(name string) (Provider, bool) {
 	for _, p := range z.Providers {
 		if p.ID == name || p.Path[len(p.Path)-1] == name {
 			return p, true
@@ -97,7 +97,7 @@ func readProviders(models *jsonc.Node) (providers []Provider) {
 }
 
 // mergeProviders applies a layer. A section that is not built in counts once it has a URL.
-func mergeProviders(providers []Provider, layer zedLayer) []Provider {
+func mergeProviders(providers []Provider, layer LayerSettings) []Provider {
 	for _, add := range layer.Providers {
 		i := slices.IndexFunc(providers, func(p Provider) bool { return slices.Equal(p.Path, add.Path) })
 		taken := slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == add.ID })

@@ -1,6 +1,5 @@
-// Package settingswatch finds, reads, follows and edits Zed's settings and
-// Chaperone's policy, and keeps the short-lived grants in Zed's global settings.
-package settingswatch
+// Package policy reads policy.json and a project's .chaperone.json, strictly.
+package policy
 
 import (
 	"time"

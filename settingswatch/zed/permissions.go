@@ -1,4 +1,4 @@
-package settingswatch
+package zed
 
 import (
 	"slices"
@@ -7,18 +7,19 @@ import (
 	"chaperone/settingswatch/jsonc"
 )
 
-var zedModes = []string{string(zedrules.Allow), string(zedrules.Confirm), string(zedrules.Deny)}
+// Modes are the values of a default.
+var Modes = []string{string(zedrules.Allow), string(zedrules.Confirm), string(zedrules.Deny)}
 
-// readZedPermissions reads a block's agent.tool_permissions as Zed does, old
+// readPermissions reads a block's agent.tool_permissions as Zed does, old
 // settings included. What Zed drops for a bad value is dropped too, and reported.
-func readZedPermissions(r *report, block *jsonc.Node) zedrules.Permissions {
+func readPermissions(r *jsonc.Report, block *jsonc.Node) zedrules.Permissions {
 	agent := block.Get("agent")
 	value := agent.Get("tool_permissions")
 	warnRepeats(r, block, "agent", "private_files")
 	warnRepeats(r, agent, "tool_permissions")
 	for _, n := range []*jsonc.Node{agent, value} {
 		if !n.Unset() && n.Kind() != jsonc.Object {
-			r.warn(n, "Make it an object, in { }.", "%q is not an object, so Zed ignores it.", n.Key)
+			r.Warn(n, "Make it an object, in { }.", "%q is not an object, so Zed ignores it.", n.Key)
 			return zedrules.Permissions{}
 		}
 	}
@@ -34,7 +35,7 @@ func readZedPermissions(r *report, block *jsonc.Node) zedrules.Permissions {
 	}
 	for _, n := range append(tools.Members(), tools) {
 		if n.Kind() != jsonc.Object {
-			r.warn(n, "Make it an object, in { }, or remove it.",
+			r.Warn(n, "Make it an object, in { }, or remove it.",
 				"%.60q is not an object, so Zed ignores every rule and default in this tool_permissions.", n.Key)
 			return zedrules.Permissions{}
 		}
@@ -62,34 +63,34 @@ func defaultOf(parent *jsonc.Node) *jsonc.Node {
 	return parent.Get("default_mode")
 }
 
-func readDefault(r *report, parent *jsonc.Node) zedrules.Mode {
+func readDefault(r *jsonc.Report, parent *jsonc.Node) zedrules.Mode {
 	n := defaultOf(parent)
-	if slices.Contains(zedModes, n.Text()) {
+	if slices.Contains(Modes, n.Text()) {
 		return zedrules.Mode(n.Text())
 	}
 	if !n.Unset() {
-		r.warn(n, "Use "+oneOf(zedModes)+".", "Zed does not know the default %.40s, and ignores it.", n.JSON())
+		r.Warn(n, "Use "+jsonc.OneOf(Modes)+".", "Zed does not know the default %.40s, and ignores it.", n.JSON())
 	}
 	return ""
 }
 
-func readRules(r *report, tool *jsonc.Node, list zedrules.List) (rules []zedrules.Rule) {
+func readRules(r *jsonc.Report, tool *jsonc.Node, list zedrules.List) (rules []zedrules.Rule) {
 	const mend = `Write the list as [{ "pattern": "..." }].`
 	value := tool.Get(string(list))
 	if !value.Unset() && value.Kind() != jsonc.Array {
-		r.warn(value, mend, "%s of %.60q is not a list, so Zed ignores it.", list, tool.Key)
+		r.Warn(value, mend, "%s of %.60q is not a list, so Zed ignores it.", list, tool.Key)
 		return nil
 	}
 	for _, rule := range value.Children() {
 		pattern, sensitive := rule.Get("pattern"), rule.Get("case_sensitive")
 		switch {
 		case rule.Kind() != jsonc.Object || pattern != nil && pattern.Kind() != jsonc.String:
-			r.warn(rule, mend, "This is not a rule, so Zed ignores the whole %s list of %.60q.", list, tool.Key)
+			r.Warn(rule, mend, "This is not a rule, so Zed ignores the whole %s list of %.60q.", list, tool.Key)
 			return nil
 		case pattern.Text() == "":
-			r.warn(rule, "Give the rule a pattern, or remove it.", "This rule has no pattern, so Zed denies every use of %.60q.", tool.Key)
+			r.Warn(rule, "Give the rule a pattern, or remove it.", "This rule has no pattern, so Zed denies every use of %.60q.", tool.Key)
 		case !sensitive.Unset() && sensitive.Kind() != jsonc.Bool:
-			r.warn(sensitive, "Use true or false, without quotes.", "Zed reads this case_sensitive as false.")
+			r.Warn(sensitive, "Use true or false, without quotes.", "Zed reads this case_sensitive as false.")
 		}
 		rules = append(rules, zedrules.Rule{Pattern: pattern.Text(), CaseSensitive: sensitive.True()})
 	}
@@ -97,35 +98,35 @@ func readRules(r *report, tool *jsonc.Node, list zedrules.List) (rules []zedrule
 }
 
 // readPrivateFiles keeps every glob that it can make out, as each only tightens.
-func readPrivateFiles(r *report, block *jsonc.Node) []string {
+func readPrivateFiles(r *jsonc.Report, block *jsonc.Node) []string {
 	value := block.Get("private_files")
 	globs := value.Texts()
 	if !value.Unset() && (value.Kind() != jsonc.Array || len(globs) < len(value.Children())) {
-		r.warn(value, `Write it as ["**/name"].`, "private_files is not a list of texts, so Zed ignores it.")
+		r.Warn(value, `Write it as ["**/name"].`, "private_files is not a list of texts, so Zed ignores it.")
 	}
 	return globs
 }
 
 // warnRepeats reports repeated keys: the given ones, or else any.
-func warnRepeats(r *report, object *jsonc.Node, keys ...string) {
+func warnRepeats(r *jsonc.Report, object *jsonc.Node, keys ...string) {
 	for _, n := range object.Repeats() {
 		if len(keys) == 0 || slices.Contains(keys, n.Key) {
-			r.warn(n, "Join the two into one.", "%.60q is written twice. Only the last counts, and an older Zed ignores both.", n.Key)
+			r.Warn(n, "Join the two into one.", "%.60q is written twice. Only the last counts, and an older Zed ignores both.", n.Key)
 		}
 	}
 }
 
 // warnMistyped reports keys that are close to a known one. Others may be from a newer Zed.
-func warnMistyped(r *report, object *jsonc.Node, known ...string) {
+func warnMistyped(r *jsonc.Report, object *jsonc.Node, known ...string) {
 	for _, member := range object.Members() {
-		if meant, ok := mistyped(member.Key, known); ok {
-			r.warn(member, `Did you mean "`+meant+`"?`, "Zed does not know the key %q, and ignores it.", member.Key)
+		if meant, ok := jsonc.Mistyped(member.Key, known); ok {
+			r.Warn(member, `Did you mean "`+meant+`"?`, "Zed does not know the key %q, and ignores it.", member.Key)
 		}
 	}
 }
 
-// labelled returns a copy of the rules in which each names its layer.
-func labelled(p zedrules.Permissions, layer string) zedrules.Permissions {
+// Labelled returns a copy of the rules in which each names its layer.
+func Labelled(p zedrules.Permissions, layer string) zedrules.Permissions {
 	if p.Tools == nil {
 		return p
 	}

@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"reflect"
+
+	"chaperone/engine"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
+)
+
+// ProjectFile is a project's own policy, from its root. It is also the layer of its rules.
+const ProjectFile = ".chaperone.json"
+
+// Project is the content of .chaperone.json.
+type Project struct {
+	Mode            string               `json:"mode"`
+	Secrets         []string             `json:"secrets"`
+	ArtifactStores  []string             `json:"artifact_stores"`
+	ToolPermissions zedrules.Permissions `json:"tool_permissions"`
+	// Digest identifies the exact content of the file.
+	Digest string `json:"-"`
+}
+
+// ReadProject reads a .chaperone.json.
+func ReadProject(r *jsonc.Report, text []byte) Project {
+	var own Project
+	root := r.Parse(text)
+	if root == nil {
+		return own
+	}
+	// A key that only the user may set is no slip, so the rest of the file still applies.
+	userKeys, projectKeys := fieldsOf(reflect.TypeFor[Policy]()), fieldsOf(reflect.TypeFor[Project]())
+	usable := root.Without(func(member *jsonc.Node) bool {
+		foreign := userKeys[member.Key] != nil && projectKeys[member.Key] == nil
+		if foreign {
+			r.Warn(member, "Set it in your own policy, if you want it.", "A project cannot set %q, so it is ignored.", member.Key)
+		}
+		return foreign
+	})
+	decode(r, usable, reflect.ValueOf(&own).Elem(), "")
+	checkShared(r, root)
+	if mode := root.Get("mode"); mode.Text() == engine.ModeBypass {
+		r.Warn(mode, "Choose another mode.", "A project cannot turn on bypass, so this mode is ignored.")
+	}
+	own.ToolPermissions = zed.Tightening(r, own.ToolPermissions, root.Get("tool_permissions"), ProjectFile)
+	digest := sha256.Sum256(text)
+	own.Digest = hex.EncodeToString(digest[:])
+	return own
+}
