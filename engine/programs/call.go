@@ -115,7 +115,7 @@ func (c *call) locate(head shell.Word) bool {
 		return false
 	}
 	if head.Text == c.name || !strings.ContainsAny(head.Text, `/\`) {
-		return head.Text == c.name || shell.HasDrive(c.Env.Dir)
+		return head.Text == c.name || c.Env.OnWindows()
 	}
 	p := c.Absolute(head.Text, c.st.Dir)
 	if p == "" || path.Base(p) != c.name {

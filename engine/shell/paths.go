@@ -18,19 +18,19 @@ func HasDrive(p string) bool {
 
 // Rooted joins a path to the working folder without cleaning it. It is empty if that cannot be done.
 func (a *Analyzer) Rooted(p, dir string) string {
-	if HasDrive(a.Env.Dir) {
-		// A POSIX shell on Windows takes C:\x, C:/x and /c/x alike.
-		p = strings.ReplaceAll(p, `\`, "/")
-		if len(p) >= 2 && p[0] == '/' && (len(p) == 2 || p[2] == '/') {
-			p = p[1:2] + ":" + p[2:]
+	if len(p) > MaxPath || len(dir) > MaxPath || strings.Contains(p, Gap) {
+		return ""
+	}
+	if a.Env.OnWindows() {
+		if p != "" && !effect.IsAbs(effect.WindowsPath(p)) && dir != "" {
+			// Joined first, as the folder may be /mnt.
+			p = dir + "/" + p
 		}
-		if HasDrive(p) {
-			return strings.ToUpper(p[:1]) + p[1:]
+		if p = effect.WindowsPath(p); HasDrive(p) {
+			return p
 		}
 	}
 	switch {
-	case len(p) > MaxPath || len(dir) > MaxPath || strings.Contains(p, Gap):
-		return ""
 	case strings.HasPrefix(p, "/"):
 		return p
 	case dir == "":

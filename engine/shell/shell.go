@@ -53,6 +53,9 @@ type Env struct {
 	Roots, Temp []string
 }
 
+// OnWindows reports whether paths start with a drive.
+func (e Env) OnWindows() bool { return HasDrive(e.Dir) || HasDrive(e.Home) }
+
 // Programs is all that the language needs to know about programs and builtins.
 type Programs interface {
 	// Run judges a command, which has at least one word, for the current part. It gives what
