@@ -32,6 +32,8 @@ type Provider struct {
 	Configured bool `json:"configured,omitempty"`
 	// Models are the names in available_models.
 	Models []string `json:"models,omitempty"`
+	// Bypassing names those of Models that have a custom_model_api_url, which Zed uses in place of URL.
+	Bypassing []string `json:"bypassing,omitempty"`
 }
 
 // Custom reports whether the user defined the provider, under openai_compatible
@@ -81,6 +83,9 @@ func readProviders(models *jsonc.Node) (providers []Provider) {
 		}
 		for _, model := range section.Get("available_models").Children() {
 			p.Models = append(p.Models, model.Get("name").Text())
+			if model.Get("custom_model_api_url").Text() != "" {
+				p.Bypassing = append(p.Bypassing, model.Get("name").Text())
+			}
 		}
 		providers = append(providers, p)
 	}
@@ -115,7 +120,7 @@ func mergeProviders(providers []Provider, layer LayerSettings) []Provider {
 			p.Layer = layer.Name
 		}
 		if add.Models != nil {
-			p.Models = add.Models
+			p.Models, p.Bypassing = add.Models, add.Bypassing
 		}
 	}
 	return providers

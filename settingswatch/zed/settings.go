@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"chaperone/engine"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
 )
@@ -30,14 +31,20 @@ type Settings struct {
 	Layers []Layer
 	// Permissions holds the rules of the active layers, each with its layer's name.
 	Permissions zedrules.Permissions
+	// Sandbox is what agent.sandbox_permissions open to every command.
+	Sandbox engine.Sandbox
+	// QuietNTFS is true if warn_ntfs_grants is turned off.
+	QuietNTFS bool
 	// PrivateFiles are the globs that the user added to Zed's own.
 	PrivateFiles []string
 	// Providers lists every provider that has an api_url, set up or not.
 	Providers []Provider
 	// DefaultModel is zero where the settings name none, and Zed picks its hosted one.
 	DefaultModel, SubagentModel Model
-	ContextServers              []ContextServer
-	AgentServers                []AgentServer
+	// ProfileModels holds the model of each agent profile that names one.
+	ProfileModels  map[string]Model
+	ContextServers []ContextServer
+	AgentServers   []AgentServer
 	// Shell is the program of terminal.shell, and empty for the system's shell.
 	Shell string
 	// Proxy is the address of the proxy through which Zed reaches providers, if it sets one.
@@ -55,6 +62,8 @@ type Layer struct {
 	Active bool `json:"active"`
 	// Permissions is this layer's agent.tool_permissions, as Zed reads it.
 	Permissions zedrules.Permissions `json:"permissions"`
+	// Sandbox is this layer's agent.sandbox_permissions.
+	Sandbox SandboxSettings `json:"sandbox,omitzero"`
 }
 
 // Key returns the full path of a key within the layer, for an [Edit] of its File.
@@ -78,10 +87,7 @@ func (z Settings) Layer(name string) (Layer, bool) {
 }
 
 // Model names one of a provider's models.
-type Model struct {
-	Provider string `json:"provider"`
-	Model    string `json:"model"`
-}
+type Model = engine.Model
 
 // ContextServer is an MCP server. Its command and environment may hold keys, and are not read.
 type ContextServer struct {
@@ -161,7 +167,7 @@ func readLayer(r *jsonc.Report, root *jsonc.Node, name string, path ...string) L
 	block := root.Get(path...)
 	agent := block.Get("agent")
 	layer := LayerSettings{
-		Layer:         Layer{Name: name, File: r.File, Path: path, Permissions: readPermissions(r, block)},
+		Layer:         Layer{Name: name, File: r.File, Path: path, Permissions: readPermissions(r, block), Sandbox: readSandbox(r, block)},
 		PrivateFiles:  readPrivateFiles(r, block),
 		Providers:     readProviders(block.Get("language_models")),
 		DefaultModel:  readModel(agent.Get("default_model")),
@@ -195,7 +201,9 @@ func readLayer(r *jsonc.Report, root *jsonc.Node, name string, path ...string) L
 	return layer
 }
 
-func readModel(n *jsonc.Node) Model { return Model{n.Get("provider").Text(), n.Get("model").Text()} }
+func readModel(n *jsonc.Node) Model {
+	return Model{Provider: n.Get("provider").Text(), Model: n.Get("model").Text()}
+}
 
 func readContextServers(block *jsonc.Node) map[string]bool {
 	enabled := map[string]bool{}
@@ -253,7 +261,8 @@ func Merge(layers []LayerSettings, goos, channel, settingsProfile string) Settin
 		}
 	}
 	z.Permissions = zedrules.Merge(rules...)
-	z.DefaultModel = cmp.Or(profileModels[profile], z.DefaultModel)
+	z.Sandbox, z.QuietNTFS = mergeSandbox(z.Layers)
+	z.DefaultModel, z.ProfileModels = cmp.Or(profileModels[profile], z.DefaultModel), profileModels
 	for _, id := range slices.Sorted(maps.Keys(servers)) {
 		tools := slices.Compact(slices.Sorted(slices.Values(profileTools[id])))
 		z.ContextServers = append(z.ContextServers, ContextServer{ID: id, Enabled: servers[id], Tools: tools})

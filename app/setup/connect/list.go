@@ -127,7 +127,7 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 		c.Host = address.Host
 	}
 	switch {
-	case recorded && p.URL == st.url(p.ID):
+	case st.routes(p):
 		s.markConnected(&c, "Send a message in Zed's agent panel with one of its models.")
 		if c.State == Waiting && c.NeedsKey {
 			c.Fix = "Enter its key in Zed once more, then send a message in the agent panel."
@@ -141,6 +141,9 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 		c.Status = "Its address was changed in Zed's settings, so its requests no longer pass through Chaperone."
 	default:
 		c.State, c.Status, c.Fix = Off, "Not connected, so only Zed's own rules apply.", "Connect it."
+	}
+	if len(p.Bypassing) > 0 {
+		c.Status += " Models with an address of their own are never guarded: " + strings.Join(p.Bypassing, ", ") + "."
 	}
 	return c
 }
@@ -230,6 +233,13 @@ func (s *Store) Guard(settings zed.Settings) Guard {
 		return g
 	}
 	c := list[0]
+	if p, ok := settings.Provider(c.Name); ok && bypasses(p, g.Model.Model) {
+		g.Why = fmt.Sprintf("Zed's current model, %s, has an address of its own, so its requests do not pass through Chaperone.", g.Model.Model)
+		g.Fix = "Choose another model in Zed's agent panel. Or, in place of its custom_model_api_url, add that address in Zed as a provider, and connect that."
+		c.State, c.Status, c.Fix, c.CanConnect = Unroutable, g.Why, g.Fix, false
+		g.Connection, g.Offer = &c, offer(list, g.Model.Model)
+		return g
+	}
 	g.Connection, g.Guarded, g.Fix = &c, c.State == Guarded, c.Fix
 	switch c.State {
 	case Guarded:
