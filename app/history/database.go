@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ const lockWait = 2 * time.Second
 // database is the open connections to one file.
 type database struct {
 	readers *sql.DB
+	// outdated is true for a file of an older version that is read as it is.
+	outdated bool
 
 	// The rest is unset for a store that only reads.
 	pool       *sql.DB
@@ -39,8 +42,9 @@ func connect(path string, options url.Values) (*sql.DB, error) {
 	return sql.Open("sqlite", source.String())
 }
 
-func openReaders(path string) (*sql.DB, error) {
-	readers, err := connect(path, url.Values{"mode": {"ro"}})
+func openReaders(path string, options url.Values) (*sql.DB, error) {
+	options.Set("mode", "ro")
+	readers, err := connect(path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +53,56 @@ func openReaders(path string) (*sql.DB, error) {
 	readers.SetConnMaxIdleTime(time.Minute)
 	return readers, nil
 }
+
+// openForReading connects to the file as it is. Where there is no history yet,
+// the error is [fs.ErrNotExist].
+func openForReading(ctx context.Context, path string) (*database, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	open := func(options url.Values) (*database, error) {
+		readers, err := openReaders(path, options)
+		if err != nil {
+			return nil, err
+		}
+		version, err := schemaVersion(ctx, readers, len(migrations))
+		if err == nil && version == 0 {
+			err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+		}
+		if err != nil {
+			_ = readers.Close()
+			return nil, err
+		}
+		return &database{readers: readers, outdated: version < len(migrations)}, nil
+	}
+	db, err := open(url.Values{})
+	// Even a reader makes a file beside the database, to find its way in the
+	// write-ahead log. Where it cannot, the database alone will do if that log is empty.
+	if log, missing := os.Stat(path + "-wal"); unwritable(err) && (missing != nil || log.Size() == 0) {
+		return open(url.Values{"immutable": {"1"}})
+	}
+	return db, err
+}
+
+// openEmpty makes a history in memory, to be read in place of one that cannot be created.
+func openEmpty(ctx context.Context) (db *database, err error) {
+	db = &database{}
+	if db.readers, err = sql.Open("sqlite", "file:/"+rand.Text()+"?vfs=memdb"); err != nil {
+		return nil, err
+	}
+	// It lasts as long as this connection.
+	if db.conn, err = db.readers.Conn(ctx); err == nil {
+		err = migrate(ctx, db.conn, migrations)
+	}
+	if err != nil {
+		_ = db.close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// writable reports whether db, which may be nil, takes writes.
+func (db *database) writable() bool { return db != nil && db.insert != nil }
 
 // openDatabase creates or upgrades the file, and connects to it.
 func openDatabase(ctx context.Context, path string) (_ *database, err error) {
@@ -79,7 +133,7 @@ func openDatabase(ctx context.Context, path string) (_ *database, err error) {
 	if db.saveThread, err = db.conn.PrepareContext(ctx, saveThreadSQL); err != nil {
 		return nil, err
 	}
-	db.readers, err = openReaders(path)
+	db.readers, err = openReaders(path, url.Values{})
 	return db, err
 }
 

@@ -67,8 +67,9 @@ func (r Record) values() ([]any, error) {
 	}, err
 }
 
-// Finish gives a record its final outcome and note. It does nothing if the
-// record has been deleted meanwhile.
+// Finish replaces a record's outcome and note. It may be called again, as when
+// an allowed call turns out not to have run: counts and filters follow the last
+// call. It does nothing if the record has been deleted meanwhile.
 func (s *Store) Finish(id int64, outcome Outcome, note string) error {
 	return s.submit(write{apply: func(ctx context.Context, db *database) error {
 		return finish(ctx, db.conn, id, outcome, note)

@@ -129,9 +129,8 @@ func deleteSome(ctx context.Context, conn *sql.Conn, before int64) (int, error) 
 }
 
 func (s *Store) forgetThreads(ctx context.Context, before int64) error {
-	// A link has no decisions of its own to look for.
 	err := s.submit(write{bare: true, apply: func(ctx context.Context, db *database) error {
-		_, err := db.conn.ExecContext(ctx, "DELETE FROM threads WHERE time < ? AND state ->> 'link' IS NOT NULL", before)
+		_, err := db.conn.ExecContext(ctx, "DELETE FROM links WHERE time < ?", before)
 		return err
 	}})
 	if err != nil {

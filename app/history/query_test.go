@@ -184,9 +184,9 @@ func TestPruneForgetsOnlySilentThreads(t *testing.T) {
 	for _, id := range []string{"silent", "working"} {
 		check(t, s.SaveThread(id, Thread{Words: []string{"never push"}}))
 	}
-	check(t, s.SaveThread("link", Thread{Link: "silent"}))
+	check(t, s.SaveLink("link", Link{Thread: "silent"}))
 	must(s.Prune(t.Context(), cutoff))
-	if link := must(s.Thread("link")); link.Link != "" {
+	if link := must(s.Link("link")); link.Thread != "" {
 		t.Error("an old link is kept")
 	}
 	if silent, working := must(s.Thread("silent")), must(s.Thread("working")); len(silent.Words) != 0 || len(working.Words) != 1 {

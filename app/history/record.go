@@ -6,12 +6,13 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/reviewer"
 )
 
 // Outcome is what became of a call.
 type Outcome string
 
-// The outcomes. Waiting and InZed are replaced once the answer is known.
+// The outcomes. Waiting and InZed are replaced once the wait is over.
 const (
 	Allowed    Outcome = "allowed"    // it ran without a person
 	Denied     Outcome = "denied"     // it was refused without a person
@@ -21,10 +22,11 @@ const (
 	Refused    Outcome = "refused"    // a person denied it
 	Unanswered Outcome = "unanswered" // nobody answered in time
 	Cancelled  Outcome = "cancelled"  // the turn or the service stopped first
+	Unknown    Outcome = "unknown"    // it was left to Zed's prompt, and no answer was seen
 )
 
 // Outcomes lists every outcome.
-var Outcomes = []Outcome{Allowed, Denied, Waiting, InZed, Approved, Refused, Unanswered, Cancelled}
+var Outcomes = []Outcome{Allowed, Denied, Waiting, InZed, Approved, Refused, Unanswered, Cancelled, Unknown}
 
 // Record is one decision. The gate masks tokens and passwords in it and leaves
 // out the content of edits before it is stored.
@@ -52,6 +54,8 @@ type Thread struct {
 	Words []string `json:"words,omitempty"`
 	// Answers holds what the user decided on asks, as sentences.
 	Answers []string `json:"answers,omitempty"`
+	// Decided holds what the user decided on asks.
+	Decided reviewer.Answers `json:"decided,omitempty"`
 	// Files holds the paths that the agent wrote.
 	Files map[string]effect.Origin `json:"files,omitempty"`
 	// Approved holds the fingerprints of actions allowed for the whole thread.

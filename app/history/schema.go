@@ -54,6 +54,16 @@ CREATE TABLE facets (
 ) WITHOUT ROWID;
 `, `
 CREATE TABLE prompts (thread TEXT NOT NULL, digest TEXT NOT NULL, until INTEGER NOT NULL);
+`, `
+CREATE TABLE links (
+	key     TEXT PRIMARY KEY,
+	time    INTEGER NOT NULL,
+	thread  TEXT NOT NULL,
+	expires INTEGER NOT NULL  -- 0 for never
+) WITHOUT ROWID;
+INSERT INTO links ` + linksAmongThreads + `;
+DELETE FROM threads WHERE id IN (SELECT key FROM links);
+UPDATE threads SET state = typed_answers(state) WHERE state ->> 'answers' IS NOT NULL;
 `}
 
 // querier is what a connection and a transaction have in common.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +18,8 @@ const (
 	maxBatch = 256
 	// indexAfter is how long writes must have stopped before indexing starts.
 	indexAfter = 250 * time.Millisecond
+	// reconnectEvery is how often a store that could not open its file for writing tries again unasked.
+	reconnectEvery = 15 * time.Second
 )
 
 // Store is an open history. Its methods are safe for concurrent use.
@@ -59,16 +60,16 @@ type write struct {
 
 // Open opens the history for the service, creating or upgrading it. Calls that
 // an earlier run left waiting become [Cancelled]. A damaged file is set aside,
-// which [Store.Faults] reports. Only one process may have it open this way.
+// which [Store.Problems] reports. Only one process may have it open this way.
+//
+// A full disk or a read-only folder is no error. The store then reads what it
+// can, fails each write with the problem that it lists, and recovers by itself.
 func Open(path string) (*Store, error) {
 	ctx := context.Background()
 	s := &Store{path: path, writes: make(chan *write), quit: make(chan struct{}), stopped: make(chan struct{})}
-	err := s.attach(ctx)
-	if corrupt(err) {
-		err = s.startAnew(ctx, err)
-	}
-	if err != nil {
-		return nil, explain(path, err)
+	if err := s.commit(ctx, nil); err != nil && !unwritable(err) {
+		s.detach()
+		return nil, err
 	}
 	go s.run(ctx)
 	return s, nil
@@ -77,25 +78,36 @@ func Open(path string) (*Store, error) {
 // OpenReadOnly opens the history beside a running or stopped service, and
 // changes nothing in it. Where there is none yet, the error is [fs.ErrNotExist].
 func OpenReadOnly(path string) (*Store, error) {
-	if _, err := os.Stat(path); err != nil {
+	db, err := openForReading(context.Background(), path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	readers, err := openReaders(path)
 	if err != nil {
-		return nil, err
+		return nil, explain(path, err)
 	}
-	version, err := schemaVersion(context.Background(), readers, len(migrations))
-	switch {
-	case err != nil:
-	case version == 0:
-		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
-	case version < len(migrations):
-		err = errOlder
-	default:
-		return &Store{path: path, db: &database{readers: readers}}, nil
+	return &Store{path: path, db: db}, nil
+}
+
+// reconnect replaces the connections with ones that write or, failing that, with ones that read.
+func (s *Store) reconnect(ctx context.Context) error {
+	s.swap.Lock()
+	defer s.swap.Unlock()
+	s.detach()
+	err := s.attach(ctx)
+	if err != nil {
+		var unread error
+		if s.db, unread = openForReading(ctx, s.path); errors.Is(unread, fs.ErrNotExist) {
+			s.db, _ = openEmpty(ctx)
+		}
 	}
-	_ = readers.Close()
-	return nil, explain(path, err)
+	return err
+}
+
+func (s *Store) detach() {
+	if s.db != nil {
+		_ = s.db.close()
+		s.db = nil
+	}
 }
 
 // attach connects to the file and settles what the last run left open.
@@ -122,10 +134,7 @@ func (s *Store) attach(ctx context.Context) error {
 func (s *Store) startAnew(ctx context.Context, cause error) error {
 	s.swap.Lock()
 	defer s.swap.Unlock()
-	if s.db != nil {
-		_ = s.db.close()
-		s.db = nil
-	}
+	s.detach()
 	aside, err := setAside(s.path)
 	if err != nil {
 		return err
@@ -187,9 +196,16 @@ func (s *Store) run(ctx context.Context) {
 	idle := time.NewTimer(indexAfter)
 	defer idle.Stop()
 	for {
+		var retry <-chan time.Time
+		if !s.db.writable() {
+			retry = time.After(reconnectEvery)
+		}
 		select {
 		case <-s.quit:
 			return
+		case <-retry:
+			_ = s.commit(ctx, nil) // Problems has the error
+			idle.Reset(indexAfter)
 		case first := <-s.writes:
 			for _, batch := range s.gather(first) {
 				err := s.commit(ctx, batch)
@@ -228,7 +244,7 @@ func (s *Store) gather(next *write) [][]*write {
 	return [][]*write{batch, {next}}
 }
 
-// commit applies a batch, all or none, and keeps [Store.Faults] up to date.
+// commit applies a batch, all or none, and keeps [Store.Problems] up to date.
 func (s *Store) commit(ctx context.Context, batch []*write) error {
 	err := s.apply(ctx, batch)
 	if corrupt(err) {
@@ -246,11 +262,8 @@ func (s *Store) commit(ctx context.Context, batch []*write) error {
 }
 
 func (s *Store) apply(ctx context.Context, batch []*write) error {
-	if s.db == nil { // starting anew failed, perhaps on a full disk
-		s.swap.Lock()
-		err := s.attach(ctx)
-		s.swap.Unlock()
-		if err != nil {
+	if !s.db.writable() {
+		if err := s.reconnect(ctx); err != nil {
 			return err
 		}
 	}
@@ -273,6 +286,9 @@ func (s *Store) read(ctx context.Context, work func(querier) error) error {
 	db := s.db
 	err := db.view(ctx, work)
 	s.swap.RUnlock()
+	if problem := s.failing.Load(); db == nil && problem != nil {
+		return *problem
+	}
 	if corrupt(err) && s.writes != nil {
 		// Only the writer can replace the file. It finds nothing to do if it has already.
 		_ = s.submit(write{apply: func(_ context.Context, current *database) error {
@@ -282,7 +298,7 @@ func (s *Store) read(ctx context.Context, work func(querier) error) error {
 			return nil
 		}})
 		if fault := s.damaged.Load(); fault != nil {
-			return fault
+			return *fault
 		}
 	}
 	if err != nil && ctx.Err() != nil {

@@ -193,3 +193,45 @@ func TestClosedReadOnlyAndMissingStores(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutcomeCanBeCorrected(t *testing.T) {
+	for _, indexed := range []bool{false, true} {
+		s := newStore(t)
+		id := must(s.Add(command("make deploy", Allowed)))
+		if indexed {
+			check(t, s.catchUp(t.Context()))
+		}
+		check(t, s.Finish(id, InZed, "first"))
+		check(t, s.Finish(id, Unknown, "second"))
+		if got := must(s.Today(t.Context(), noon)); !cmp.Equal(got, Counts{Unknown: 1}) {
+			t.Errorf("counts = %v", got)
+		}
+		for _, outcome := range Outcomes {
+			if got := ids(t, s, Filter{Outcomes: []Outcome{outcome}}); (len(got) == 1) != (outcome == Unknown) {
+				t.Errorf("%s finds %v", outcome, got)
+			}
+		}
+		var table strings.Builder
+		must(s.Export(t.Context(), &table, CSV, Filter{}))
+		if !strings.Contains(table.String(), ",unknown,") || !strings.Contains(table.String(), ",second,") {
+			t.Errorf("the export is %s", &table)
+		}
+	}
+}
+
+func TestLinksSurviveARestartApartFromThreads(t *testing.T) {
+	s := newStore(t)
+	want := map[string]Link{"lasting": {Thread: "t1"}, "brief": {Thread: "t2", Expires: noon}, "ended": {}}
+	for key, link := range want {
+		check(t, s.SaveLink(key, Link{Thread: "earlier"}))
+		check(t, s.SaveLink(key, link))
+	}
+	check(t, s.Close())
+	s = openAt(t, s.path)
+	want["never saved"] = Link{}
+	for key, link := range want {
+		if got := must(s.Link(key)); !cmp.Equal(got, link) || !cmp.Equal(must(s.Thread(key)), Thread{}) {
+			t.Errorf("%s is %v", key, got)
+		}
+	}
+}

@@ -27,7 +27,7 @@ func (s *Store) thread(query, key string) (Thread, error) {
 	ctx := context.Background()
 	var thread Thread
 	err := s.read(ctx, func(q querier) error {
-		var state []byte
+		var state string
 		err := q.QueryRowContext(ctx, query, key).Scan(&state)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
@@ -35,7 +35,10 @@ func (s *Store) thread(query, key string) (Thread, error) {
 		if err != nil {
 			return err
 		}
-		return json.Unmarshal(state, &thread)
+		if s.db.outdated {
+			state = typedAnswers(state)
+		}
+		return json.Unmarshal([]byte(state), &thread)
 	})
 	return thread, err
 }
