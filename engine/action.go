@@ -4,7 +4,11 @@
 // the caller supplies. Errors and unknown input never allow.
 package engine
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"chaperone/engine/zedrules"
+)
 
 // AgentZed is Zed's own agent. Any other name is an external agent.
 const AgentZed = "zed"
@@ -34,6 +38,27 @@ type Action struct {
 	// Unclear, if set, says why the way in could not read the whole call. Such a
 	// call is never allowed unasked.
 	Unclear string `json:"unclear,omitempty"`
+	// Editor is set by the gateway and the gate. No request can state it.
+	Editor Editor `json:"-"`
+}
+
+// Editor is what is known of the Zed that will run a call of its own agent.
+// The zero value is today's Zed, of whose sandbox nothing is known.
+type Editor struct {
+	Version zedrules.Version
+	// Sandboxed is true if the terminal tool takes the sandbox's arguments.
+	Sandboxed bool
+	// Unconfined is true if the user has turned the sandbox off for this thread.
+	Unconfined bool
+	// MayHave holds the wide permissions that the user may have given this thread at
+	// a prompt of Zed's, which does not tell "once" from "for this thread".
+	MayHave Sandbox
+	// SandboxFault says why Zed cannot start its sandbox. It then prompts at each command.
+	SandboxFault string
+	// IgnoresModel is true if its spawn_agent takes no model, as in older releases.
+	IgnoresModel bool
+	// Models says what a sub-agent or a new thread may run on.
+	Models Models
 }
 
 // Native reports whether the action comes from Zed's own agent.

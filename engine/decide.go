@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
@@ -15,8 +16,6 @@ type judge struct {
 	facts  effect.Facts
 	mode   Mode
 	roots  []root
-	// escalates is true if the call asks for more than Zed's sandbox gives.
-	escalates bool
 	// cleared holds texts that Zed's deny and confirm rules were already tried on.
 	cleared []string
 	// fresh and carried follow what earlier parts of a line put on the disk.
@@ -34,7 +33,7 @@ type judge struct {
 // maxCleared keeps looking a text up quicker than matching it again.
 const maxCleared = 16
 
-// finding is one step's answer.
+// finding is one step's answer. The zero value has nothing to say.
 type finding struct {
 	verdict Verdict
 	step    Step
@@ -43,11 +42,14 @@ type finding struct {
 }
 
 // precedence says which step gives the reason when several reach the same verdict.
-var precedence = []Step{StepZed, StepSecrets, StepCheckout, StepConfirm, StepProtected, StepInput, StepSettings, StepAllowRule, StepTable, ""}
+var precedence = []Step{StepZed, StepUnguarded, StepSecrets, StepCheckout, StepConfirm, StepProtected, StepInput, StepSettings, StepAllowRule, StepTable, ""}
 
 // raise replaces f with a stricter finding, or with an equal one from an earlier step.
 func (f *finding) raise(other finding) {
-	if by := other.verdict.Strictness() - f.verdict.Strictness(); by > 0 ||
+	if other == (finding{}) {
+		return
+	}
+	if by := other.verdict.Strictness() - f.verdict.Strictness(); by > 0 || *f == (finding{}) ||
 		by == 0 && slices.Index(precedence, other.step) < slices.Index(precedence, f.step) {
 		*f = other
 	}
@@ -87,6 +89,18 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 	}
 
 	worst.raise(j.wholeCall(r, zed))
+	worst.raise(r.limit)
+	if !r.widens.Empty() {
+		d.widens = widensReason(j.phrase(r.widens))
+	}
+	if !r.widens.Empty() && action.Tool == toolTerminal {
+		part, where := j.judgeSandbox(r.widens)
+		d.Parts, d.Kinds = append(d.Parts, part), tidyKinds(append(d.Kinds, part.Kinds...))
+		d.artifact = cmp.Or(d.artifact, where.artifact)
+		if part.Step != StepSandbox {
+			worst.raise(finding{part.Verdict, part.Step, part.Reason, nil})
+		}
+	}
 	if action.Unclear != "" {
 		worst.raise(finding{Ask, StepInput, Sentence(action.Unclear), nil})
 	}
@@ -96,8 +110,12 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 
 	d.Verdict, d.Step, d.Reason = worst.verdict, worst.step, worst.reason
 	d.Zed, d.Summary = zed.Mode, summary(d.Parts)
-	if d.Verdict != Deny && action.Native() {
+	switch {
+	case d.Verdict == Deny:
+	case action.Native():
 		d.Release = j.release(r, zed)
+	default:
+		d.Release.Widens = r.widens
 	}
 	if d = d.finish(); d.Verdict == Review {
 		d.Facts = j.checked(d.Parts)
@@ -106,10 +124,7 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 }
 
 func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
-	cell := Allow
-	for _, kind := range part.Kinds {
-		cell = stricter(cell, j.mode.Cell(kind))
-	}
+	cell := j.mode.strictestCell(part.Kinds)
 	f := finding{verdict: cell, step: StepTable}
 	if cell == Ask || cell == Review {
 		if approval, ok := j.standingApproval(r, part); ok {
@@ -144,16 +159,26 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 	return f
 }
 
+const silentSuffix = " Never prompt mode refuses instead of asking."
+
 // finish takes the last step, which binds whoever allowed the action so far.
 func (d Decision) finish() Decision {
+	if d.widens != "" && d.Verdict == Allow && d.artifact == "" {
+		d.Verdict, d.Step, d.Reason = Ask, StepSandbox, d.widens
+	}
 	switch {
 	case d.Verdict == Deny:
 	case d.mode.silent && d.Verdict == Ask:
-		d.Verdict, d.Reason = Deny, d.Reason+" Never prompt mode refuses instead of asking."
-	case d.mode.silent && d.Release.Unavoidable():
-		d.Verdict, d.Step, d.Reason = Deny, StepZed, "Zed would prompt for this call, and Never prompt mode refuses instead of asking."
+		d.Verdict, d.Reason = Deny, d.Reason+silentSuffix
+	case d.mode.silent && (d.widens != "" || d.Release.Unavoidable()):
+		d.Verdict, d.Step = Deny, StepZed
+		d.Reason = strings.TrimSpace("Zed would prompt for this call, and Never prompt mode refuses instead of asking. " + d.Release.Why)
 	case d.Verdict == Allow && d.artifact != "":
 		d.Verdict, d.Step, d.Reason = Ask, StepArtifacts, d.artifact+" is an artifact store, so you approve every use of it."
+	}
+	// A yes gives what the call asks of the sandbox too, so the question must name it.
+	if d.Verdict == Ask && d.Step != StepSandbox && d.widens != "" {
+		d.Reason += " " + d.widens
 	}
 	return d
 }
@@ -186,7 +211,8 @@ func (d Decision) Silent() bool { return d.mode.silent }
 // Boundable reports whether a boundary of the user's would send the action to
 // the reviewer: it is an allowed edit or build, in a mode that has a reviewer.
 func (d Decision) Boundable() bool {
-	return d.Verdict == Allow && d.mode.Reviews() && (slices.Contains(d.Kinds, effect.Edit) || slices.Contains(d.Kinds, effect.Build))
+	allowed := d.Verdict == Allow || d.Verdict == Ask && d.Step == StepSandbox
+	return allowed && d.mode.Reviews() && (slices.Contains(d.Kinds, effect.Edit) || slices.Contains(d.Kinds, effect.Build))
 }
 
 // Bounded turns a [Decision.Boundable] decision into a Review. It takes the arguments that [Decide] took.

@@ -37,6 +37,7 @@ type Step string
 const (
 	StepInput     Step = "input"          // the call is malformed, incomplete or past a limit
 	StepZed       Step = "zed"            // a deny rule, or a denial built into Zed
+	StepUnguarded Step = "unguarded"      // work for a model or agent whose calls would not be checked
 	StepSecrets   Step = "secrets"        // a secret, or Chaperone's own state
 	StepCheckout  Step = "checkout"       // a protected checkout
 	StepTable     Step = "table"          // the mode's cell for a kind
@@ -46,6 +47,7 @@ const (
 	StepBoundary  Step = "boundary"       // a boundary of the user's may cover an edit or a build
 	StepReviewer  Step = "reviewer"       // the reviewer's answer, or the lack of one
 	StepArtifacts Step = "artifact-store" // an artifact store
+	StepSandbox   Step = "sandbox"        // a request for more than the sandbox gives, by a call that is otherwise allowed
 	StepSettings  Step = "settings"       // no readable settings, so nothing runs unasked
 	StepApproval  Step = "approval"       // a person's answer
 )
@@ -72,7 +74,9 @@ type Decision struct {
 	// artifact is the store that the action points into, which still binds after
 	// the reviewer has answered.
 	artifact string
-	mode     Mode
+	// widens is the reason to ask about the sandbox, which binds likewise.
+	widens string
+	mode   Mode
 }
 
 // PartDecision is the verdict on one part. Its Kinds include those that follow from its files.
@@ -91,31 +95,4 @@ type RuleMatch struct {
 	List    zedrules.List `json:"list"`
 	Pattern string        `json:"pattern"`
 	Layer   string        `json:"layer,omitempty"`
-}
-
-// Release describes how Zed treats a call that is let through to it.
-type Release struct {
-	// Prompts is true if Zed shows its own prompt when nothing is granted.
-	Prompts bool
-	// Grant removes that prompt. It is nil when Zed does not prompt, and when it
-	// prompts whatever is granted.
-	Grant *Grant
-	// Sandbox is true for a call that asks for more than Zed's sandbox gives.
-	// Zed then shows a second prompt, which Chaperone never answers.
-	Sandbox bool
-}
-
-// Unavoidable reports whether Zed prompts for the call whatever Chaperone does.
-func (r Release) Unavoidable() bool { return r.Sandbox || r.Prompts && r.Grant == nil }
-
-// Grant is a short-lived permission for one call.
-type Grant struct {
-	// Tool is the key in Zed's settings. It is empty in a grant that only widens the sandbox.
-	Tool string `json:"tool"`
-	// Texts are the exact strings that Zed will match. With none, as for an MCP
-	// tool, the grant is the tool's default.
-	Texts []string `json:"texts,omitempty"`
-	// Hosts and WritePaths are added to Zed's sandbox_permissions.
-	Hosts      []string `json:"hosts,omitempty"`
-	WritePaths []string `json:"write_paths,omitempty"`
 }

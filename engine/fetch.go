@@ -11,6 +11,7 @@ import (
 func (j *judge) readFetch(in input) (reading, error) {
 	address, err := in.text("url", MaxCommandBytes)
 	part := effect.Part{Kinds: []effect.Kind{effect.Network}, Does: "fetches " + address}
+	var asked Sandbox
 	full := strings.TrimSpace(address)
 	if !strings.Contains(full, "://") {
 		full = "https://" + full // as Zed does
@@ -27,8 +28,14 @@ func (j *judge) readFetch(in input) (reading, error) {
 		default:
 			part.Hosts = []string{u.Hostname()}
 		}
+		// Zed's sandbox prompts for the host too, and fails without a prompt on one that it rejects.
+		if host, valid := SandboxHost(u.Hostname()); valid && j.confined() {
+			asked.Hosts = []string{host}
+		}
 	}
-	return single(part, address), err
+	r := single(part, address)
+	r.widens = j.uncovered(asked)
+	return r, err
 }
 
 // isOwnRepository reports whether a URL is a page of one of the workspace's git remotes.

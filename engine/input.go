@@ -111,15 +111,21 @@ func (in input) given(key string) bool {
 	return value.Type != gjson.Null && value.Type != gjson.False
 }
 
+// list returns the texts of a list, or a single text as a list of one.
+func (in input) list(key string) (texts []string) {
+	for _, value := range in.get(key).Array() {
+		texts = append(texts, value.String())
+	}
+	return texts
+}
+
 // Subject returns the command, path, URL or tool name that a person knows a call by.
 func Subject(call Call) string {
 	in, _ := readInput(call.Input)
-	if tool, known := tools[call.Tool]; known {
+	if tool, known := ToolNamed(call.Tool); known {
 		var values []string
-		for _, key := range tool.subject {
-			for _, value := range in.get(key).Array() {
-				values = append(values, value.String())
-			}
+		for _, key := range tool.reader.subject {
+			values = append(values, in.list(key)...)
 		}
 		if subject := strings.Join(values, " → "); subject != "" {
 			return subject

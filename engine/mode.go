@@ -96,6 +96,14 @@ func (m Mode) Cell(kind effect.Kind) Verdict {
 	return Deny
 }
 
+func (m Mode) strictestCell(kinds []effect.Kind) Verdict {
+	cell := Allow
+	for _, kind := range kinds {
+		cell = stricter(cell, m.Cell(kind))
+	}
+	return cell
+}
+
 // LooserThan reports whether any cell is looser than the other mode's, or
 // whether this mode is bypass and the other is not.
 func (m Mode) LooserThan(other Mode) bool {

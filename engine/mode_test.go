@@ -95,7 +95,8 @@ func TestNeverPrompt(t *testing.T) {
 		{"a confirm rule", run("make"), engine.Deny, engine.StepConfirm},
 		{"a protected path", on("edit_file", ".zed/settings.json"), engine.Deny, engine.StepProtected},
 		{"a sandbox prompt", escalation, engine.Deny, engine.StepZed},
-		{"an external agent meets no prompt of Zed's", external(escalation), engine.Allow, engine.StepTable},
+		{"an external agent meets no prompt of Zed's", external(on("read_file", "away/diary.txt")), engine.Allow, engine.StepTable},
+		{"nor can it leave its own sandbox", external(escalation), engine.Deny, engine.StepZed},
 		{"an artifact store still asks", on("read_file", "releases/v1.tgz"), engine.Ask, engine.StepArtifacts},
 	})
 }

@@ -38,14 +38,14 @@ func (r reading) ruling(set *zedrules.Set, tool string, trusting bool) zedrules.
 }
 
 // ungated reports whether the tool is one of Zed's own that its rules never see.
-func (j *judge) ungated() bool { return Known(j.action.Tool) && !zedrules.Gated(j.action.Tool) }
+func (j *judge) ungated() bool { return Known(j.action.Tool) && !Gated(j.action.Tool) }
 
 // zedAlone is the verdict of Zed's rule engine.
 func (j *judge) zedAlone(r reading) zedrules.Result {
 	if j.ungated() {
 		return zedrules.Result{Mode: zedrules.Allow, Cause: zedrules.CauseDefault}
 	}
-	return r.ruling(j.policy.zed, j.action.Tool, false)
+	return r.ruling(j.policy.zed.In(j.action.Editor.Version), j.action.Tool, false)
 }
 
 // wholeCall applies each set of rules to the call as Zed would. It finds what

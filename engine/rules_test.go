@@ -157,7 +157,7 @@ func TestRelease(t *testing.T) {
 		{run("make"), engine.Release{Prompts: true}},
 		{call("mcp:a:pinned"), engine.Release{Prompts: true}},
 		{on("edit_file", "shop/.zed/settings.json"), engine.Release{Prompts: true}},
-		{call("terminal", "command", "pwd", "allow_hosts", []string{"example.com"}), engine.Release{Sandbox: true}},
+		{call("terminal", "command", "pwd", "allow_hosts", []string{"example.com"}), engine.Release{Widens: engine.Sandbox{Hosts: []string{"example.com"}}}},
 		{call("terminal", "command", "pwd", "allow_hosts", []string{}, "unsandboxed", false), engine.Release{}},
 	} {
 		if got := engine.Decide(r.action, p, world()).Release; !reflect.DeepEqual(got, r.want) {

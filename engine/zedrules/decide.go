@@ -2,7 +2,9 @@ package zedrules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"chaperone/engine/rustregex"
 )
@@ -69,7 +71,7 @@ func (s *Set) decide(tool string, inputs []string, validate bool) Result {
 	if tool == Terminal {
 		texts = nil
 		for _, input := range inputs {
-			line := Split(input)
+			line := s.version.Split(input)
 			if text, ok := guarded(input, line); ok {
 				return Result{Mode: Deny, Cause: CauseGuard, Text: text,
 					Reason: "Zed never lets rm remove the root, the home folder, the current folder or its parent. No setting changes that."}
@@ -95,8 +97,8 @@ func (s *Set) decide(tool string, inputs []string, validate bool) Result {
 			Reason: fmt.Sprintf("Zed denies every use of %s until its invalid rule %s is mended: %v.", tool, quote(bad.Rule.Pattern), bad.Err)}
 	}
 	allowsEverything := fallback == Allow && len(t.deny.rules) == 0 && len(t.confirm.rules) == 0
-	if validate && worst != Safe && !allowsEverything {
-		return Result{Mode: Deny, Cause: CauseSubstitution, Reason: refusals[worst]}
+	if validate && worst != Safe && !allowsEverything && !s.version.lenient() {
+		return Result{Mode: Deny, Cause: CauseSubstitution, Reason: refusal(worst, inputs[0])}
 	}
 	v := t.decide(texts, allSplit, fallback)
 	if worst == TooComplex && v.Mode != Deny {
@@ -109,10 +111,27 @@ func (s *Set) decide(tool string, inputs []string, validate bool) Result {
 }
 
 var refusals = map[Validation]string{
-	Unsafe: "Zed refuses commands with variables or substitutions, such as $VAR, $(...), backticks or <(...). " +
-		"Work out the values first and write them out.",
+	Unsafe:      "Zed refuses commands with variables or substitutions, such as $VAR, $(...), backticks or <(...).",
 	Unsupported: "Zed cannot parse this command, so it refuses it. Check its quotes, or split it into simpler commands.",
 	TooComplex:  "The command nests too deeply to be checked against Zed's rules. Split it into simpler commands.",
+}
+
+// catHeredoc matches the way in which models like to pass a long text: "$(cat <<'EOF' ...".
+var catHeredoc = regexp.MustCompile(`\$\(\s*cat\s*<<`)
+
+// refusal says why Zed refuses a command, and what to write instead.
+func refusal(why Validation, command string) string {
+	switch {
+	case why == TooComplex:
+	case catHeredoc.MatchString(command):
+		return refusals[Unsafe] + " That includes $(cat <<EOF ...). Write the text itself in single quotes, " +
+			"as in git commit -m 'Subject' -m 'Body', or put it in a file and name that, as in git commit -F FILE."
+	case why == Unsafe && strings.Contains(command, "$?"):
+		return refusals[Unsafe] + " Leave out $?, as the result gives the exit code, and write out any other value."
+	case why == Unsafe:
+		return refusals[Unsafe] + " Work out the values first and write them out."
+	}
+	return refusals[why]
 }
 
 func guarded(input string, line Line) (string, bool) {

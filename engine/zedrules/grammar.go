@@ -165,7 +165,9 @@ func (s *splitter) simple() bool {
 			s.validate(src)
 		}
 		named = named || name == ""
-		words = append(words, spellWord(name, value, s.read(value)))
+		if w := s.read(value); name == "" || !s.version.lenient() {
+			words = append(words, spellWord(name, value, w))
+		}
 	}
 	s.unsplittable = s.unsplittable || len(words) == 0 && len(entries) > 1
 	if entries[0] = strings.Join(words, " "); entries[0] == "" {

@@ -23,6 +23,7 @@ const (
 type Set struct {
 	permissions Permissions
 	tools       map[string]func() *toolSet
+	version     Version
 }
 
 // Invalid is a rule that Zed rejects.

@@ -1,7 +1,5 @@
 package zedrules
 
-import "sync"
-
 // Validation is Zed's opinion of a command line's syntax.
 type Validation string
 
@@ -31,11 +29,12 @@ type Line struct {
 //
 // One difference is known. Zed garbles a substitution that follows a heredoc's
 // "<<END" on the same line, and may then pass it; here it is Unsafe.
-func Split(command string) Line {
-	work := workspaces.Get().(*workspace)
-	defer work.release()
-	work.budget = budgetFor(command)
-	b, s := &work.budget, splitter{budget: &work.budget, tokens: work.tokens[:0], commands: make([]string, 0, 4)}
+func Split(command string) Line { return Version{}.Split(command) }
+
+// Split is [Split] as this release does it.
+func (v Version) Split(command string) Line {
+	b := budgetFor(command)
+	s := splitter{budget: &b, version: v}
 	switch parsed := s.line(command); {
 	case b.spent():
 		return Line{Validation: TooComplex}
@@ -54,24 +53,12 @@ func Split(command string) Line {
 	return line
 }
 
-// workspace is the memory that an everyday line needs, kept for the next.
-type workspace struct {
-	budget budget
-	tokens [24]token
-}
-
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
-
-func (w *workspace) release() {
-	clear(w.tokens[:])
-	workspaces.Put(w)
-}
-
 // splitter parses one line, or one substitution's body, and gathers its entries on the way.
 type splitter struct {
-	budget *budget
-	tokens []token
-	pos    int
+	budget  *budget
+	version Version
+	tokens  []token
+	pos     int
 	// failed is set at a syntax error, which also ends the tokens.
 	failed bool
 
@@ -98,7 +85,7 @@ func (s *splitter) read(src string) word {
 	}
 	s.unsafe = s.unsafe || w.expands
 	for _, body := range w.nested {
-		inner := splitter{budget: s.budget, commands: s.commands}
+		inner := splitter{budget: s.budget, version: s.version, commands: s.commands}
 		parsed := s.budget.enter() && inner.line(body)
 		s.budget.leave()
 		s.commands = inner.commands

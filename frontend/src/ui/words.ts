@@ -64,6 +64,7 @@ export const kinds: Record<effect.Kind, Term & { meaning: string }> = {
 export const steps: Record<engine.Step, string> = {
   input: "a check of the call itself",
   zed: "a deny rule",
+  unguarded: "a check that the model is guarded",
   secrets: "the protection of secrets",
   checkout: "a protected checkout",
   table: "the mode",
@@ -73,6 +74,7 @@ export const steps: Record<engine.Step, string> = {
   boundary: "one of your boundaries",
   reviewer: "the reviewer",
   "artifact-store": "an artifact store",
+  sandbox: "a request to widen the sandbox",
   settings: "settings that cannot be read",
   approval: "your answer",
 };

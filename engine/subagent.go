@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
+// readSpawn reads the start of a sub-agent. Its calls pass through the gate one by
+// one, but only if its model is guarded.
+func (j *judge) readSpawn(in input) (reading, error) {
+	r := single(effect.Part{Kinds: []effect.Kind{effect.Read}, Does: "starts a sub-agent"}, in.get("label").Str)
+	chosen, err := in.optional("model")
+	if !j.action.Native() {
+		return r, err
+	}
+	editor := j.action.Editor
+	if chosen != "" {
+		r.limit = j.refuseUnguarded(modelNamed(chosen), "Leave out model, or name a guarded one")
+	}
+	// An earlier sub-agent, named by session_id, most likely began with this model too.
+	if set := editor.Models.Subagent; set != (Model{}) && (chosen == "" || editor.IgnoresModel) {
+		advice := "Start a new sub-agent with a guarded model"
+		if editor.IgnoresModel {
+			advice = ""
+		}
+		r.limit.raise(j.refuseUnguarded(set, advice))
+	}
+	return r, err
+}
+
+// readNewThread reads create_thread, whose thread may run under any agent and model.
+func (j *judge) readNewThread(in input) (reading, error) {
+	r := single(effect.Part{Kinds: []effect.Kind{effect.Tool}, Does: "starts a new thread"}, in.get("title").Str)
+	agent, errAgent := in.optional("agent")
+	chosen, errModel := in.optional("model")
+	models := j.action.Editor.Models
+	const advice = "Name a guarded model"
+	switch own := slices.Contains([]string{"", "zed", "zed agent", "zed-agent"}, strings.ToLower(agent)); {
+	case !j.action.Native() || !own && models.GuardsAgent(agent):
+	case !own:
+		r.limit = finding{Deny, StepUnguarded, "The agent " + agent + " is not guarded by Chaperone. Leave out agent" +
+			strings.Join(slices.Concat([]string{""}, models.Agents), ", or name ") + ".", nil}
+	case chosen != "":
+		r.limit = j.refuseUnguarded(modelNamed(chosen), advice)
+	default:
+		// Zed's files do not tell which profile the new thread gets.
+		r.limit = j.refuseUnguarded(models.Default, advice)
+		for _, name := range slices.Sorted(maps.Keys(models.Profiles)) {
+			r.limit.raise(j.refuseUnguarded(models.Profiles[name], advice))
+		}
+	}
+	return r, cmp.Or(errAgent, errModel)
+}
+
+// modelNamed reads "provider/model" as Zed does.
+func modelNamed(id string) Model {
+	provider, model, _ := strings.Cut(id, "/")
+	return Model{provider, model}
+}
+
+// refuseUnguarded denies work on a model whose calls would go round the gate. The
+// advice, if any, says how the agent can choose another.
+func (j *judge) refuseUnguarded(m Model, advice string) finding {
+	models := j.action.Editor.Models
+	if models.Guards(m.Provider, m.Model) {
+		return finding{}
+	}
+	reason := "This would run on " + cmp.Or(strings.Trim(m.Provider+"/"+m.Model, "/"), "Zed's own model") + ", which Chaperone does not guard. "
+	if advice == "" || models.Words() == "" {
+		return finding{Deny, StepUnguarded, reason + "Do the work yourself, in this thread.", nil}
+	}
+	return finding{Deny, StepUnguarded, reason + advice + ": " + models.Words() + ".", nil}
+}
