@@ -3,6 +3,9 @@ package engine
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
@@ -27,19 +30,49 @@ type ModeChoice struct {
 	// Untrusted names the looser mode that the project file asks for, which
 	// waits until the user trusts that exact file.
 	Untrusted string `json:"untrusted,omitempty"`
+	// UntrustedIn is the folder of that file: the root, or one above it.
+	UntrustedIn string `json:"-"`
 }
 
 // Modes returns every mode with the user's changes, the built-in ones first.
 func (p *Policy) Modes() []Mode { return p.modes }
 
+// AllModes returns what [Policy.Modes] will.
+func (c Config) AllModes() []Mode { return buildModes(c.Modes) }
+
+// FindMode returns the mode of that name, or else the one that it spells in
+// another way: "Plan", "Accept edits", "never_prompt", "auto mode".
+func FindMode(modes []Mode, name string) (Mode, bool) {
+	i := slices.IndexFunc(modes, func(m Mode) bool { return m.Name == name })
+	if i < 0 {
+		wanted := lettersOf(name)
+		i = slices.IndexFunc(modes, func(m Mode) bool {
+			return wanted != "" && (lettersOf(m.Name) == wanted || lettersOf(m.Name)+"mode" == wanted)
+		})
+	}
+	if i < 0 {
+		return Mode{}, false
+	}
+	return modes[i], true
+}
+
+func lettersOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
 // named returns the mode that a name stands for: default for an unknown name,
 // and for bypass while it is locked.
 func (p *Policy) named(name string) Mode {
-	i := slices.IndexFunc(p.modes, func(m Mode) bool { return m.Name == name })
-	if i < 0 || name == ModeBypass && !p.sources.Config.BypassEnabled {
+	mode, ok := FindMode(p.modes, name)
+	if !ok || mode.Name == ModeBypass && !p.sources.Config.BypassEnabled {
 		return p.named(ModeDefault)
 	}
-	return p.modes[i]
+	return mode
 }
 
 // UserMode returns the mode that holds where no project says otherwise.
@@ -54,48 +87,93 @@ func (p *Policy) UserMode() ModeChoice {
 	return ModeChoice{Mode: p.named(ModeDefault), Source: FromNothing}
 }
 
-// ModeOf returns the mode of one workspace root. Its project file counts only
-// if it was given to [Policy.With].
+// ModeOf returns the mode of one workspace root. The project files in it and
+// above it count only if they were given to [Policy.With], the outermost first.
 func (p *Policy) ModeOf(root string) ModeChoice { return p.modeOf(p.clean(root), nil) }
 
 // modeOf also knows a folder by its other names, if it has facts to follow symlinks with.
 func (p *Policy) modeOf(root string, facts effect.Facts) ModeChoice {
 	choice := p.UserMode()
-	trusted := ""
+	var around []folderChoice
 	for _, folder := range p.folders {
-		dir, here := folder.dir, root
-		if facts != nil && dir != here {
-			dir, here = facts.Resolve(dir), facts.Resolve(here)
+		if folder.Mode == "" || !p.holds(folder.dir, root, facts) {
+			continue
 		}
-		if p.machine.OS == "windows" {
-			dir, here = strings.ToLower(dir), strings.ToLower(here)
+		mode := p.named(folder.Mode)
+		if _, known := FindMode(p.modes, folder.Mode); !known {
+			mode = strictest(mode, choice.Mode)
+		} else if p.same(folder.dir, root, facts) {
+			return ModeChoice{Mode: mode, Source: FromFolder}
+		} else if !IsFolderPattern(folder.dir) {
+			around = append(around, folder)
 		}
-		switch {
-		case dir == here && folder.Mode != "":
-			return ModeChoice{Mode: p.named(folder.Mode), Source: FromFolder}
-		case dir == here:
-			trusted = folder.Trusted
-		case folder.Mode != "" && effect.Within(here, dir) && !p.named(folder.Mode).LooserThan(choice.Mode):
-			// Opening a sub-folder is no way out of a strict choice, nor into a loose one.
-			choice = ModeChoice{Mode: p.named(folder.Mode), Source: FromFolder}
+		// Opening a sub-folder is no way out of a strict choice, nor into a loose one.
+		if !mode.LooserThan(choice.Mode) {
+			choice = ModeChoice{Mode: mode, Source: FromFolder}
 		}
 	}
 	for _, project := range p.projects {
-		if p.clean(project.Root) != root || project.Mode == "" || project.Mode == ModeBypass {
+		dir := p.clean(project.Root)
+		overruled := func(f folderChoice) bool { return p.holds(dir, f.dir, facts) }
+		if project.Mode == "" || !p.holds(dir, root, facts) || slices.ContainsFunc(around, overruled) {
 			continue
 		}
-		wanted := p.named(project.Mode)
-		if trusted != "" && trusted == project.Digest {
-			return ModeChoice{Mode: wanted, Source: FromProjectFile}
+		wanted, known := FindMode(p.modes, project.Mode)
+		if !known {
+			wanted = strictest(p.named(ModeDefault), choice.Mode)
 		}
-		if !wanted.LooserThan(choice.Mode) {
+		switch {
+		case wanted.Name == ModeBypass:
+		case known && p.trusts(project, facts):
+			choice = ModeChoice{Mode: wanted, Source: FromProjectFile}
+		case !wanted.LooserThan(choice.Mode):
 			// Nor may the file make an unattended job start to ask.
 			wanted.silent = wanted.silent || choice.Mode.silent
-			return ModeChoice{Mode: wanted, Source: FromProjectFile}
+			choice = ModeChoice{Mode: wanted, Source: FromProjectFile}
+		case project.Digest != "":
+			choice.Untrusted, choice.UntrustedIn = wanted.Name, project.Root
 		}
-		choice.Untrusted = wanted.Name
 	}
 	return choice
+}
+
+// trusts reports whether the user trusts this exact project file, in this folder.
+func (p *Policy) trusts(project Project, facts effect.Facts) bool {
+	dir := p.clean(project.Root)
+	return project.Digest != "" && slices.ContainsFunc(p.folders, func(f folderChoice) bool {
+		return f.Trusted == project.Digest && p.same(f.dir, dir, facts)
+	})
+}
+
+// IsFolderPattern reports whether a key of [Config.Projects] has wildcards.
+func IsFolderPattern(folder string) bool {
+	return strings.ContainsAny(strings.TrimPrefix(folder, `\\?\`), "*?")
+}
+
+// holds reports whether a folder, which may be a pattern, is the other one or lies above it.
+func (p *Policy) holds(folder, other string, facts effect.Facts) bool {
+	return p.compareFolders(folder, other, facts, func(folder, other string) bool {
+		matched := false
+		if IsFolderPattern(folder) {
+			matched, _ = doublestar.Match(strings.TrimSuffix(folder, "/**")+"/**", other)
+		}
+		return matched || effect.Within(other, folder)
+	})
+}
+
+func (p *Policy) same(a, b string, facts effect.Facts) bool {
+	return p.compareFolders(a, b, facts, func(a, b string) bool { return a == b })
+}
+
+// compareFolders tries the names as they are given, and then with their symlinks followed.
+func (p *Policy) compareFolders(a, b string, facts effect.Facts, test func(a, b string) bool) bool {
+	folded := func(a, b string) bool {
+		if p.machine.OS == "windows" {
+			a, b = strings.ToLower(a), strings.ToLower(b)
+		}
+		return test(a, b)
+	}
+	return folded(a, b) || facts != nil && folded(facts.Resolve(a), facts.Resolve(b))
 }
 
 // ModeFor returns the mode in force for a workspace: with several roots, the

@@ -2,7 +2,9 @@ package settingswatch
 
 import (
 	"cmp"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -30,11 +32,89 @@ type project struct {
 	zed source[zed.Project]
 }
 
-// Read returns what a root's files say now, and their faults. A broken file is
-// replaced by the last good version that p has read; without one, Unread is set.
+// For returns what the project files say that govern these workspace roots, and
+// their faults. Those in the folders above a root count too, and come first, so
+// that opening a sub-folder is no way out of them. The modes are those of the snapshot.
+func (p *Projects) For(s *Snapshot, roots ...string) (projects []engine.Project, problems []engine.Problem) {
+	for _, folder := range governing(roots) {
+		files := p.refresh(folder)
+		project, faults := files.project(folder)
+		own, broken := files.own.value, files.own.found.Broken
+		files.mu.Unlock()
+		if own.Mode != "" {
+			var problem *engine.Problem
+			if project.Mode, problem = own.ModeAmong(s.Policy.AllModes()); problem != nil && !broken {
+				problem.File = files.own.path
+				faults = append(faults, *problem)
+			}
+		}
+		// The last good version goes on protecting, but it is no longer the file that was trusted.
+		if broken {
+			project.Digest = ""
+		}
+		projects, problems = append(projects, project), append(problems, faults...)
+	}
+	return projects, problems
+}
+
+// governing lists the roots and the folders above them that have project files, the outermost first.
+func governing(roots []string) (folders []string) {
+	seen := map[string]bool{}
+	for _, root := range roots {
+		if !filepath.IsAbs(root) {
+			continue
+		}
+		root = filepath.Clean(root)
+		resolved, _ := follow(root)
+		for _, folder := range slices.Concat(above(root), above(resolved)) {
+			if !hasProjectFiles(folder) {
+				continue
+			}
+			if target, _ := follow(folder); !seen[target] {
+				seen[target], folders = true, append(folders, folder)
+			}
+		}
+		if !slices.Contains(folders, root) {
+			seen[resolved], folders = true, append(folders, root)
+		}
+	}
+	// One root may lie above another.
+	slices.SortStableFunc(folders, func(a, b string) int { return depth(a) - depth(b) })
+	return folders
+}
+
+// above lists the folders around one.
+func above(folder string) (folders []string) {
+	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
+		folders = append(folders, parent)
+	}
+	return folders
+}
+
+func depth(folder string) int {
+	resolved, _ := follow(folder)
+	return len(above(resolved))
+}
+
+// hasProjectFiles is false for a folder such as /tmp, where any user may leave files.
+func hasProjectFiles(folder string) bool {
+	if !exists(filepath.Join(folder, policy.ProjectFile)) && !exists(filepath.Join(folder, zed.ProjectFile)) {
+		return false
+	}
+	const shared = fs.ModeSticky | 0o002
+	info, err := os.Stat(folder)
+	return err != nil || info.Mode()&shared != shared
+}
+
+// Read returns what the files in one folder say, and their faults. A broken file is replaced
+// by the last good version that p has read; without one, Unread is set. Decisions need [Projects.For].
 func (p *Projects) Read(root string) (engine.Project, []engine.Problem) {
 	files := p.refresh(root)
 	defer files.mu.Unlock()
+	return files.project(root)
+}
+
+func (files *project) project(root string) (engine.Project, []engine.Problem) {
 	own, editor := files.own.value, files.zed.value
 	project := engine.Project{
 		Root: root, Digest: own.Digest, Mode: own.Mode,

@@ -36,13 +36,6 @@ func (l *linter) decides(e *entry) bool {
 	return false
 }
 
-// otherNames maps what other agents call a tool to Zed's name for it.
-var otherNames = map[string]string{
-	"bash": "terminal", "shell": "terminal", "sh": "terminal", "command": "terminal", "run_command": "terminal",
-	"edit": "edit_file", "write": "write_file", "read": "read_file", "delete": "delete_path", "delete_file": "delete_path",
-	"move_file": "move_path", "copy_file": "copy_path", "webfetch": "fetch", "web_fetch": "fetch", "websearch": "search_web",
-}
-
 func (l *linter) unknownTool(e *entry) *Finding {
 	_, name, whole := strings.Cut(strings.TrimPrefix(e.tool, "mcp:"), ":")
 	switch {
@@ -54,14 +47,8 @@ func (l *linter) unknownTool(e *entry) *Finding {
 		// Chaperone's own rules may be for a tool of an external agent.
 		return nil
 	}
-	meant := strings.ReplaceAll(strings.ToLower(e.tool), "-", "_")
-	if parts := strings.SplitN(e.tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
-		meant = zedrules.MCPKey(parts[1], parts[2])
-	} else if !engine.Known(meant) {
-		meant = otherNames[meant]
-	}
 	var rename Fix
-	if meant != "" {
+	if meant := MeantTool(e.tool); meant != "" {
 		rename = Fix{Label: "Move it to " + ToolTitle(meant), Edits: []Edit{e.removal(), e.copyTo(e.layer.Name, meant)}}
 	}
 	return e.finding(IgnoredByZed, "Zed has no tool named “"+e.tool+"”.", rename, e.remove())

@@ -25,6 +25,17 @@ func (r *Report) Warn(at *Node, mend, format string, args ...any) {
 	}
 }
 
+// ErrRefused is the cause of a problem that costs no protection: a project's file asks for what only the user may set.
+var ErrRefused = errors.New("a project cannot set this")
+
+// Refuse is [Report.Warn] for such a problem.
+func (r *Report) Refuse(at *Node, mend, format string, args ...any) {
+	if len(r.Problems) < maxProblems {
+		r.Warn(at, mend, format, args...)
+		r.Problems[len(r.Problems)-1].Err = ErrRefused
+	}
+}
+
 // Fail notes a fault that sets the whole file aside.
 func (r *Report) Fail(at *Node, mend, format string, args ...any) {
 	if len(r.Problems) < maxProblems || !r.Broken {

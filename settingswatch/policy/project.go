@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"reflect"
 
-	"chaperone/engine"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
 	"chaperone/settingswatch/zed"
@@ -22,6 +21,8 @@ type Project struct {
 	ToolPermissions zedrules.Permissions `json:"tool_permissions"`
 	// Digest identifies the exact content of the file.
 	Digest string `json:"-"`
+	// ModeLine is the line of Mode, which can be checked only against the user's modes.
+	ModeLine int `json:"-"`
 }
 
 // ReadProject reads a .chaperone.json.
@@ -36,15 +37,14 @@ func ReadProject(r *jsonc.Report, text []byte) Project {
 	usable := root.Without(func(member *jsonc.Node) bool {
 		foreign := userKeys[member.Key] != nil && projectKeys[member.Key] == nil
 		if foreign {
-			r.Warn(member, "Set it in your own policy, if you want it.", "A project cannot set %q, so it is ignored.", member.Key)
+			r.Refuse(member, "Set it in your own policy, if you want it.", "A project cannot set %q, so it is ignored.", member.Key)
 		}
 		return foreign
 	})
 	decode(r, usable, reflect.ValueOf(&own).Elem(), "")
 	checkShared(r, root)
-	if mode := root.Get("mode"); mode.Text() == engine.ModeBypass {
-		r.Warn(mode, "Choose another mode.", "A project cannot turn on bypass, so this mode is ignored.")
-	}
+	mendPaths(own.Secrets, own.ArtifactStores)
+	own.ModeLine = root.Get("mode").Line()
 	own.ToolPermissions = zed.Tightening(r, own.ToolPermissions, root.Get("tool_permissions"), ProjectFile)
 	digest := sha256.Sum256(text)
 	own.Digest = hex.EncodeToString(digest[:])

@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"fmt"
+	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
@@ -10,7 +10,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"chaperone/engine"
-	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
 	"chaperone/settingswatch/zed"
@@ -30,12 +29,6 @@ var variable = regexp.MustCompile(`^(\$\{?[A-Z_]+\}?|%\w+%)[/\\]`)
 // innerWildcard finds a * anywhere but in an ending such as "/**", which stands for the whole folder.
 var innerWildcard = regexp.MustCompile(`[^*/\\]\*|\*.*[^*/\\\s]`)
 
-// knownTools are the names against which a rule's tool is checked for a slip of the keyboard.
-var knownTools = []string{
-	"terminal", "edit_file", "write_file", "delete_path", "create_directory", "copy_path", "move_path", "fetch",
-	"search_web", "skill", "read_file", "list_directory", "find_path", "grep", "diagnostics", "spawn_agent",
-}
-
 // Read reads a policy.json.
 func Read(r *jsonc.Report, text []byte) Policy {
 	var policy Policy
@@ -53,44 +46,35 @@ func Read(r *jsonc.Report, text []byte) Policy {
 	}
 	for _, project := range root.Get("projects").Members() {
 		checkFullPath(r, project, project.Key)
+		zed.CheckPath(r, project, project.Key)
+		if engine.IsFolderPattern(project.Key) {
+			r.Warn(project, "Name each folder in full, or the one above them: a strict mode holds for all beneath it.",
+				"%.60q is a pattern, where a folder is expected. Its mode applies to the folders that match only if it is stricter than theirs.", project.Key)
+		}
 	}
-	checkModes(r, root)
+	readModes(r, root, &policy.Config)
+	mendPaths(policy.Secrets, policy.Checkouts, policy.ArtifactStores)
+	for folder, choice := range policy.Projects {
+		if meant := zed.MeantPath(folder); meant != folder {
+			policy.Projects[meant] = cmp.Or(policy.Projects[meant], choice)
+		}
+	}
 	return policy
+}
+
+// mendPaths gives back the separators that JSON took.
+func mendPaths(lists ...[]string) {
+	for _, paths := range lists {
+		for i, path := range paths {
+			paths[i] = zed.MeantPath(path)
+		}
+	}
 }
 
 // checkFullPath reports a folder that would never match, as it has nothing to be relative to.
 func checkFullPath(r *jsonc.Report, at *jsonc.Node, path string) {
-	if !fullPath.MatchString(path) {
+	if !fullPath.MatchString(zed.MeantPath(path)) {
 		r.Fail(at, "Write it from the top, or from ~ for your home folder.", "%.60q is not a full path.", path)
-	}
-}
-
-func checkModes(r *jsonc.Report, root *jsonc.Node) {
-	var kinds []string
-	for _, kind := range effect.Kinds {
-		kinds = append(kinds, string(kind))
-	}
-	var modes []string
-	for _, mode := range engine.BuiltinModes() {
-		modes = append(modes, mode.Name)
-	}
-	for _, mode := range root.Get("modes").Members() {
-		modes = append(modes, mode.Key)
-		for _, cell := range mode.Members() {
-			if !slices.Contains(kinds, cell.Key) {
-				failUnknown(r, cell, kinds)
-			}
-		}
-	}
-	for _, chooser := range append(root.Get("projects").Members(), root) {
-		switch mode := chooser.Get("mode"); {
-		case mode.Text() == "":
-		case !slices.Contains(modes, mode.Text()):
-			nearest, _ := jsonc.Nearest(mode.Text(), modes)
-			r.Warn(mode, fmt.Sprintf("Did you mean %q?", nearest), `There is no mode %.40q, so "default" applies.`, mode.Text())
-		case mode.Text() == engine.ModeBypass && !root.Get("bypass_enabled").True():
-			r.Warn(mode, "Unlock it under Modes, or choose another mode.", `Bypass is locked, so "default" applies.`)
-		}
 	}
 }
 
@@ -112,9 +96,16 @@ func checkShared(r *jsonc.Report, root *jsonc.Node) {
 			r.Fail(folder, "Name each folder in full.", "%.60q is a pattern, where a folder is expected.", folder.Text())
 		}
 	}
+	for _, list := range []string{"secrets", "checkouts", "artifact_stores"} {
+		for _, place := range root.Get(list).Children() {
+			zed.CheckPath(r, place, place.Text())
+		}
+	}
 	for _, tool := range root.Get("tool_permissions", "tools").Members() {
-		if _, ok := jsonc.Mistyped(tool.Key, knownTools); ok && !engine.Known(tool.Key) {
-			failUnknown(r, tool, knownTools)
+		if meant, ok := jsonc.Mistyped(tool.Key, zed.ToolNames()); ok && !engine.Known(tool.Key) {
+			failUnknown(r, tool, []string{meant})
+		} else {
+			zed.CheckTool(r, tool)
 		}
 		for _, list := range zedrules.Lists {
 			for _, rule := range tool.Get(string(list)).Children() {

@@ -7,7 +7,7 @@ import (
 	"chaperone/settingswatch/jsonc"
 )
 
-// Modes are the values of a default.
+// Modes are the values of a default, from loose to strict.
 var Modes = []string{string(zedrules.Allow), string(zedrules.Confirm), string(zedrules.Deny)}
 
 // readPermissions reads a block's agent.tool_permissions as Zed does, old
@@ -36,7 +36,7 @@ func readPermissions(r *jsonc.Report, block *jsonc.Node) zedrules.Permissions {
 	for _, n := range append(tools.Members(), tools) {
 		if n.Kind() != jsonc.Object {
 			r.Warn(n, "Make it an object, in { }, or remove it.",
-				"%.60q is not an object, so Zed ignores every rule and default in this tool_permissions.", n.Key)
+				"%.60q is not an object, so Zed ignores every rule and default in this tool_permissions."+obeyedAnyway, n.Key)
 			return zedrules.Permissions{}
 		}
 	}
@@ -45,6 +45,7 @@ func readPermissions(r *jsonc.Report, block *jsonc.Node) zedrules.Permissions {
 	for _, tool := range tools.Members() {
 		warnRepeats(r, tool)
 		warnMistyped(r, tool, "default", "default_mode", "always_allow", "always_confirm", "always_deny")
+		CheckTool(r, tool)
 		permissions.Tools[tool.Key] = zedrules.ToolRules{
 			Default:       readDefault(r, tool),
 			AlwaysAllow:   readRules(r, tool, zedrules.AlwaysAllow),
@@ -76,16 +77,19 @@ func readDefault(r *jsonc.Report, parent *jsonc.Node) zedrules.Mode {
 
 func readRules(r *jsonc.Report, tool *jsonc.Node, list zedrules.List) (rules []zedrules.Rule) {
 	const mend = `Write the list as [{ "pattern": "..." }].`
-	value := tool.Get(string(list))
+	value, outcome := tool.Get(string(list)), obeyedAnyway
+	if list == zedrules.AlwaysAllow {
+		outcome = ""
+	}
 	if !value.Unset() && value.Kind() != jsonc.Array {
-		r.Warn(value, mend, "%s of %.60q is not a list, so Zed ignores it.", list, tool.Key)
+		r.Warn(value, mend, "%s of %.60q is not a list, so Zed ignores it."+outcome, list, tool.Key)
 		return nil
 	}
 	for _, rule := range value.Children() {
 		pattern, sensitive := rule.Get("pattern"), rule.Get("case_sensitive")
 		switch {
 		case rule.Kind() != jsonc.Object || pattern != nil && pattern.Kind() != jsonc.String:
-			r.Warn(rule, mend, "This is not a rule, so Zed ignores the whole %s list of %.60q.", list, tool.Key)
+			r.Warn(rule, mend, "This is not a rule, so Zed ignores the whole %s list of %.60q."+outcome, list, tool.Key)
 			return nil
 		case pattern.Text() == "":
 			r.Warn(rule, "Give the rule a pattern, or remove it.", "This rule has no pattern, so Zed denies every use of %.60q.", tool.Key)
@@ -98,11 +102,22 @@ func readRules(r *jsonc.Report, tool *jsonc.Node, list zedrules.List) (rules []z
 }
 
 // readPrivateFiles keeps every glob that it can make out, as each only tightens.
-func readPrivateFiles(r *jsonc.Report, block *jsonc.Node) []string {
-	value := block.Get("private_files")
-	globs := value.Texts()
-	if !value.Unset() && (value.Kind() != jsonc.Array || len(globs) < len(value.Children())) {
-		r.Warn(value, `Write it as ["**/name"].`, "private_files is not a list of texts, so Zed ignores it.")
+func readPrivateFiles(r *jsonc.Report, block *jsonc.Node) (globs []string) {
+	for _, value := range block.Children() {
+		if !like(value.Key, "private_files") {
+			continue
+		}
+		if value.Key != "private_files" {
+			r.Warn(value, `Did you mean "private_files"?`, "Zed does not know the key %q, and ignores it.", value.Key)
+		} else if !value.Unset() && (value.Kind() != jsonc.Array || len(value.Texts()) < len(value.Children())) {
+			r.Warn(value, `Write it as ["**/name"].`, "private_files is not a list of texts, so Zed ignores it.")
+		}
+		for _, glob := range append([]*jsonc.Node{value}, value.Children()...) {
+			if glob.Kind() == jsonc.String {
+				CheckPath(r, glob, glob.Text())
+				globs = append(globs, MeantPath(glob.Text()))
+			}
+		}
 	}
 	return globs
 }

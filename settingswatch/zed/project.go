@@ -19,8 +19,10 @@ type Project struct {
 // ReadProject reads a project's .zed/settings.json.
 func ReadProject(r *jsonc.Report, text []byte) Project {
 	root := r.Parse(text)
+	kept := readPermissions(r, root)
+	rules := Tightening(r, kept, root.Get("agent", "tool_permissions"), ProjectFile)
 	return Project{
-		Rules:        Tightening(r, readPermissions(r, root), root.Get("agent", "tool_permissions"), ProjectFile),
+		Rules:        zedrules.Merge(rules, denyAndConfirm(readDropped(r, root, kept), ProjectFile)),
 		PrivateFiles: readPrivateFiles(r, root),
 		Servers:      readContextServers(root),
 		Shell:        readShell(root),
@@ -31,19 +33,26 @@ func ReadProject(r *jsonc.Report, text []byte) Project {
 func Tightening(r *jsonc.Report, rules zedrules.Permissions, at *jsonc.Node, layer string) zedrules.Permissions {
 	const mend = "Move it to your own rules, if you want it."
 	if rules.Default != "" {
-		r.Warn(defaultOf(at), mend, "A project cannot set a default, so this one is ignored.")
+		r.Refuse(defaultOf(at), mend, "A project cannot set a default, so this one is ignored.")
 	}
-	kept := zedrules.Permissions{Tools: map[string]zedrules.ToolRules{}}
 	for _, entry := range at.Get("tools").Members() {
 		tool := rules.Tools[entry.Key]
 		if tool.Default != "" {
-			r.Warn(defaultOf(entry), mend, "A project cannot set a default, so the one for %.60q is ignored.", entry.Key)
+			r.Refuse(defaultOf(entry), mend, "A project cannot set a default, so the one for %.60q is ignored.", entry.Key)
 		}
 		if len(tool.AlwaysAllow) > 0 {
-			r.Warn(entry.Get(string(zedrules.AlwaysAllow)), mend, "A project cannot allow anything, so its allow rules for %.60q are ignored.", entry.Key)
+			r.Refuse(entry.Get(string(zedrules.AlwaysAllow)), mend, "A project cannot allow anything, so its allow rules for %.60q are ignored.", entry.Key)
 		}
+	}
+	return denyAndConfirm(rules, layer)
+}
+
+// denyAndConfirm keeps those two lists, as they are written and as they were meant.
+func denyAndConfirm(rules zedrules.Permissions, layer string) zedrules.Permissions {
+	kept := zedrules.Permissions{Tools: map[string]zedrules.ToolRules{}}
+	for name, tool := range zedrules.Merge(rules, corrected(rules)).Tools {
 		if len(tool.AlwaysDeny)+len(tool.AlwaysConfirm) > 0 {
-			kept.Tools[entry.Key] = zedrules.ToolRules{AlwaysDeny: tool.AlwaysDeny, AlwaysConfirm: tool.AlwaysConfirm}
+			kept.Tools[name] = zedrules.ToolRules{AlwaysDeny: tool.AlwaysDeny, AlwaysConfirm: tool.AlwaysConfirm}
 		}
 	}
 	return Labelled(kept, layer)

@@ -36,7 +36,7 @@ func readSandbox(r *jsonc.Report, block *jsonc.Node) SandboxSettings {
 		"warn_ntfs_grants", "warn_confusable_unicode")
 	return SandboxSettings{
 		Hosts: readSandboxList(r, value.Get("network_hosts"), `["example.com"]`, func(item *jsonc.Node) (string, bool) {
-			if _, ok := sandboxHost(item.Text()); !ok && item.Kind() == jsonc.String {
+			if _, ok := SandboxHost(item.Text()); !ok && item.Kind() == jsonc.String {
 				r.Warn(item, `Write a name alone, such as "example.com" or "*.example.com", with no https://, port or path.`,
 					"This is not the name of a host on the internet, so it opens nothing in Zed's sandbox.")
 			}
@@ -46,7 +46,7 @@ func readSandbox(r *jsonc.Report, block *jsonc.Node) SandboxSettings {
 			if item.Kind() == jsonc.Object {
 				item = item.Get("resolved")
 			}
-			if _, ok := sandboxPath(item.Text()); !ok && item.Kind() == jsonc.String {
+			if _, ok := SandboxPath(item.Text()); !ok && item.Kind() == jsonc.String {
 				r.Warn(item, "Write the folder's full path, without ~ or variables.", "This is not a full path, so it opens nothing in Zed's sandbox.")
 			}
 			return item.Text(), item.Kind() == jsonc.String
@@ -84,8 +84,8 @@ func readSwitch(r *jsonc.Report, n *jsonc.Node) *bool {
 	return nil
 }
 
-// sandboxHost spells an entry of network_hosts as Zed compares it, and reports whether it can match any host.
-func sandboxHost(entry string) (string, bool) {
+// SandboxHost spells an entry of network_hosts as Zed compares it, and reports whether it can match any host.
+func SandboxHost(entry string) (string, bool) {
 	entry = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(entry)), ".")
 	name := strings.TrimPrefix(entry, "*.")
 	_, notIP := netip.ParseAddr(name)
@@ -96,8 +96,8 @@ func sandboxHost(entry string) (string, bool) {
 // pathRoot matches the start of a full path, on any system.
 var pathRoot = regexp.MustCompile(`^(/|[A-Za-z]:[\\/]|\\\\)`)
 
-// sandboxPath takes "." and ".." out of an entry of write_paths. Zed drops one that climbs above its root.
-func sandboxPath(entry string) (string, bool) {
+// SandboxPath takes "." and ".." out of an entry of write_paths. Zed drops one that climbs above its root.
+func SandboxPath(entry string) (string, bool) {
 	root, separator := pathRoot.FindString(entry), "/"
 	if root != "/" {
 		separator = `\`
@@ -135,8 +135,8 @@ func mergeSandbox(layers []Layer) (sandbox engine.Sandbox, quietNTFS bool) {
 	warnNTFS := true
 	for _, layer := range layers {
 		if s := layer.Sandbox; layer.Active {
-			add(&sandbox.Hosts, s.Hosts, sandboxHost)
-			add(&sandbox.WritePaths, s.WritePaths, sandboxPath)
+			add(&sandbox.Hosts, s.Hosts, SandboxHost)
+			add(&sandbox.WritePaths, s.WritePaths, SandboxPath)
 			set(&sandbox.AllHosts, s.AllHosts)
 			set(&sandbox.AllPaths, s.AllPaths)
 			set(&sandbox.Unsandboxed, s.Unsandboxed)
@@ -144,4 +144,22 @@ func mergeSandbox(layers []Layer) (sandbox engine.Sandbox, quietNTFS bool) {
 		}
 	}
 	return sandbox, !warnNTFS
+}
+
+// SandboxProblems lists the sandbox settings that stop commands on a system. On
+// Windows the sandbox cannot tell hosts apart, and refuses to start if any is listed.
+func (z Settings) SandboxProblems(goos string) (problems []engine.Problem) {
+	if goos != "windows" || z.Sandbox.AllHosts || z.Sandbox.Unsandboxed {
+		return nil
+	}
+	for _, layer := range z.Layers {
+		if layer.Active && len(layer.Sandbox.Hosts) > 0 {
+			problems = append(problems, engine.Problem{
+				File:    layer.File,
+				Message: "On Windows, a site in network_hosts makes every command in Zed's sandbox fail.",
+				Fix:     "Remove the sites under Rules, on the tab Sandbox.",
+			})
+		}
+	}
+	return slices.Compact(problems)
 }

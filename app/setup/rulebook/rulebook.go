@@ -56,7 +56,9 @@ func projectLayers(rules zedrules.Permissions) rulekit.Layers {
 // Sources returns the snapshot's sources as they would be after the edits.
 func Sources(s *settingswatch.Snapshot, edits ...rulekit.Edit) engine.Sources {
 	sources, layers := s.Sources, Layers(s).Apply(edits...)
-	sources.Zed, sources.Config.ToolPermissions = layers.Merged(rulekit.ByZed), layers.Merged(rulekit.ByChaperone)
+	edited := s.Zed
+	edited.Permissions = layers.Merged(rulekit.ByZed)
+	sources.Zed, sources.Config.ToolPermissions = edited.Permissions, edited.Tighten(layers.Merged(rulekit.ByChaperone))
 	return sources
 }
 
