@@ -3,14 +3,13 @@ package settingswatch
 import (
 	"bytes"
 	"errors"
-	"path/filepath"
 	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"chaperone/settingswatch/grants/mark"
 	"chaperone/settingswatch/jsonc"
 	"chaperone/settingswatch/policy"
-	"chaperone/settingswatch/zed"
 )
 
 // Edit is one edit of a settings file. It changes no byte outside itself, and new
@@ -44,11 +43,11 @@ const maxTries = 50
 // Plan works out what the edits would make of a file, which need not exist. It
 // fails, with a [engine.Problem], on a file that cannot be parsed.
 func Plan(path string, edits ...Edit) (Change, error) {
-	file, err := readFile(path)
+	file, err := readWhole(path)
 	if err != nil {
 		return Change{}, ReadProblem(path, err)
 	}
-	before, _ := splitGrants(path, file)
+	before, _ := ownPart(path, file)
 	after, err := jsonc.Apply(before.text, edits...)
 	if err != nil {
 		return Change{}, ReadProblem(path, err)
@@ -113,44 +112,51 @@ func (c Change) Diff() string {
 	return udiff.Unified(c.Path, c.Path, string(c.Before), string(c.After))
 }
 
-// Apply makes the change atomically, keeping symlinks and the file's mode. It
-// returns [ErrChanged] if the file no longer holds Before, and a [engine.Problem] if it
-// cannot be written.
+// Apply makes the change whole or not at all, keeping symlinks and the file's mode.
+// It returns [ErrChanged] if the file no longer holds Before, and a [engine.Problem]
+// if it cannot be written.
 func (c Change) Apply() error {
-	if c.Empty() {
+	switch {
+	case c.Empty():
 		return nil
+	case isZeds(c.Path):
+		return c.applyInPlace()
 	}
-	if c.After != nil {
-		return c.write(c.After)
-	}
-	// Zed goes on with the last text that it read when a file disappears.
-	if name := filepath.Base(c.Path); name == zed.GlobalName || name == zed.SettingsName {
-		if err := c.write([]byte(placeholder)); err != nil {
-			return err
-		}
-		return dropPlaceholder(c.Path, false)
-	}
-	return removeFile(c.Path, contentOf(c.Before))
-}
-
-func (c Change) write(text []byte) error {
 	writes.Lock()
 	defer writes.Unlock()
-	return retry(func() error {
-		file, err := readFile(c.Path)
-		if err != nil {
-			return ReadProblem(c.Path, err)
-		}
-		own, grants := splitGrants(c.Path, file)
+	file, err := readFile(c.Path)
+	switch {
+	case err != nil:
+		return ReadProblem(c.Path, err)
+	case !file.equal(contentOf(c.Before)):
+		return ErrChanged
+	case c.After == nil:
+		return removeFile(c.Path, file)
+	}
+	return replaceFile(c.Path, file, c.After)
+}
+
+// applyInPlace leaves the [Placeholder] where the change would remove the file.
+func (c Change) applyInPlace() error {
+	after := c.After
+	if after == nil {
+		after = []byte(Placeholder)
+	}
+	err := Rewrite(c.Path, func(text []byte) ([]byte, error) {
+		own, grants := ownPart(c.Path, contentOf(text))
 		if !own.equal(contentOf(c.Before)) {
-			return ErrChanged
+			return nil, ErrChanged
 		}
 		// A grant that cannot be carried over only costs a prompt.
-		if granted, err := addGrants(text, grants); err == nil {
-			return replaceFile(c.Path, file, granted)
+		if granted, err := mark.Add(after, grants); err == nil {
+			return granted, nil
 		}
-		return replaceFile(c.Path, file, text)
+		return after, nil
 	})
+	if err != nil || c.After != nil {
+		return err
+	}
+	return DropPlaceholder(c.Path)
 }
 
 // Undo takes an applied change back. Edits made since to other lines are kept;

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"chaperone/settingswatch/grants/mark"
 	"chaperone/settingswatch/policy"
 )
 
@@ -54,8 +55,7 @@ func TestKillAtAnyPointDamagesNothing(t *testing.T) {
 		for n := 0; ; n++ {
 			_, err := Update(l.ZedSettings, Set([]string{"n"}, n%2))
 			check(t, err)
-			_, err = writeGrants(l.ZedGlobal, keysOf(terminal(fmt.Sprint("echo ", n))))
-			check(t, err)
+			check(t, grant(l, mark.Entry{Tool: "terminal", Value: fmt.Sprint("^echo ", n)}))
 			fmt.Println("running")
 		}
 	}
@@ -79,10 +79,10 @@ func TestKillAtAnyPointDamagesNothing(t *testing.T) {
 		if text := textOf(t, l.ZedSettings); text != version(0) && text != version(1) {
 			t.Fatalf("settings.json is damaged: %.80q", text)
 		}
-		if s := Load(l); !strings.Contains(textOf(t, l.ZedGlobal), grantMark) || len(s.Sources.Zed.Tools)+len(s.Problems) > 0 {
+		if s := Load(l); !strings.Contains(textOf(t, l.ZedGlobal), mark.Name) || len(s.Sources.Zed.Tools)+len(s.Problems) > 0 {
 			t.Fatalf("the leftover grant is missing or was read as a rule: %+v", s)
 		}
-		check(t, openGrants(t, l).Close())
+		check(t, grant(l))
 		wantText(t, l.ZedGlobal, global)
 		if entries, _ := os.ReadDir(l.ZedDir); len(entries) != 2 {
 			t.Fatalf("the folder holds %v", entries)
@@ -98,7 +98,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 		signal.Ignore(syscall.SIGXFSZ)
 		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 20, Max: 20}))
 		_, editErr := Update(l.ZedSettings, Set([]string{"a"}, 1))
-		_, grantErr := openGrants(t, l).Add(t.Context(), terminal("ls"))
+		grantErr := grant(l, mark.Entry{Tool: "terminal", Value: "^ls$"})
 		fmt.Println(editErr, grantErr, watch(t, l).Current().Problems)
 		return
 	}

@@ -19,7 +19,7 @@ const MaxFileSize = 8 << 20
 const maxLinks = 40
 
 // refillWait is the time that an editor gets to fill a file that it has just emptied.
-// Replacing the file before that would send the user's text into the old one.
+// A write before that would be mixed with the user's text, or take its place.
 const refillWait = 100 * time.Millisecond
 
 // tempMark is in the name of each temporary file, so that leftovers can be found.
@@ -90,7 +90,8 @@ func follow(path string) (target string, links []string) {
 	return walk(path), links
 }
 
-func resolve(path string) string {
+// Resolve follows the symlinks in a path, also where its end does not exist yet.
+func Resolve(path string) string {
 	target, _ := follow(path)
 	return target
 }
@@ -98,7 +99,7 @@ func resolve(path string) string {
 // WritePrivate atomically replaces one of Chaperone's own files with one that
 // only the user can read, and makes its folder if need be.
 func WritePrivate(path string, text []byte) error {
-	target := resolve(path)
+	target := Resolve(path)
 	temp, err := writeTemp(target, text, nil)
 	if err != nil {
 		return writeProblem(path, err)
@@ -110,7 +111,7 @@ func WritePrivate(path string, text []byte) error {
 // replaceFile atomically gives a file new text, provided that it still holds
 // old. Symlinks, the mode and the owner are kept; a new file is private.
 func replaceFile(path string, old content, text []byte) error {
-	target := resolve(path)
+	target := Resolve(path)
 	var info fs.FileInfo
 	if old.exists {
 		var err error
@@ -139,7 +140,7 @@ func waitUntilAged(file content, age time.Duration) {
 	time.Sleep(min(age, age-time.Since(file.modified)))
 }
 
-// install moves temp to target. Zed takes no lock, so it may have saved the file
+// install moves temp to target. An editor takes no lock, so it may have saved the file
 // since the last look. Where the system can, that is noticed and taken back.
 func install(temp, target string, old content) error {
 	if !old.exists {
@@ -162,7 +163,7 @@ func removeFile(path string, old content) error {
 	if !holds(path, old) {
 		return ErrChanged
 	}
-	return writeProblem(path, os.Remove(resolve(path)))
+	return writeProblem(path, os.Remove(Resolve(path)))
 }
 
 func holds(path string, want content) bool {
@@ -223,7 +224,7 @@ func writeTemp(target string, text []byte, like fs.FileInfo) (string, error) {
 
 // sweepTemps removes what a killed edit of the file left beside it.
 func sweepTemps(path string) {
-	dir, name := filepath.Split(resolve(path))
+	dir, name := filepath.Split(Resolve(path))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), "."+name+tempMark) {

@@ -3,6 +3,7 @@
 package settingswatch
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -18,4 +19,24 @@ func keepOwner(file *os.File, like fs.FileInfo) {
 	if stat, ok := like.Sys().(*syscall.Stat_t); ok {
 		_ = file.Chown(int(stat.Uid), int(stat.Gid))
 	}
+}
+
+// lockFolder returns errLocked while another process holds the lock. The system
+// drops it however the process ends.
+func lockFolder(dir string) (unlock func(), err error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		folder.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			err = errLocked
+		}
+		return nil, err
+	}
+	return func() {
+		_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN) // a child that is just starting shares the descriptor
+		folder.Close()
+	}, nil
 }

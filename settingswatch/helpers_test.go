@@ -10,6 +10,7 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
+	"chaperone/settingswatch/grants/mark"
 )
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for new cases.
@@ -64,6 +65,17 @@ func eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatal("never happened: " + what)
 		}
 	}
+}
+
+// grant replaces the grants in global_settings.json.
+func grant(l Locations, entries ...mark.Entry) error {
+	return Rewrite(l.ZedGlobal, func(text []byte) ([]byte, error) {
+		own, _ := mark.Split(text)
+		if own == nil {
+			own = []byte(Placeholder)
+		}
+		return mark.Add(own, entries)
+	})
 }
 
 // denying returns Zed settings with one deny rule for the terminal.

@@ -153,7 +153,7 @@ func (l Locations) Machine() engine.Machine {
 		own = append(own, filepath.Join(dir, zed.GlobalName))
 	}
 	// A settings file that is kept among dotfiles steers Zed from there.
-	if target := resolve(l.ZedSettings); filepath.Dir(target) != resolve(l.ZedDir) {
+	if target := Resolve(l.ZedSettings); filepath.Dir(target) != Resolve(l.ZedDir) {
 		zedDirs = append(zedDirs, target)
 	}
 	return engine.Machine{
@@ -164,7 +164,7 @@ func (l Locations) Machine() engine.Machine {
 
 func withTargets(paths []string) (all []string) {
 	for _, path := range paths {
-		for _, spelling := range []string{filepath.ToSlash(path), filepath.ToSlash(resolve(path))} {
+		for _, spelling := range []string{filepath.ToSlash(path), filepath.ToSlash(Resolve(path))} {
 			if filepath.IsAbs(path) && !slices.Contains(all, spelling) {
 				all = append(all, spelling)
 			}

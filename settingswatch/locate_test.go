@@ -52,7 +52,7 @@ func TestLocateOn(t *testing.T) {
 
 func TestMachineListsTheTargetsOfSymlinks(t *testing.T) {
 	l := home(t)
-	dotfiles := filepath.Join(resolve(l.Home), "dotfiles")
+	dotfiles := filepath.Join(Resolve(l.Home), "dotfiles")
 	for _, path := range []string{l.Policy, l.ZedSettings, l.ZedGlobal} {
 		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		check(t, os.Symlink(filepath.Join(dotfiles, filepath.Base(path)), path))

@@ -29,7 +29,7 @@ func writeProblem(path string, err error) error {
 	}
 	p := engine.Problem{File: path, Err: err}
 	switch {
-	case slices.ContainsFunc(errDiskFull, func(full error) bool { return errors.Is(err, full) }):
+	case diskFull(err):
 		p.Message, p.Fix = "The disk is full, so the file was left as it was.", "Free some space and try again."
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		p.Message = "The file or its folder is read-only, so it was left as it was."
@@ -38,6 +38,10 @@ func writeProblem(path string, err error) error {
 		p.Message, p.Fix = fmt.Sprintf("The file could not be written: %v.", bareError(err)), "Check its folder and try again."
 	}
 	return p
+}
+
+func diskFull(err error) bool {
+	return slices.ContainsFunc(errDiskFull, func(full error) bool { return errors.Is(err, full) })
 }
 
 // bareError drops the path from an error, which may be that of a temporary file.

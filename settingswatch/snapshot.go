@@ -50,6 +50,8 @@ func newLoader(l Locations) *loader {
 		global:    newSource(l.ZedGlobal, zed.ReadGlobal),
 		settings:  newSource(l.ZedSettings, zed.ReadSettings),
 	}
+	// Only here is a journal believed: an agent can write one into a project.
+	loader.global.readFile, loader.settings.readFile = readWhole, readWhole
 	loader.recall()
 	return loader
 }

@@ -14,8 +14,9 @@ const emptyWait = 2 * time.Second
 
 // source follows one file, and keeps its last good version.
 type source[T any] struct {
-	path  string
-	parse func(*jsonc.Report, []byte) T
+	path     string
+	parse    func(*jsonc.Report, []byte) T
+	readFile func(path string) (content, error)
 
 	// value is the last good version if good is set, and otherwise what an empty file gives.
 	value T
@@ -28,19 +29,19 @@ type source[T any] struct {
 }
 
 func newSource[T any](path string, parse func(*jsonc.Report, []byte) T) source[T] {
-	return source[T]{path: path, parse: parse, value: parse(&jsonc.Report{File: path}, nil)}
+	return source[T]{path: path, parse: parse, readFile: readFile, value: parse(&jsonc.Report{File: path}, nil)}
 }
 
 // refresh reads the file again. If that has just lost its content, nothing
 // changes yet, and the result says when to look again. With trustMissing, a
 // missing file is believed at once.
 func (s *source[T]) refresh(now time.Time, trustMissing bool) (again time.Duration) {
-	file, err := readFile(s.path)
+	file, err := s.readFile(s.path)
 	if err != nil {
 		s.read, s.found = false, jsonc.Report{Problems: []engine.Problem{ReadProblem(s.path, err)}, Broken: true}
 		return 0
 	}
-	own, _ := splitGrants(s.path, file)
+	own, _ := ownPart(s.path, file)
 	if s.read && own.equal(s.last) {
 		s.emptySince = time.Time{}
 		return 0

@@ -46,7 +46,9 @@ func Watch(l Locations) (*Watcher, error) {
 		return nil, errors.New("the locations of the settings are unknown")
 	}
 	w := &Watcher{loader: newLoader(l)}
-	sweepTemps(w.loader.lastGoodPath())
+	for _, path := range []string{l.ZedGlobal, l.ZedSettings, l.Policy, w.loader.lastGoodPath()} {
+		sweepTemps(path)
+	}
 	if notifier, err := fsnotify.NewWatcher(); err == nil {
 		w.notifier = notifier
 		go w.listen()

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"chaperone/engine"
+	"chaperone/settingswatch/grants/mark"
 	"chaperone/settingswatch/zed"
 )
 
@@ -149,9 +149,8 @@ func TestGrantsAndCommentsAreNoChange(t *testing.T) {
 	w := watch(t, l)
 	before := w.Current()
 
-	grants := openGrants(t, l)
-	add(t, grants, engine.Grant{Tool: "terminal", Texts: []string{"ls"}})
-	add(t, grants, engine.Grant{Tool: "mcp:tracker:create_issue"})
+	check(t, grant(l, mark.Entry{Tool: "terminal", Value: "^ls$"}, mark.Entry{Tool: "mcp:tracker:create_issue"},
+		mark.Entry{List: mark.Hosts, Value: "example.com"}, mark.Entry{List: mark.WritePaths, Value: "/cache"}))
 	save(t, l.ZedSettings, "// mine\n{\"buffer_font_size\": 14,"+denying("sudo")[1:])
 	if w.Reload(); w.Current() != before || Load(l).Revision != before.Revision {
 		t.Errorf("the snapshot changed to %+v", w.Current())

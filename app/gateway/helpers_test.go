@@ -20,6 +20,7 @@ import (
 	"chaperone/app/testing/scripted"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/grants"
 )
 
 const (
@@ -124,7 +125,7 @@ func (w *world) listen(handler http.Handler) *httptest.Server {
 func (w *world) start() {
 	w.settings = must(settingswatch.Watch(w.locations))
 	w.history = must(history.Open(w.locations.Database))
-	grants := must(settingswatch.OpenGrants(w.locations))
+	grants := must(grants.Open(w.locations))
 	w.gate = &spy{Gate: gate.New(gate.Options{Settings: w.settings.Current, Reviewer: reviewing.New(w.locations.DataDir), History: w.history})}
 	server := httptest.NewServer(gateway.New(gateway.Options{
 		Gate: w.gate, Grants: grants, History: w.history, Secret: secret, Settings: w.settings.Current,

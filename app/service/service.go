@@ -21,6 +21,7 @@ import (
 	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/grants"
 )
 
 // ErrRunning means that another service holds this user's files.
@@ -41,7 +42,7 @@ type Options struct {
 type Service struct {
 	Locations   settingswatch.Locations
 	Settings    *settingswatch.Watcher
-	Grants      *settingswatch.Grants
+	Grants      *grants.Grants
 	History     *history.Store
 	Reviewer    *reviewing.Reviewer
 	Gate        *gate.Gate
@@ -112,7 +113,7 @@ func (s *Service) lock(context.Context) (err error) {
 
 func (s *Service) openStores(context.Context) (err error) {
 	// Grants come first: those of a crash must go even if nothing else can start.
-	if s.Grants, err = settingswatch.OpenGrants(s.Locations); err != nil {
+	if s.Grants, err = grants.Open(s.Locations); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Grants.Close)

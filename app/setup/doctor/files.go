@@ -14,6 +14,7 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/grants"
 )
 
 func (e *exam) zed(context.Context) {
@@ -98,7 +99,7 @@ func (e *exam) grants(context.Context) {
 	if e.store == nil || !e.Locations.ZedFound() {
 		return
 	}
-	left, err := settingswatch.CheckGrants(e.Locations)
+	left, err := grants.Check(e.Locations)
 	if left > 0 && e.status == nil {
 		e.report(Fault, engine.Problem{
 			File:    e.Locations.ZedGlobal,

@@ -1,9 +1,10 @@
-package settingswatch
+package grants
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,12 +17,15 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
+	"chaperone/settingswatch/grants/mark"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/reload"
 	"chaperone/settingswatch/zed"
 )
 
-func openGrants(t testing.TB, l Locations) *Grants {
-	g, err := OpenGrants(l)
+func openGrants(t testing.TB, l settingswatch.Locations) *Grants {
+	g, err := Open(l)
 	check(t, err)
 	g.life = time.Hour
 	t.Cleanup(func() { g.Close() })
@@ -38,7 +42,7 @@ func add(t testing.TB, g *Grants, grant engine.Grant) (remove func()) {
 func terminal(texts ...string) engine.Grant { return engine.Grant{Tool: "terminal", Texts: texts} }
 
 // zedSays is Zed's verdict from global_settings.json, grants included.
-func zedSays(t testing.TB, l Locations, tool, input string) zedrules.Mode {
+func zedSays(t testing.TB, l settingswatch.Locations, tool, input string) zedrules.Mode {
 	t.Helper()
 	r := jsonc.Report{}
 	text, _ := os.ReadFile(l.ZedGlobal)
@@ -98,38 +102,37 @@ func TestAddingAndSplittingGrantsAreInverse(t *testing.T) {
 	}
 	slices.Sort(texts)
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.SampledFrom(append(texts, placeholder+" ")).Draw(t, "file")
-		keys := rapid.SliceOfDistinct(rapid.Custom(func(t *rapid.T) grantKey {
+		text := rapid.SampledFrom(append(texts, settingswatch.Placeholder+" ")).Draw(t, "file")
+		keys := rapid.SliceOfDistinct(rapid.Custom(func(t *rapid.T) mark.Entry {
 			tool := rapid.SampledFrom([]string{"terminal", "fetch", "mcp:a:b", `mcp:"x":y`}).Draw(t, "tool")
-			return keysOf(engine.Grant{Tool: tool, Texts: []string{rapid.String().Draw(t, "text")}})[0]
+			return entriesOf(engine.Grant{Tool: tool, Texts: []string{rapid.String().Draw(t, "text")}})[0]
 		}), rapid.ID).Draw(t, "grants")
-		granted, err := addGrants([]byte(text), keys)
+		granted, err := mark.Add([]byte(text), keys)
 		if err != nil {
 			t.Fatal(err)
 		}
-		own, found := splitGrants(zed.GlobalName, contentOf(granted))
-		if string(own.text) != text || len(found) != len(keys) || slices.ContainsFunc(keys, func(k grantKey) bool { return !slices.Contains(found, k) }) {
-			t.Fatalf("%s\nsplits into %q and %q", granted, own.text, found)
+		own, found := mark.Split(granted)
+		if string(own) != text || len(found) != len(keys) || slices.ContainsFunc(keys, func(k mark.Entry) bool { return !slices.Contains(found, k) }) {
+			t.Fatalf("%s\nsplits into %q and %q", granted, own, found)
 		}
 	})
 }
 
-func TestFileMadeForGrantsIsEmptiedBeforeItGoes(t *testing.T) {
+func TestFileMadeForGrantsStaysTheSameFile(t *testing.T) {
 	t.Parallel()
 	l := home(t)
-	key := keysOf(terminal("ls"))
-	for _, wanted := range [][]grantKey{key, nil} {
-		_, err := writeGrants(l.ZedGlobal, wanted)
-		check(t, err)
-	}
-	wantText(t, l.ZedGlobal, placeholder)
-
 	g := openGrants(t, l)
-	add(t, g, terminal("ls"))()
-	eventually(t, "the file's removal", func() bool { return !exists(l.ZedGlobal) })
-	add(t, g, terminal("ls"))
+	remove := add(t, g, terminal("ls"))
+	first, err := os.Open(l.ZedGlobal) // keeps its inode from being used again
+	check(t, err)
+	defer first.Close()
+	remove()
+	add(t, g, terminal("pwd"))
 	check(t, g.Close())
-	wantText(t, l.ZedGlobal, "(missing)")
+	wantText(t, l.ZedGlobal, settingswatch.Placeholder)
+	if text, _ := io.ReadAll(first); string(text) != settingswatch.Placeholder {
+		t.Errorf("the file was replaced: the first one holds %s", text)
+	}
 	if _, err := g.Add(t.Context(), terminal("ls")); err == nil {
 		t.Error("a grant was added after Close")
 	}
@@ -182,7 +185,7 @@ func TestParallelGrantsAllHold(t *testing.T) {
 func TestGrantThatCannotBeExactOrReadIsRefused(t *testing.T) {
 	l := home(t)
 	g := openGrants(t, l)
-	for _, grant := range []engine.Grant{terminal(), terminal(""), terminal("ls \xff"), terminal(strings.Repeat("a", MaxGrantSize+1))} {
+	for _, grant := range []engine.Grant{terminal(), terminal(""), terminal("ls \xff"), terminal(strings.Repeat("a", MaxSize+1))} {
 		if _, err := g.Add(t.Context(), grant); err == nil {
 			t.Errorf("%.20q was granted", grant.Texts)
 		}
@@ -234,7 +237,7 @@ func TestEditKeepsLiveGrants(t *testing.T) {
 	t.Parallel()
 	l := home(t)
 	g := openGrants(t, l)
-	change, err := Plan(l.ZedGlobal, Set([]string{"theme"}, "One"))
+	change, err := settingswatch.Plan(l.ZedGlobal, settingswatch.Set([]string{"theme"}, "One"))
 	check(t, err)
 	remove := add(t, g, terminal("ls"))
 	check(t, change.Apply())
@@ -283,10 +286,12 @@ func TestWaitFollowsZedsRead(t *testing.T) {
 func TestOwnReadsAreNotTakenForZeds(t *testing.T) {
 	t.Parallel()
 	l := home(t)
-	watch(t, l)
+	w, err := settingswatch.Watch(l)
+	check(t, err)
+	defer w.Close()
 	g := openGrants(t, l)
 	add(t, g, terminal("ls"))
-	if Load(l); readByOthers(l.ZedGlobal) {
+	if settingswatch.Load(l); reload.WasRead(l.ZedGlobal) {
 		t.Error("a read by another program was seen")
 	}
 }
@@ -295,7 +300,7 @@ func TestReadIsWaitedForOnlyWhileZedIsSeenToRead(t *testing.T) {
 	t.Parallel()
 	l := home(t)
 	save(t, l.ZedGlobal, "{}")
-	if !readsShow(l.ZedGlobal) {
+	if !reload.ReadsShow(l.ZedGlobal) {
 		t.Skip("this disk keeps no access times")
 	}
 	g := openGrants(t, l)
@@ -313,9 +318,9 @@ func TestReadIsWaitedForOnlyWhileZedIsSeenToRead(t *testing.T) {
 
 func TestLongestGrantIsAPatternThatZedAccepts(t *testing.T) {
 	for _, unit := range []string{"a", "$", "\n", "é", "🙂"} {
-		keys, err := grantKeys(terminal(strings.Repeat(unit, MaxGrantSize/len(unit))))
-		check(t, err)
-		if err := (zedrules.Rule{Pattern: keys[0].pattern, CaseSensitive: true}).Check(); err != nil {
+		grant := terminal(strings.Repeat(unit, MaxSize/len(unit)))
+		check(t, validate(grant))
+		if err := (zedrules.Rule{Pattern: entriesOf(grant)[0].Value, CaseSensitive: true}).Check(); err != nil {
 			t.Errorf("%q: %v", unit, err)
 		}
 	}
@@ -330,13 +335,12 @@ func TestGrantCountsWhileASlowZedMayHoldIt(t *testing.T) {
 
 	// The bubble's clock moves only by the sleeps below.
 	synctest.Test(t, func(t *testing.T) {
-		g, err := OpenGrants(l)
+		g, err := Open(l)
 		check(t, err)
-		g.tidy.Stop()
 		if time.Sleep(2 * maxReloadWait); zedSays(t, l, tool.Tool, "") != zedrules.Confirm || !g.Covers(tool) {
 			t.Errorf("the grant is still written, or no longer counts: %s", textOf(t, l.ZedGlobal))
 		}
-		if time.Sleep(GrantLife); g.Covers(tool) {
+		if time.Sleep(Life); g.Covers(tool) {
 			t.Error("the grant counts for ever")
 		}
 	})

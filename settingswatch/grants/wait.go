@@ -1,9 +1,12 @@
-package settingswatch
+package grants
 
 import (
 	"context"
 	"errors"
 	"time"
+
+	"chaperone/settingswatch/grants/mark"
+	"chaperone/settingswatch/reload"
 )
 
 const (
@@ -38,13 +41,13 @@ func (g *Grants) ExpectZed() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.zed {
-		g.zed, g.reader = true, readsShow(g.path)
+		g.zed, g.reader = true, reload.ReadsShow(g.path)
 	}
 }
 
 // awaitZed waits until Zed has had time to load the keys. After waiting for a
 // read in vain, it expects none until one is seen again.
-func (g *Grants) awaitZed(ctx context.Context, keys []grantKey) error {
+func (g *Grants) awaitZed(ctx context.Context, keys []mark.Entry) error {
 	for ctx.Err() == nil {
 		wait, err := g.remaining(keys)
 		if wait <= 0 {
@@ -55,7 +58,7 @@ func (g *Grants) awaitZed(ctx context.Context, keys []grantKey) error {
 	return ctx.Err()
 }
 
-func (g *Grants) remaining(keys []grantKey) (wait time.Duration, err error) {
+func (g *Grants) remaining(keys []mark.Entry) (wait time.Duration, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.noteRead()
@@ -76,7 +79,7 @@ func (g *Grants) remaining(keys []grantKey) (wait time.Duration, err error) {
 
 // noteRead marks the written grants as read if the file has been since it was written.
 func (g *Grants) noteRead() {
-	if len(g.written) == 0 || !readByOthers(g.path) {
+	if len(g.written) == 0 || !reload.WasRead(g.path) {
 		return
 	}
 	g.reader = g.zed
@@ -85,27 +88,4 @@ func (g *Grants) noteRead() {
 			p.read = time.Now()
 		}
 	}
-}
-
-// dropPlaceholder removes a file that holds the placeholder and nothing else,
-// once Zed has had time to read it. It leaves one that is written anew meanwhile.
-func dropPlaceholder(path string, expectRead bool) error {
-	file, err := readFile(path)
-	if err != nil || string(file.text) != placeholder {
-		return err
-	}
-	waitUntilAged(file, farewell)
-	for deadline := time.Now().Add(maxReloadWait); expectRead && !readByOthers(path) && time.Now().Before(deadline); {
-		time.Sleep(lookEvery)
-	}
-
-	writes.Lock()
-	defer writes.Unlock()
-	if now, err := readFile(path); err != nil || !now.modified.Equal(file.modified) {
-		return err
-	}
-	if err := removeFile(path, file); !errors.Is(err, ErrChanged) {
-		return err
-	}
-	return nil
 }

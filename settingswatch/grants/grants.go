@@ -1,0 +1,194 @@
+// Package grants keeps short-lived permissions in Zed's global_settings.json,
+// so that Zed does not prompt for a call that Chaperone has let through.
+package grants
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"chaperone/engine"
+	"chaperone/settingswatch"
+	"chaperone/settingswatch/grants/mark"
+)
+
+const (
+	// Life is how long a grant lasts if nobody removes it.
+	Life = 8 * time.Second
+
+	// linger is how long a removed grant counts as still in force. On a busy computer Zed
+	// is as slow to drop one as to take it up, and would run a call that was left to its prompt.
+	linger = 5 * time.Second
+	// retryEvery is how often a removal that failed is tried again.
+	retryEvery = time.Second
+)
+
+// Grants keeps short-lived allow rules in Zed's global_settings.json. One
+// process may have them open at a time. It is safe for concurrent use.
+type Grants struct {
+	path         string
+	life, linger time.Duration
+
+	// flushing is held for a whole write. Grants that arrive meanwhile share the next.
+	flushing sync.Mutex
+
+	mu     sync.Mutex // guards the rest
+	wanted map[mark.Entry]int
+	// written holds the grants in the file.
+	written map[mark.Entry]*progress
+	// zed is true once Zed is known to run, and reader while it is expected to be seen reading the grants.
+	zed, reader bool
+	// fading says when each recent grant left the file. Zed takes a moment to notice.
+	fading  map[mark.Entry]time.Time
+	trouble error
+	tidy    *time.Timer
+	closed  bool
+}
+
+// Open clears the grants that a crash left behind. If that fails, the Grants still
+// works, and says why in [Grants.Trouble].
+func Open(l settingswatch.Locations) (*Grants, error) {
+	if l.ZedGlobal == "" {
+		return nil, errors.New("the location of Zed's settings is unknown")
+	}
+	g := &Grants{
+		path: l.ZedGlobal, life: Life, linger: linger,
+		wanted: map[mark.Entry]int{}, written: map[mark.Entry]*progress{}, fading: map[mark.Entry]time.Time{},
+	}
+	_ = g.flush()
+	return g, nil
+}
+
+// Add writes a grant, and returns once Zed has had time to read it. The grant
+// ends when remove is called, which may be done more than once, or after
+// [Life]. Equal grants are counted, so one call's end does not end another's.
+// After an error nothing is granted, and Zed will prompt.
+func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), err error) {
+	if err := validate(grant); err != nil {
+		return nil, err
+	}
+	keys := entriesOf(grant)
+	g.count(keys, +1)
+	release := sync.OnceFunc(func() {
+		g.count(keys, -1)
+		_ = g.flush() // a failure is kept as the trouble, and tried again
+	})
+	if err := g.flush(); err != nil {
+		g.count(keys, -1)
+		return nil, err
+	}
+	if err := g.awaitZed(ctx, keys); err != nil {
+		release()
+		return nil, err
+	}
+	expiry := time.AfterFunc(g.life, release)
+	return func() {
+		expiry.Stop()
+		release()
+	}, nil
+}
+
+// Covers reports whether Zed may hold a grant for any of this one's texts. One is
+// enough, as the user's own rules may allow the others.
+func (g *Grants) Covers(grant engine.Grant) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	held := slices.AppendSeq(slices.Collect(maps.Keys(g.written)), maps.Keys(g.wanted))
+	for entry, at := range g.fading {
+		if time.Since(at) < g.linger {
+			held = append(held, entry)
+		}
+	}
+	return slices.ContainsFunc(entriesOf(grant), func(wanted mark.Entry) bool {
+		return slices.ContainsFunc(held, func(entry mark.Entry) bool { return covers(entry, wanted) })
+	})
+}
+
+// Trouble returns why the last write failed, as a [engine.Problem], or nil if it worked.
+func (g *Grants) Trouble() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.trouble
+}
+
+// Close removes every grant.
+func (g *Grants) Close() error {
+	g.mu.Lock()
+	g.closed = true
+	g.mu.Unlock()
+	return g.flush()
+}
+
+func (g *Grants) count(keys []mark.Entry, delta int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, key := range keys {
+		if g.wanted[key] += delta; g.wanted[key] == 0 {
+			delete(g.wanted, key)
+		}
+	}
+}
+
+// flush makes the file hold exactly the wanted grants.
+func (g *Grants) flush() error {
+	g.flushing.Lock()
+	defer g.flushing.Unlock()
+	g.mu.Lock()
+	g.noteRead()
+	var wanted []mark.Entry
+	if !g.closed {
+		wanted = slices.Collect(maps.Keys(g.wanted))
+	}
+	g.mu.Unlock()
+
+	found, err := write(g.path, wanted)
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := time.Now()
+	g.trouble = err
+	if err == nil {
+		written := map[mark.Entry]*progress{}
+		for _, key := range wanted {
+			if written[key] = g.written[key]; written[key] == nil || !slices.Contains(found, key) {
+				written[key] = &progress{written: now}
+			}
+		}
+		maps.DeleteFunc(g.fading, func(_ mark.Entry, at time.Time) bool { return now.Sub(at) > g.linger })
+		// What was found in the file may be a crash's.
+		for _, key := range slices.AppendSeq(found, maps.Keys(g.written)) {
+			g.fading[key] = now
+		}
+		g.written = written
+	}
+	g.scheduleTidy(err != nil)
+	return err
+}
+
+// scheduleTidy arranges what is left to do after a write. An idle Grants has no timer.
+func (g *Grants) scheduleTidy(failed bool) {
+	if g.tidy != nil {
+		g.tidy.Stop()
+	}
+	switch {
+	case g.closed:
+	case failed:
+		g.tidy = time.AfterFunc(retryEvery, g.retryRemoval)
+	}
+}
+
+// retryRemoval keeps at a file that still holds grants. Without any, the trouble
+// stays on show until the next grant works.
+func (g *Grants) retryRemoval() {
+	if text, err := settingswatch.ReadZed(g.path); err != nil || strings.Contains(string(text), mark.Name) {
+		_ = g.flush()
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.written, func(key mark.Entry, _ *progress) bool { return g.wanted[key] == 0 })
+}
