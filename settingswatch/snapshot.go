@@ -67,6 +67,8 @@ func (l *loader) load(trustMissing bool) (s *Snapshot, again time.Duration) {
 	s.Sources = engine.Sources{
 		Config:          s.Policy.Config,
 		Zed:             s.Zed.Permissions,
+		Sandbox:         s.Zed.Sandbox,
+		QuietNTFS:       s.Zed.QuietNTFS,
 		PrivateFiles:    s.Zed.PrivateFiles,
 		ZedUserDefaults: s.Zed.UserDefaults(),
 		Unread:          cmp.Or(l.policy.unread(), l.settings.unread(), l.global.unread()),
