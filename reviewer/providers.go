@@ -6,8 +6,9 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
+
+	"chaperone/engine/providers"
 )
 
 // The two protocols, which are also the usual values of the "provider" setting.
@@ -16,33 +17,6 @@ const (
 	OpenAI = "openai"
 )
 
-// Provider is a service that Zed offers by API key or local address.
-type Provider struct {
-	// ID is its key under language_models in Zed's settings.
-	ID   string
-	Name string
-	// URL is the address of its OpenAI-compatible API, or of Ollama's own.
-	URL string
-	// KeyEnv lists the environment variables in which Zed looks for its key.
-	KeyEnv []string
-}
-
-// Providers lists the known services. Any other that is OpenAI-compatible works by its address.
-var Providers = []Provider{
-	{Ollama, "Ollama", "http://127.0.0.1:11434", []string{"OLLAMA_API_KEY"}},
-	{"lmstudio", "LM Studio", "http://127.0.0.1:1234/v1", []string{"LMSTUDIO_API_KEY"}},
-	{"llama.cpp", "llama.cpp", "http://127.0.0.1:8080/v1", []string{"LLAMACPP_API_KEY"}},
-	{"anthropic", "Anthropic", "https://api.anthropic.com/v1", []string{"ANTHROPIC_API_KEY"}},
-	{OpenAI, "OpenAI", "https://api.openai.com/v1", []string{"OPENAI_API_KEY"}},
-	{"google", "Google AI", "https://generativelanguage.googleapis.com/v1beta/openai", []string{"GEMINI_API_KEY", "GOOGLE_AI_API_KEY"}},
-	{"open_router", "OpenRouter", "https://openrouter.ai/api/v1", []string{"OPENROUTER_API_KEY"}},
-	{"deepseek", "DeepSeek", "https://api.deepseek.com/v1", []string{"DEEPSEEK_API_KEY"}},
-	{"mistral", "Mistral", "https://api.mistral.ai/v1", []string{"MISTRAL_API_KEY"}},
-	{"x_ai", "xAI", "https://api.x.ai/v1", []string{"XAI_API_KEY"}},
-	{"vercel_ai_gateway", "Vercel AI Gateway", "https://ai-gateway.vercel.sh/v1", []string{"VERCEL_AI_GATEWAY_API_KEY"}},
-	{"opencode", "OpenCode Zen", "https://opencode.ai/zen/v1", []string{"OPENCODE_API_KEY"}},
-}
-
 // Server is where a reviewer runs. Make one with [Locate].
 type Server struct {
 	native bool
@@ -50,7 +24,7 @@ type Server struct {
 }
 
 // Locate works out the server from the "provider" and "url" settings. The
-// provider is the ID of one of [Providers], and gives the address if there is
+// provider is the ID or section of one of [providers.All], and gives the address if there is
 // none. An address may be written as in Zed's settings, without its scheme, or
 // with the path of the chat endpoint.
 func Locate(provider, address string) (Server, error) {
@@ -61,11 +35,11 @@ func Locate(provider, address string) (Server, error) {
 			provider = OpenAI
 		}
 	}
-	i := slices.IndexFunc(Providers, func(p Provider) bool { return p.ID == provider })
-	if i < 0 {
+	named, _ := providers.Find(provider)
+	if named.Section == "" {
 		return Server{}, &Failure{Unset, fmt.Sprintf(`the reviewer's provider %q is unknown: use "ollama", or "openai" for any compatible server`, provider)}
 	}
-	address = cmp.Or(address, Providers[i].URL)
+	address = cmp.Or(address, usualURL(named))
 	bare := !strings.Contains(address, "://")
 	if bare {
 		address = "http://" + address
@@ -82,10 +56,10 @@ func Locate(provider, address string) (Server, error) {
 	if bare && base.Port() == "" && !s.Local() {
 		base.Scheme = "https"
 	}
-	base.Path = apiPath(provider, strings.TrimRight(base.Path, "/"))
+	base.Path = apiPath(named, strings.TrimRight(base.Path, "/"))
 	if known, ok := s.Provider(); ok && !s.native && known.ID != Ollama {
 		// Zed's address for a service can be that of the service's own protocol.
-		if usual, _ := url.Parse(known.URL); strings.HasPrefix(usual.Path, base.Path) || base.Path == "/api/v0" {
+		if usual, _ := url.Parse(usualURL(known)); strings.HasPrefix(usual.Path, base.Path) || base.Path == "/api/v0" {
 			base.Path = usual.Path
 		}
 	}
@@ -93,19 +67,17 @@ func Locate(provider, address string) (Server, error) {
 }
 
 // apiPath turns the path that Zed or a person gives into the one that endpoints are added to.
-func apiPath(provider, path string) string {
+func apiPath(provider providers.Provider, path string) string {
 	path = strings.TrimSuffix(path, "/chat/completions")
-	switch provider {
-	case Ollama:
+	if provider.ID == Ollama {
 		return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(path, "/api/chat"), "/api"), "/v1")
-	case "anthropic", "opencode", "llama.cpp":
-		return strings.TrimSuffix(path, "/v1") + "/v1"
-	case "lmstudio":
-		return strings.TrimSuffix(strings.TrimSuffix(path, "/api/v0"), "/v1") + "/v1"
-	case "google":
-		return strings.TrimSuffix(strings.TrimSuffix(path, "/openai"), "/v1beta") + "/v1beta/openai"
 	}
-	return path
+	return provider.OpenAIAt(path)
+}
+
+// usualURL is the address of a provider's OpenAI-compatible API, or of Ollama's own.
+func usualURL(p providers.Provider) string {
+	return p.OpenAIAt(strings.Replace(p.URL, "//localhost:", "//127.0.0.1:", 1))
 }
 
 // URL is the address that requests go to.
@@ -138,14 +110,14 @@ func (s Server) Origin() string {
 }
 
 // Provider gives the known service at this address, if there is one.
-func (s Server) Provider() (Provider, bool) {
+func (s Server) Provider() (providers.Provider, bool) {
 	origin := s.Origin() + "/"
-	for _, p := range Providers {
-		if strings.HasPrefix(p.URL+"/", origin) {
+	for _, p := range providers.All {
+		if p.Section != "" && strings.HasPrefix(usualURL(p)+"/", origin) {
 			return p, true
 		}
 	}
-	return Provider{}, false
+	return providers.Provider{}, false
 }
 
 // Hosted reports whether the server is a public service, whose models all have

@@ -12,6 +12,8 @@ func TestLocate(t *testing.T) {
 		{"openai", "llm.example/v2/chat/completions", OpenAI, "https://llm.example/v2"},
 		{"anthropic", "https://proxy.example/a", OpenAI, "https://proxy.example/a/v1"},
 		{"google", "", OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai"},
+		{"open_router", "", OpenAI, "https://openrouter.ai/api/v1"},
+		{"google", "https://box/v1beta", OpenAI, "https://box/v1beta/openai"},
 		{"lmstudio", "http://box:1234/api/v0", OpenAI, "http://box:1234/v1"},
 
 		// The addresses in Zed's own defaults.

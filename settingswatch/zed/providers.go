@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"chaperone/engine/providers"
 	"chaperone/settingswatch/jsonc"
 )
 
@@ -50,32 +51,22 @@ func (z Settings) Provider(name string) (Provider, bool) {
 	return Provider{}, false
 }
 
-var builtinProviders = []Provider{
-	builtin("anthropic", "anthropic", "Anthropic", "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
-	builtin("openai", "openai", "OpenAI", "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"),
-	builtin("google", "google", "Google AI", "google", "https://generativelanguage.googleapis.com", "GEMINI_API_KEY"),
-	builtin("ollama", "ollama", "Ollama", "ollama", "http://localhost:11434", "OLLAMA_API_KEY"),
-	builtin("openrouter", "open_router", "OpenRouter", "openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-	builtin("deepseek", "deepseek", "DeepSeek", "openai", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
-	builtin("mistral", "mistral", "Mistral", "openai", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
-	builtin("x_ai", "x_ai", "xAI", "openai", "https://api.x.ai/v1", "XAI_API_KEY"),
-	builtin("lmstudio", "lmstudio", "LM Studio", "openai", "http://localhost:1234/api/v0", "LMSTUDIO_API_KEY"),
-	builtin("llama.cpp", "llama.cpp", "llama.cpp", "openai", "http://localhost:8080", "LLAMACPP_API_KEY"),
-	builtin("vercel_ai_gateway", "vercel_ai_gateway", "Vercel AI Gateway", "openai", "https://ai-gateway.vercel.sh/v1", "VERCEL_AI_GATEWAY_API_KEY"),
-	builtin("opencode", "opencode", "OpenCode Zen", "openai", "https://opencode.ai/zen", "OPENCODE_API_KEY"),
-}
-
-func builtin(id, key, title, api, url, keyEnv string) Provider {
-	return Provider{
-		ID: id, Title: title, Path: []string{"language_models", key}, API: api, URL: url, DefaultURL: url, KeyEnv: keyEnv,
-		Keyless: strings.HasPrefix(url, "http://localhost"),
+func builtinProviders() (all []Provider) {
+	for _, p := range providers.All {
+		if p.Section != "" {
+			all = append(all, Provider{
+				ID: p.ID, Title: p.Title, Path: []string{"language_models", p.Section}, API: p.API,
+				URL: p.URL, DefaultURL: p.URL, KeyEnv: p.KeyEnv[0], Keyless: p.Local(),
+			})
+		}
 	}
+	return all
 }
 
 // wordBreak matches where Zed puts an underscore in the name of a custom provider's variable.
 var wordBreak = regexp.MustCompile(`[ _-]+|(\p{Ll})(\p{Lu})`)
 
-func readProviders(models *jsonc.Node) (providers []Provider) {
+func readProviders(models *jsonc.Node) (all []Provider) {
 	add := func(section *jsonc.Node, api string, path ...string) {
 		p := Provider{
 			ID: section.Key, Title: section.Key, Path: path, API: api, URL: section.Get("api_url").Text(),
@@ -87,7 +78,7 @@ func readProviders(models *jsonc.Node) (providers []Provider) {
 				p.Bypassing = append(p.Bypassing, model.Get("name").Text())
 			}
 		}
-		providers = append(providers, p)
+		all = append(all, p)
 	}
 	for _, section := range models.Members() {
 		if api, ok := strings.CutSuffix(section.Key, "_compatible"); ok {
@@ -98,23 +89,23 @@ func readProviders(models *jsonc.Node) (providers []Provider) {
 			add(section, "openai", models.Key, section.Key)
 		}
 	}
-	return providers
+	return all
 }
 
 // mergeProviders applies a layer. A section that is not built in counts once it has a URL.
-func mergeProviders(providers []Provider, layer LayerSettings) []Provider {
+func mergeProviders(all []Provider, layer LayerSettings) []Provider {
 	for _, add := range layer.Providers {
-		i := slices.IndexFunc(providers, func(p Provider) bool { return slices.Equal(p.Path, add.Path) })
-		taken := slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == add.ID })
+		i := slices.IndexFunc(all, func(p Provider) bool { return slices.Equal(p.Path, add.Path) })
+		taken := slices.ContainsFunc(all, func(p Provider) bool { return p.ID == add.ID })
 		if i < 0 && (add.URL == "" || taken && !add.Custom()) {
 			continue
 		}
 		if i < 0 {
 			// Zed has one provider for each ID, and the user's own takes the place of a built-in one.
-			providers = slices.DeleteFunc(providers, func(p Provider) bool { return p.ID == add.ID })
-			i, providers = len(providers), append(providers, add)
+			all = slices.DeleteFunc(all, func(p Provider) bool { return p.ID == add.ID })
+			i, all = len(all), append(all, add)
 		}
-		p := &providers[i]
+		p := &all[i]
 		p.Configured, p.URL = true, cmp.Or(add.URL, p.URL)
 		if add.URL != "" {
 			p.Layer = layer.Name
@@ -123,5 +114,5 @@ func mergeProviders(providers []Provider, layer LayerSettings) []Provider {
 			p.Models, p.Bypassing = add.Models, add.Bypassing
 		}
 	}
-	return providers
+	return all
 }

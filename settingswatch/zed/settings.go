@@ -231,7 +231,7 @@ func Merge(layers []LayerSettings, goos, channel, settingsProfile string) Settin
 	chosen := func(l LayerSettings) bool { return len(l.Path) > 1 && l.Path[1] == settingsProfile }
 	alone := slices.ContainsFunc(layers, func(l LayerSettings) bool { return chosen(l) && l.Alone })
 
-	z := Settings{Providers: slices.Clone(builtinProviders)}
+	z := Settings{Providers: builtinProviders()}
 	var rules []zedrules.Permissions
 	profile, profileModels, profileTools := "write", map[string]Model{}, map[string][]string{}
 	servers, agents := map[string]bool{}, map[string]AgentServer{}

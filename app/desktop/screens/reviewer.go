@@ -98,7 +98,7 @@ func serverName(server reviewer.Server) string {
 		return "Ollama at " + server.Host()
 	}
 	if provider, known := server.Provider(); known && !server.Local() {
-		return provider.Name
+		return provider.Title
 	}
 	return "The server at " + server.Host()
 }

@@ -14,7 +14,6 @@ import (
 	"chaperone/reviewer/keys"
 	"chaperone/reviewer/rating"
 	"chaperone/reviewer/reviewing"
-	"chaperone/settingswatch/zed"
 )
 
 // ReviewerChoice is a server and, once that is chosen, a model on it.
@@ -63,8 +62,8 @@ func (r *Reviewer) Servers() ReviewerServers {
 	servers := ReviewerServers{Ollama: ReviewerChoice{Provider: reviewer.Ollama, URL: strings.Replace(envconfig.Host().String(), "//0.0.0.0:", "//127.0.0.1:", 1)}}
 	for _, p := range r.env.Connections.Providers(snapshot.Zed) {
 		protocol := p.API
-		if known, ok := asReviewer(p); ok {
-			protocol = known.ID
+		if p.DefaultURL != "" {
+			protocol = p.ID
 		}
 		server, err := reviewer.Locate(protocol, p.URL)
 		if err != nil {
@@ -85,15 +84,6 @@ func (r *Reviewer) Servers() ReviewerServers {
 		servers.Ollama = ReviewerChoice{Provider: reviewer.Ollama, URL: current.URL, KeyEnv: current.KeyEnv}
 	}
 	return servers
-}
-
-// asReviewer finds one of Zed's built-in providers among the reviewer's, which go by their keys in language_models.
-func asReviewer(p zed.Provider) (reviewer.Provider, bool) {
-	i := slices.IndexFunc(reviewer.Providers, func(known reviewer.Provider) bool { return known.ID == p.Path[1] })
-	if i < 0 {
-		return reviewer.Provider{}, false
-	}
-	return reviewer.Providers[i], true
 }
 
 // ReviewerOffer is what a server says of itself.

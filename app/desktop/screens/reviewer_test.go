@@ -7,23 +7,17 @@ import (
 	"chaperone/settingswatch"
 )
 
-// Neither package may import the other, so each lists the providers with the addresses that it needs.
 func TestZedsProvidersAndTheReviewersAgree(t *testing.T) {
-	providers := settingswatch.Load(settingswatch.LocateIn(t.TempDir())).Zed.Providers
-	if len(providers) != len(reviewer.Providers) {
-		t.Errorf("Zed has %d providers, and the reviewer %d", len(providers), len(reviewer.Providers))
-	}
-	for _, p := range providers {
-		known, ok := asReviewer(p)
-		if !ok || known.Name != p.Title || known.KeyEnv[0] != p.KeyEnv {
-			t.Fatalf("%+v is %+v to the reviewer", p, known)
+	for _, p := range settingswatch.Load(settingswatch.LocateIn(t.TempDir())).Zed.Providers {
+		if p.API == "" {
+			continue
 		}
-		server, err := reviewer.Locate(known.ID, p.DefaultURL)
+		server, err := reviewer.Locate(p.ID, p.DefaultURL)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if at, _ := server.Provider(); at.ID != known.ID {
-			t.Errorf("Zed's address of %s leads to %q", p.Title, at.ID)
+		if at, _ := server.Provider(); at.ID != p.ID || at.Title != p.Title || at.KeyEnv[0] != p.KeyEnv {
+			t.Errorf("Zed's address of %s leads to %+v", p.Title, at)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/app/acp"
+	"chaperone/engine/providers"
 	"chaperone/settingswatch/zed"
 )
 
@@ -91,7 +92,11 @@ func (s *Store) List(settings zed.Settings) []Connection {
 			})
 		}
 	}
-	for _, name := range []string{settings.DefaultModel.Provider, settings.SubagentModel.Provider, "zed.dev", "copilot_chat", "amazon-bedrock"} {
+	names := []string{settings.DefaultModel.Provider, settings.SubagentModel.Provider}
+	for _, p := range providers.All {
+		names = append(names, p.ID)
+	}
+	for _, name := range names {
 		if name != "" && !has(Provider, name) {
 			list = append(list, describeUnroutable(name))
 		}
@@ -189,9 +194,9 @@ func (s *Store) markConnected(c *Connection, firstUse string) {
 }
 
 func describeUnroutable(name string) Connection {
-	title, known := unroutableTitles[name]
+	builtin, known := providers.Find(name)
 	c := Connection{
-		Kind: Provider, Name: name, Title: cmp.Or(title, name), State: Unroutable,
+		Kind: Provider, Name: name, Title: cmp.Or(builtin.Title, name), State: Unroutable,
 		Status: "Zed offers no way to send these models' requests through Chaperone, so only Zed's own rules apply.",
 		Fix:    "Choose a model of a provider with your own key, a local model, or an external agent.",
 	}
@@ -265,9 +270,9 @@ func (s *Store) Guard(settings zed.Settings) Guard {
 // model's own maker, or else one that needs no account.
 func offer(list []Connection, model string) *Connection {
 	maker := "ollama"
-	for family, provider := range makers {
-		if strings.Contains(strings.ToLower(model), family) {
-			maker = provider
+	for _, p := range providers.All {
+		if p.Family != "" && strings.Contains(strings.ToLower(model), p.Family) {
+			maker = p.ID
 		}
 	}
 	for _, fits := range []func(Connection) bool{
