@@ -74,6 +74,8 @@ func (l *loader) load(trustMissing bool) (s *Snapshot, again time.Duration) {
 		Unread:          cmp.Or(l.policy.unread(), l.settings.unread(), l.global.unread()),
 		Machine:         l.locations.Machine(),
 	}
+	s.Sources.Config.ToolPermissions = s.Zed.Tighten(s.Policy.ToolPermissions)
+	s.Problems = append(s.Problems, s.Zed.SandboxProblems(l.locations.OS)...)
 
 	hashed := []any{s.Policy, s.Zed, s.Sources.Unread, s.Sources.Machine}
 	for _, agent := range s.Zed.AgentServers {

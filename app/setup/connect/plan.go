@@ -29,6 +29,8 @@ type Plan struct {
 	// modes holds the files whose mode changes.
 	modes      map[string]fs.FileMode
 	base, next state
+	// around holds work outside the settings files. Each is given the change of the files to run, and returns its error.
+	around []func(change func() error) error
 }
 
 // newPlan reads the settings afresh, and refuses to go by a last good version.
@@ -96,7 +98,12 @@ func (p *Plan) Apply() error {
 		for _, target := range p.Targets {
 			_ = os.Remove(s.seenPath(target.Kind, target.Name)) // it is missing if never seen
 		}
-		if err := p.applyChanges(); err != nil {
+		change := p.applyChanges
+		for _, around := range p.around {
+			inner := change
+			change = func() error { return around(inner) }
+		}
+		if err := change(); err != nil {
 			return errors.Join(err, s.write(p.base))
 		}
 		for path, mode := range p.modes {

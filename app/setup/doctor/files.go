@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"chaperone/app/history"
 	"chaperone/engine"
-	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/grants"
+	"chaperone/settingswatch/jsonc"
 )
 
 func (e *exam) zed(context.Context) {
@@ -24,11 +23,6 @@ func (e *exam) zed(context.Context) {
 		e.add(Fault, "Install Zed and start it once, or "+elsewhere, "Zed was not found: there are no settings in %s.", l.ZedDir)
 	}
 	e.problemsOf(l.ZedSettings, l.ZedGlobal)
-	for _, layer := range e.settings.Zed.Layers {
-		if layer.Active {
-			e.patterns(layer.File, layer.Permissions)
-		}
-	}
 	e.fine("Its settings are in %s.", l.ZedDir)
 	for _, dir := range l.OtherZedDirs {
 		if _, err := os.Stat(filepath.Join(dir, filepath.Base(l.ZedSettings))); err == nil {
@@ -45,7 +39,6 @@ func (e *exam) zed(context.Context) {
 
 func (e *exam) policy(context.Context) {
 	e.problemsOf(e.Locations.Policy)
-	e.patterns(e.Locations.Policy, e.settings.Policy.ToolPermissions)
 	for _, dir := range e.settings.Policy.Checkouts {
 		if _, err := os.Stat(dir); filepath.IsAbs(dir) && errors.Is(err, fs.ErrNotExist) {
 			e.add(Note, "If it has moved, change it under Places.", "The protected checkout %s does not exist.", dir)
@@ -60,37 +53,21 @@ func (e *exam) project(context.Context) {
 	if e.Project == "" {
 		return
 	}
-	project, problems := new(settingswatch.Projects).Read(e.Project)
+	_, problems := new(settingswatch.Projects).For(e.settings, e.Project)
 	for _, problem := range problems {
-		if problem.Broken {
-			e.report(Fault, problem)
-		} else {
+		// What a project may not set costs no protection, and any other slip does.
+		if errors.Is(problem, jsonc.ErrRefused) {
 			e.report(Note, problem)
+		} else {
+			e.report(Fault, problem)
 		}
 	}
-	e.patterns(e.Project, project.Rules)
 }
 
 func (e *exam) problemsOf(files ...string) {
 	for _, problem := range e.settings.Problems {
 		if slices.Contains(files, problem.File) {
 			e.report(Fault, problem)
-		}
-	}
-}
-
-// patterns reports those that Zed rejects. A missing one is reported when the file is read.
-func (e *exam) patterns(file string, permissions zedrules.Permissions) {
-	rules := zedrules.Compile(permissions)
-	for _, tool := range slices.Sorted(maps.Keys(permissions.Tools)) {
-		for _, invalid := range rules.Invalid(tool) {
-			if invalid.Rule.Pattern != "" {
-				e.report(Fault, engine.Problem{
-					File:    file,
-					Message: fmt.Sprintf("The pattern `%.80s` is invalid (%v), so every use of %s is denied.", invalid.Rule.Pattern, invalid.Err, tool),
-					Fix:     "Correct or remove it. The Rules screen offers a mend.",
-				})
-			}
 		}
 	}
 }
