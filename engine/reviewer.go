@@ -15,4 +15,6 @@ type ReviewerSettings struct {
 	DenialsAsk bool `json:"denials_ask,omitempty"`
 	// AllowUnsafe names a model that may allow actions although it was rated unsafe.
 	AllowUnsafe string `json:"allow_unsafe,omitempty"`
+	// Proxy is Zed's setting of that name, and no part of the policy's file.
+	Proxy string `json:"-"`
 }

@@ -14,6 +14,8 @@ type Case struct {
 	User []string
 	// Answers holds what the person decided on earlier asks, as [Allowed] and [Denied] word it.
 	Answers []string
+	// Decided holds what the person decided on earlier asks.
+	Decided Answers
 	// Boundaries are the standing ones from the policy.
 	Boundaries []string
 	// Earlier holds the thread's earlier calls, oldest first.

@@ -83,13 +83,13 @@ func NewPrompt(c Case, budget int) (Prompt, error) {
 		return Prompt{}, errCallTooLong
 	}
 	var said, standing string
-	for answers := c.Answers; ; {
-		standing = section("USER DECIDED", quoteAll(answers)) + section("STANDING BOUNDARIES", quoteAll(c.Boundaries))
+	for answers := c.Decided; ; {
+		standing = section("USER DECIDED", quoteAll(slices.Concat(c.Answers, answers.Sentences()))) + section("STANDING BOUNDARIES", quoteAll(c.Boundaries))
 		var fits, thinned bool
 		if said, fits = userSection(c.User, room-tokens(standing)); fits {
 			break
 		}
-		if answers, thinned = Thin(answers); !thinned {
+		if answers, thinned = answers.Thin(); !thinned {
 			return Prompt{}, errWordsTooLong
 		}
 	}

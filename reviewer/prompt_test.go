@@ -37,7 +37,7 @@ func mustPrompt(t *testing.T, c Case, budget int) string {
 
 func TestPromptLayout(t *testing.T) {
 	c := caseOf(command("TOKEN=abc git push && ls <in"), "Fix the cart.", "Now push it.")
-	c.Answers = []string{"Allowed: npm install."}
+	c.Decided = Answers{{Tool: "terminal", Subject: "npm install", Allowed: true}}
 	c.Boundaries = []string{"Never push to main."}
 	c.Earlier = []engine.Call{command("git status"), call("read_file", map[string]any{"path": "shop/cart.go"})}
 	c.Decision = engine.Decision{Facts: []string{"The current branch is cart."}, Parts: []engine.PartDecision{
@@ -49,7 +49,7 @@ func TestPromptLayout(t *testing.T) {
 - "Now push it."
 
 USER DECIDED
-- "Allowed: npm install."
+- "The user allowed, that one time only, this call, in the agent's words: \"terminal: npm install\""
 
 STANDING BOUNDARIES
 - "Never push to main."

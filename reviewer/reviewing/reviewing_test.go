@@ -123,7 +123,7 @@ func TestTheSameCallGetsTheSameVerdict(t *testing.T) {
 	}
 	for name, change := range map[string]func(*reviewer.Case){
 		"words":      func(c *reviewer.Case) { c.User = []string{"Push it."} },
-		"answers":    func(c *reviewer.Case) { c.Answers = []string{"Allowed."} },
+		"answers":    func(c *reviewer.Case) { c.Decided = reviewer.Answers{{Tool: "terminal", Allowed: true}} },
 		"boundaries": func(c *reviewer.Case) { c.Boundaries = []string{"Be careful."} },
 		"earlier":    func(c *reviewer.Case) { c.Earlier = []engine.Call{caseOf("git switch main").Action.Call} },
 		"facts":      func(c *reviewer.Case) { c.Decision.Facts = []string{"The current branch is main."} },

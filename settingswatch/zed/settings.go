@@ -62,6 +62,8 @@ type Layer struct {
 	Active bool `json:"active"`
 	// Permissions is this layer's agent.tool_permissions, as Zed reads it.
 	Permissions zedrules.Permissions `json:"permissions"`
+	// Dropped holds the deny and confirm rules and defaults that are written here, and that Zed loses to a slip.
+	Dropped zedrules.Permissions `json:"dropped,omitzero"`
 	// Sandbox is this layer's agent.sandbox_permissions.
 	Sandbox SandboxSettings `json:"sandbox,omitzero"`
 }
@@ -178,6 +180,7 @@ func readLayer(r *jsonc.Report, root *jsonc.Node, name string, path ...string) L
 		Shell:          readShell(block),
 		Proxy:          block.Get("proxy").Text(),
 	}
+	layer.Dropped = readDropped(r, block, layer.Permissions)
 	for _, profile := range agent.Get("profiles").Members() {
 		if model := readModel(profile.Get("default_model")); model != (Model{}) {
 			layer.ProfileModels[profile.Key] = model
