@@ -1,7 +1,6 @@
 package zed
 
 import (
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +35,7 @@ func readSandbox(r *jsonc.Report, block *jsonc.Node) SandboxSettings {
 		"warn_ntfs_grants", "warn_confusable_unicode")
 	return SandboxSettings{
 		Hosts: readSandboxList(r, value.Get("network_hosts"), `["example.com"]`, func(item *jsonc.Node) (string, bool) {
-			if _, ok := SandboxHost(item.Text()); !ok && item.Kind() == jsonc.String {
+			if _, ok := engine.SandboxHost(item.Text()); !ok && item.Kind() == jsonc.String {
 				r.Warn(item, `Write a name alone, such as "example.com" or "*.example.com", with no https://, port or path.`,
 					"This is not the name of a host on the internet, so it opens nothing in Zed's sandbox.")
 			}
@@ -84,15 +83,6 @@ func readSwitch(r *jsonc.Report, n *jsonc.Node) *bool {
 	return nil
 }
 
-// SandboxHost spells an entry of network_hosts as Zed compares it, and reports whether it can match any host.
-func SandboxHost(entry string) (string, bool) {
-	entry = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(entry)), ".")
-	name := strings.TrimPrefix(entry, "*.")
-	_, notIP := netip.ParseAddr(name)
-	return entry, notIP != nil && !strings.ContainsAny(name, "*/:@[ ") &&
-		!slices.Contains(strings.Split(name, "."), "") && !strings.HasSuffix("."+name, ".localhost")
-}
-
 // pathRoot matches the start of a full path, on any system.
 var pathRoot = regexp.MustCompile(`^(/|[A-Za-z]:[\\/]|\\\\)`)
 
@@ -135,7 +125,7 @@ func mergeSandbox(layers []Layer) (sandbox engine.Sandbox, quietNTFS bool) {
 	warnNTFS := true
 	for _, layer := range layers {
 		if s := layer.Sandbox; layer.Active {
-			add(&sandbox.Hosts, s.Hosts, SandboxHost)
+			add(&sandbox.Hosts, s.Hosts, engine.SandboxHost)
 			add(&sandbox.WritePaths, s.WritePaths, SandboxPath)
 			set(&sandbox.AllHosts, s.AllHosts)
 			set(&sandbox.AllPaths, s.AllPaths)

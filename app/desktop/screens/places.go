@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"chaperone/app/gate"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/settingswatch"
@@ -70,7 +71,7 @@ func (p *Places) View(ctx context.Context) PlacesView {
 			view.Checkouts[i].Warning = "This is no full path, so it protects nothing. Remove it and choose the folder."
 		}
 	}
-	for _, root := range p.recentProjects(ctx) {
+	for _, root := range p.env.recentProjects(ctx) {
 		project, _ := p.env.Gate.Projects.Read(root)
 		source := "the project " + p.env.Tilde(root) + ", for that project only"
 		view.Secrets = append(view.Secrets, p.places(project.Secrets, source)...)
@@ -95,9 +96,9 @@ func (p *Places) places(values []string, source string) []Place {
 }
 
 // recentProjects leaves out folders that are gone. A history that cannot be read gives none.
-func (p *Places) recentProjects(ctx context.Context) []string {
+func (e *Env) recentProjects(ctx context.Context) []string {
 	const most = 12
-	overview, _ := p.env.History.Overview(ctx)
+	overview, _ := e.History.Overview(ctx)
 	var roots []string
 	for _, root := range overview.Projects {
 		if len(roots) < most && filepath.IsAbs(root) && isFolder(root) {
@@ -107,17 +108,7 @@ func (p *Places) recentProjects(ctx context.Context) []string {
 	return roots
 }
 
-// expand reads a path as people type or paste it: with a ~, blanks or quotes around it.
-func (p *Places) expand(typed string) string {
-	path := strings.TrimSpace(typed)
-	if len(path) > 1 && (path[0] == '"' || path[0] == '\'') && path[len(path)-1] == path[0] {
-		path = path[1 : len(path)-1]
-	}
-	if rest, home := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); home {
-		return filepath.Join(p.env.Locations.Home, rest)
-	}
-	return filepath.Clean(path)
-}
+func (p *Places) expand(typed string) string { return rulebook.Expand(p.env.Locations.Home, typed) }
 
 // Pick shows the system's dialog for a folder or a file. It returns "" if that is cancelled.
 func (p *Places) Pick(file bool) (string, error) {
@@ -172,7 +163,7 @@ type PathVerdicts struct {
 // latest project. A relative path counts from that one.
 func (p *Places) Check(ctx context.Context, typed string) (PathVerdicts, error) {
 	path := p.expand(typed)
-	roots := p.recentProjects(ctx)
+	roots := p.env.recentProjects(ctx)
 	if i := slices.IndexFunc(roots, func(root string) bool { return effect.Within(filepath.ToSlash(path), filepath.ToSlash(root)) }); i > 0 {
 		roots = roots[i:]
 	}

@@ -26,7 +26,7 @@ func (p *Places) Copies(ctx context.Context) ([]WorkCopy, error) {
 		copies []WorkCopy
 		seen   = map[string]bool{}
 	)
-	for _, folder := range slices.Concat(p.copied().Originals, p.recentProjects(ctx), p.env.Settings.Current().Policy.Checkouts) {
+	for _, folder := range slices.Concat(p.copied().Originals, p.env.recentProjects(ctx), p.env.Settings.Current().Policy.Checkouts) {
 		if folder = p.expand(folder); !filepath.IsAbs(folder) {
 			continue
 		}

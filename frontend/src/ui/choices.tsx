@@ -96,12 +96,14 @@ export function ChoiceCards<T extends string>(
   );
 }
 
-/** Tabs over one panel, which shows `children`. */
-export function Tabs<T extends string>(props: Choosing<T, { count?: number }> & { children: ReactNode }) {
+/** Tabs over one panel, which shows `children`. With `fill` the panel takes the rest of a filled Page. */
+export function Tabs<T extends string>(
+  props: Choosing<T, { count?: number }> & { fill?: boolean; children: ReactNode },
+) {
   const id = useId();
   const current = props.options.findIndex((option) => option.value === props.value);
   return (
-    <div className="tabs">
+    <div className={classes("tabs", props.fill && "tabs-fill")}>
       <div role="tablist" aria-label={props.label} onKeyDown={(event) => rove(event)?.click()}>
         {props.options.map((option, i) => (
           <button

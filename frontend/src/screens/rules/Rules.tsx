@@ -1,12 +1,13 @@
 import { Plus, Sparkles, Undo2 } from "lucide-react";
-import { useEffect, useState } from "react";
+import { Activity, useEffect, useState } from "react";
 import { api, useQuery, type rulekit, type screens } from "@/api";
-import { Button, Loaded, offerUndo, Page, plural, preview, toast, useArrival, useUnsaved } from "@/ui";
+import { Button, Loaded, offerUndo, Page, plural, preview, Tabs, toast, useArrival, useUnsaved } from "@/ui";
 import { Changes } from "./Changes";
 import { Editor } from "./Editor";
 import { Impact } from "./Impact";
 import { Presets } from "./Presets";
 import { RuleDialog, type Editing } from "./RuleDialog";
+import { Sandbox } from "./Sandbox";
 import { Tester } from "./Tester";
 import styles from "./Rules.module.css";
 
@@ -18,6 +19,7 @@ export default function Rules() {
   const [open, setOpen] = useState<string | null>("terminal");
   const [editing, setEditing] = useState<Editing>();
   const [presets, setPresets] = useState(false);
+  const [tab, setTab] = useState<"rules" | "sandbox">("rules");
 
   const seen = useQuery(api.rules.seen, [], ["settings"]).data;
   const draft: screens.Draft = { edits: steps.flat(), project: picked ?? seen?.projects[0] ?? "" };
@@ -32,6 +34,7 @@ export default function Rules() {
   useEffect(() => (steps.length > 0 ? offerUndo(() => setSteps(steps.slice(0, -1))) : undefined), [steps]);
 
   useArrival("rules", ({ tool = "terminal", project }) => {
+    setTab("rules");
     setOpen(tool);
     setAddedTools((tools) => [...tools, tool]);
     if (project) setPicked(project);
@@ -57,18 +60,20 @@ export default function Rules() {
   return (
     <Page
       wide
-      fill
+      fill={tab === "rules"}
       title="Rules"
       description="Exceptions to your mode. Zed obeys them too, even without Chaperone."
       actions={
-        <>
-          <Button icon={Sparkles} onClick={() => setPresets(true)}>
-            Presets
-          </Button>
-          <Button icon={Plus} onClick={() => setEditing({ tool: open || "terminal", list: "always_allow" })}>
-            Add a rule
-          </Button>
-        </>
+        tab === "rules" && (
+          <>
+            <Button icon={Sparkles} onClick={() => setPresets(true)}>
+              Presets
+            </Button>
+            <Button icon={Plus} onClick={() => setEditing({ tool: open || "terminal", list: "always_allow" })}>
+              Add a rule
+            </Button>
+          </>
+        )
       }
       footer={
         changes > 0 && (
@@ -87,40 +92,54 @@ export default function Rules() {
         )
       }
     >
-      <Loaded query={query}>
-        {(view) => (
-          <div className={styles.columns}>
-            <Editor
-              {...{ view, draft, open, edit }}
-              servers={seen?.servers ?? []}
-              onOpen={setOpen}
-              onPresets={() => setPresets(true)}
-              onEdit={setEditing}
-              onAddTool={(tool) => {
-                setAddedTools([...addedTools, tool]);
-                setOpen(tool);
-              }}
-            />
-            <Tester
-              {...{ draft, open, edit }}
-              tools={view.tools}
-              projects={seen?.projects ?? []}
-              onProject={setPicked}
-            />
-            {editing && (
-              <RuleDialog
-                {...{ view, draft, editing }}
-                onClose={() => setEditing(undefined)}
-                onDone={(tool, edits) => {
-                  edit(edits);
-                  setOpen(tool);
-                  setEditing(undefined);
-                }}
-              />
+      <Tabs
+        fill={tab === "rules"}
+        label="Kind of rule"
+        value={tab}
+        onChange={setTab}
+        options={[
+          { value: "rules", label: "Allow, ask or deny" },
+          { value: "sandbox", label: "Sandbox" },
+        ]}
+      >
+        {tab === "sandbox" && <Sandbox />}
+        <Activity mode={tab === "rules" ? "visible" : "hidden"}>
+          <Loaded query={query}>
+            {(view) => (
+              <div className={styles.columns}>
+                <Editor
+                  {...{ view, draft, open, edit }}
+                  servers={seen?.servers ?? []}
+                  onOpen={setOpen}
+                  onPresets={() => setPresets(true)}
+                  onEdit={setEditing}
+                  onAddTool={(tool) => {
+                    setAddedTools([...addedTools, tool]);
+                    setOpen(tool);
+                  }}
+                />
+                <Tester
+                  {...{ draft, open, edit }}
+                  tools={view.tools}
+                  projects={seen?.projects ?? []}
+                  onProject={setPicked}
+                />
+                {editing && (
+                  <RuleDialog
+                    {...{ view, draft, editing }}
+                    onClose={() => setEditing(undefined)}
+                    onDone={(tool, edits) => {
+                      edit(edits);
+                      setOpen(tool);
+                      setEditing(undefined);
+                    }}
+                  />
+                )}
+              </div>
             )}
-          </div>
-        )}
-      </Loaded>
+          </Loaded>
+        </Activity>
+      </Tabs>
       {presets && <Presets {...{ draft, edit }} onClose={() => setPresets(false)} />}
     </Page>
   );
