@@ -31,12 +31,13 @@ func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 		allow = "Allow (details hidden)"
 	} else {
 		n.Title = title(ask.Action)
-		subject, omitted := printable.Shorten(printable.Line(ask.Subject), maxSubject)
+		masked := engine.Mask(ask.Action, ask.Decision)
+		subject, omitted := printable.Shorten(printable.Line(masked.Subject), maxSubject)
 		if omitted > 0 {
 			lines = append(lines, fmt.Sprintf("%d characters are not shown. %s", omitted, whereToRead(canOpen)))
 			allow = "Allow (shown in part)"
 		}
-		reason, _ := printable.Shorten(printable.Line(ask.Decision.Reason), maxReason)
+		reason, _ := printable.Shorten(printable.Line(masked.Decision.Reason), maxReason)
 		lines = append(lines, subject, reason)
 	}
 

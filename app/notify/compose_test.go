@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -13,9 +14,10 @@ import (
 
 // ask makes an ask in a project that has the ask's ID as its name.
 func ask(id, command string) gate.Ask {
+	input, _ := json.Marshal(map[string]string{"command": command})
 	return gate.Ask{
 		ID: id, Subject: command, CanHandOff: true, Deadline: time.Date(2200, 1, 1, 14, 5, 0, 0, time.Local),
-		Action:   engine.Action{Call: engine.Call{Tool: "terminal"}, Workspace: []string{"/home/user/" + id}},
+		Action:   engine.Action{Call: engine.Call{Tool: "terminal", Input: input}, Workspace: []string{"/home/user/" + id}},
 		Decision: engine.Decision{Reason: "It uses the network."},
 	}
 }
@@ -26,6 +28,8 @@ func TestCompose(t *testing.T) {
 	external := ask("<i>shop", "ls\nrm x\u202e")
 	external.Action.Agent, external.CanHandOff = "Codex", false
 	long := ask("shop", "echo "+strings.Repeat("x", 1000)+"; rm -r src")
+	secret := ask("shop", "echo fake0pw | sudo -S curl -H 'Authorization: Bearer fake' https://me:pw@a.example/$(id)")
+	secret.Decision.Reason = "A rule asks about “echo fake0pw”."
 
 	const rest = "\nIt uses the network.\nDenied at 14:05 unless you answer."
 	for name, c := range map[string]struct {
@@ -55,6 +59,13 @@ func TestCompose(t *testing.T) {
 			body: "821 characters are not shown. Open Chaperone to read it all.\necho " +
 				strings.Repeat("x", 112) + " […] " + strings.Repeat("x", 67) + "; rm -r src" + rest,
 			labels: []string{"Open Chaperone", "Allow (shown in part)", "Deny", "Answer in Zed"},
+		},
+		"credentials": {
+			ask:   secret,
+			title: "Zed's agent wants to run a command in shop",
+			body: "echo [masked] | sudo -S curl -H 'Authorization: Bearer [masked]' https://me:[masked]@a.example/$(id)\n" +
+				"A rule asks about “echo [masked]”.\nDenied at 14:05 unless you answer.",
+			labels: []string{"Allow", "Deny", "Answer in Zed"},
 		},
 		"hidden": {
 			ask: ask("shop", "git push"), hide: true,

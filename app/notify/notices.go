@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"chaperone/engine"
+	"chaperone/engine/mask"
 	"chaperone/engine/printable"
 )
 
@@ -58,7 +59,7 @@ func (n *Notices) Set(ctx context.Context, faults ...engine.Problem) {
 		if fault.Broken {
 			fault.Message = fault.Place() + ": " + fault.Message
 		}
-		message, _ := printable.Shorten(printable.Line(fault.Message), maxNotice)
+		message, _ := printable.Shorten(printable.Line(mask.Text(fault.Message)), maxNotice)
 		mend, _ := printable.Shorten(printable.Line(fault.Fix), maxNotice)
 		content := Notification{Title: "Chaperone needs attention", Body: message + "\n" + mend}
 		if n.onOpen != nil {

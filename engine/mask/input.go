@@ -27,12 +27,7 @@ func Input(tool string, raw json.RawMessage) json.RawMessage {
 	if len(bytes.TrimSpace(raw)) == 0 {
 		return json.RawMessage("{}")
 	}
-	var input any = string(raw)
-	if json.Valid(raw) {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		_ = decoder.Decode(&input) // valid JSON always decodes into any
-	}
+	input := decode(raw)
 	fields, isObject := input.(map[string]any)
 	if tool == "edit_file" || tool == "write_file" {
 		if !isObject {
@@ -47,8 +42,19 @@ func Input(tool string, raw json.RawMessage) json.RawMessage {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(masked(input, editsFile(tool, fields))) // what was decoded always encodes
+	_ = encoder.Encode(new(finder).mask(input, editsFile(tool, fields))) // what was decoded always encodes
 	return bytes.TrimSpace(out.Bytes())
+}
+
+// decode gives the value of JSON, and anything else as a string.
+func decode(raw json.RawMessage) (input any) {
+	if !json.Valid(raw) {
+		return string(raw)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	_ = decoder.Decode(&input) // valid JSON always decodes into any
+	return input
 }
 
 func editsFile(tool string, fields map[string]any) bool {
@@ -57,13 +63,29 @@ func editsFile(tool string, fields map[string]any) bool {
 		slices.ContainsFunc(pathKeys, func(key string) bool { return fields[key] != nil })
 }
 
-func masked(value any, edit bool) any {
+// finder masks, and keeps what it hid and what it left.
+type finder struct {
+	values []string
+	left   strings.Builder
+}
+
+func (f *finder) maskText(s string) string {
+	spans := find(s)
+	for _, v := range spans {
+		f.values = append(f.values, s[v.start:v.end])
+	}
+	s = hide(s, spans)
+	f.left.WriteString(s + "\n")
+	return s
+}
+
+func (f *finder) mask(value any, edit bool) any {
 	switch v := value.(type) {
 	case string:
-		return Text(v)
+		return f.maskText(v)
 	case []any:
 		for i := range v {
-			v[i] = masked(v[i], edit)
+			v[i] = f.mask(v[i], edit)
 		}
 	case map[string]any:
 		for key, field := range v {
@@ -72,9 +94,9 @@ func masked(value any, edit bool) any {
 			case edit && slices.Contains(contentKeys, key):
 				v[key] = LeftOut
 			case isText && (isSecretName(key) || slices.Contains(secretFields, strings.ToLower(key))) && !isReference(text):
-				v[key] = Hidden
+				v[key], f.values = Hidden, append(f.values, text)
 			default:
-				v[key] = masked(field, edit)
+				v[key] = f.mask(field, edit)
 			}
 		}
 	}

@@ -1,19 +1,16 @@
-// Package mask hides tokens and passwords in text that is stored or sent to a model.
-// The engine also uses it to tell whether a file holds one.
+// Package mask hides tokens and passwords in text that is shown, stored or sent
+// to a model. The engine also uses it to tell whether a file holds one.
 //
 // Masking must never hide what a command does, or an agent could pass code off
 // as a password. So only literal values are hidden: never a substitution, a
-// path, an address or anything that a shell could read as another word.
+// program, a path, an address or anything that a shell could read as another word.
 package mask
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // Hidden stands in for a value.
@@ -22,9 +19,12 @@ const Hidden = "[masked]"
 type span struct{ start, end int }
 
 // Text returns s with its tokens and passwords replaced by [Hidden].
-// Masking twice gives the same as masking once. A secret with no known shape and
-// no telling name beside it is not found.
-func Text(s string) string {
+// Masking twice gives the same as masking once. A secret with no known shape, no
+// telling name beside it and no known program to take it is not found.
+func Text(s string) string { return hide(s, find(s)) }
+
+// find returns the credentials in s, in the order of their starts. They may overlap.
+func find(s string) []span {
 	t := text{s: s, lower: lowerASCII(s)}
 	for _, r := range rules {
 		for _, start := range r.starts {
@@ -40,11 +40,16 @@ func Text(s string) string {
 			i = t.index(word, t.tryName(i))
 		}
 	}
-	spans := t.found
+	t.findArguments()
+	t.findRedirected()
+	slices.SortFunc(t.found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return t.found
+}
+
+func hide(s string, spans []span) string {
 	if len(spans) == 0 {
 		return s
 	}
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0
 	for _, v := range spans {
@@ -72,15 +77,28 @@ func lowerASCII(s string) string {
 type text struct {
 	s, lower string
 	found    []span
-	// literals holds the inside of each quoted string that expands nothing, in
-	// order. It is worked out when first needed.
-	literals []literal
-	parsed   bool
+	// reading is nil until [text.shell] is first called.
+	reading *reading
 }
 
-type literal struct {
-	span
-	json bool
+// note keeps a value to be hidden, unless it says what the command does.
+func (t *text) note(v span) {
+	if !t.acts(v) {
+		t.noteShaped(v)
+	}
+}
+
+// expansion matches a variable of the usual spelling.
+var expansion = regexp.MustCompile(`\$[A-Z_][A-Z0-9_]+\b`)
+
+// noteShaped keeps a value to be hidden, up to any variable that is expanded in it.
+func (t *text) noteShaped(v span) {
+	if m := expansion.FindStringIndex(t.s[v.start:v.end]); m != nil && !t.isLiteral(v) {
+		v.end = v.start + m[0]
+	}
+	if v.start < v.end && t.s[v.start:v.end] != Hidden {
+		t.found = append(t.found, v)
+	}
 }
 
 // index finds a lower-case word at or after from, or gives -1.
@@ -98,9 +116,9 @@ func (t *text) try(r rule, i int) bool {
 		return false
 	}
 	if r.finds == wholeValue {
-		t.found = append(t.found, span{i + m[2], i + m[3]})
+		t.noteShaped(span{i + m[2], i + m[3]})
 	} else if v, ok := t.valueAt(i+m[1], r.finds == doubtfulName); ok {
-		t.found = append(t.found, v)
+		t.note(v)
 	}
 	return true
 }
@@ -114,7 +132,18 @@ func (t *text) tryName(i int) int {
 	for end < len(t.s) && inName(t.s[end]) {
 		end++
 	}
-	if name := t.s[start:end]; isSecretName(name) && !t.try(afterName, end) && (!takesValue(name) || !t.try(afterOption, end)) {
+	switch name, before := t.s[start:end], t.lower[max(0, start-longestSetter):start]; {
+	case isShortName(name):
+		if isCount().MatchString(t.window(end)) {
+			break
+		}
+		if name[0] != '-' || !t.try(afterOption, end) {
+			t.try(afterName, end)
+		}
+	case !isSecretName(name), t.try(afterName, end):
+	case (takesValue(name) || setter().MatchString(before) && strings.ContainsAny(before[len(before)-1:]+name, "._-")) && t.try(afterOption, end):
+	case header().MatchString(before) && t.try(afterHeader, end):
+	default:
 		t.try(afterLabel, end)
 	}
 	return end
@@ -122,7 +151,9 @@ func (t *text) tryName(i int) int {
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-func inName(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' || c == '_' || c == '-' }
+func isAlphanumeric(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' }
+
+func inName(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' }
 
 const (
 	// wordEnd holds what ends a value that is not known to be quoted.
@@ -166,65 +197,11 @@ func (t *text) valueAt(i int, doubtful bool) (span, bool) {
 
 func (t *text) window(i int) string { return t.s[i:min(len(t.s), i+longestValue)] }
 
-// isLiteral reports whether a shell would take v as plain text: it is the whole
-// of a quoted string, or lies in a quoted JSON document.
-func (t *text) isLiteral(v span) bool {
-	if !t.parsed {
-		t.parsed, t.literals = true, quotedLiterals(t.s)
-	}
-	i, found := slices.BinarySearchFunc(t.literals, v.start, func(l literal, start int) int { return cmp.Compare(l.start, start) })
-	if found {
-		return t.literals[i].span == v
-	}
-	return i > 0 && t.literals[i-1].json && v.end <= t.literals[i-1].end
-}
-
-// The shell parser recurses on nesting, so it gets only text within these
-// bounds. In other text a quoted value is hidden up to its first space or operator.
-const (
-	longestParsed = 64 << 10
-	mostBrackets  = 1000
-)
-
-func quotedLiterals(s string) (literals []literal) {
-	if json.Valid([]byte(s)) {
-		return []literal{{span{0, len(s)}, true}}
-	}
-	if len(s) > longestParsed || strings.Count(s, "(")+strings.Count(s, "{") > mostBrackets {
-		return nil
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(s), "")
-	if err != nil {
-		return nil
-	}
-	add := func(left, right syntax.Pos) {
-		v := span{int(left.Offset()) + 1, int(right.Offset())}
-		if v.start <= v.end && v.end <= len(s) {
-			literals = append(literals, literal{v, json.Valid([]byte(s[v.start:v.end]))})
-		}
-	}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch q := node.(type) {
-		case *syntax.SglQuoted:
-			add(q.Left, q.Right)
-		case *syntax.DblQuoted:
-			if len(q.Parts) == 1 {
-				if _, plain := q.Parts[0].(*syntax.Lit); plain {
-					add(q.Left, q.Right)
-				}
-			}
-		}
-		return true
-	})
-	slices.SortFunc(literals, func(a, b literal) int { return cmp.Compare(a.start, b.start) })
-	return literals
-}
-
 // isReference reports whether a value points at something or switches something,
 // in which case it is part of what the command does.
 func isReference(value string) bool {
 	switch strings.ToLower(value) {
-	case "", "true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "*", ".", "..", "bearer", "basic":
+	case "", "true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "*", ".", "..", "bearer", "basic", "stdin":
 		return true
 	}
 	if len(value) >= 32 && looksRandom(value) && strings.ToLower(value) != value && !strings.ContainsAny(value, ".:$_ ") {

@@ -29,9 +29,6 @@ func newRule(finds finding, starts, pattern string) rule {
 	return rule{finds, strings.Split(starts, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) })}
 }
 
-// sameCommand matches options between a program's name and the one of interest.
-const sameCommand = `\b[^\n;|&]{0,200}?[ \t]`
-
 var rules = []rule{
 	// Tokens that are known by their shape.
 	newRule(wholeValue, "sk-|xai-", `((?:sk|xai)-[\w-]*[A-Za-z0-9]{16}[\w-]*|sk-(?:ant|proj|or)-[\w-]{16,})`),
@@ -45,7 +42,9 @@ var rules = []rule{
 	// Addresses. A "#", "?" or "/" ends the host part, so none may be hidden.
 	newRule(wholeValue, "://", "://[\\w.%+-]*:([^\\s/#?;|&<>(){}`'\"\\\\$][^\\s/#?;|&<>(){}`'\"\\\\]*)@"),
 	newRule(wholeValue, "://", `://([\w-]{20,})@`),
-	newRule(wholeValue, "?key=|&key=|?sig|&sig|-signature=", `(?i).(?:key|sig|signature)=([\w%+/=-]{12,})`),
+	newRule(wholeValue, "?key=|&key=", `.(?i:key)=([\w%+/=.~-]{12,}|[\w%+/=.~-]*[A-Z0-9][\w%+/=.~-]{2,}|[\w%+/=.~-]{3,}[A-Z0-9][\w%+/=.~-]*)`),
+	newRule(wholeValue, "?sig|&sig|-signature=|?code=|&code=|?appid=|&appid=", `(?i).(?:sig|signature|code|appid)=([\w%+/=-]{12,})`),
+	newRule(sureName, "?auth=|&auth=|?jwt=|&jwt=|-dsonar.login=", `[^=]+=`),
 
 	// Package managers' logins.
 	newRule(wholeValue, "bundle_", `BUNDLE_\w+__\w+(?:=|: )["']?[\w.@-]+:([\w!@#%^*+=.-]+)`),
@@ -57,21 +56,13 @@ var rules = []rule{
 
 	// Values after a name and a space.
 	newRule(doubtfulName, "password|identified by|_secret_access_key|_authtoken|_session_token", `(?i)(?:identified by|\w+)[ \t]+`),
-
-	// Programs that take a password after a short option.
-	newRule(sureName, "mysql|mariadb", `(?:mysql|mysqldump|mysqladmin|mariadb)`+sameCommand+`-p`),
-	newRule(sureName, "sshpass", `sshpass[ \t]+-p[ \t]*`),
-	newRule(sureName, "docker login|podman login|az login|oc login|registry login|mongo", `\w+`+sameCommand+`-p[ \t]+`),
-	newRule(sureName, "redis-cli", `redis-cli`+sameCommand+`-a[ \t]+`),
-	newRule(sureName, "curl ", `curl`+sameCommand+`(?:-[a-zA-Z]*u|--user)[ \t=]*["']?[\w.@+-]*:`),
-	newRule(sureName, "gh secret set", `gh secret set`+sameCommand+`(?:-b|--body)[ \t=]+`),
-	newRule(wholeValue, "echo ", `echo +["']?([\w!@#%^*+=.-]+)["']?[ \t]*\|[^\n;|&]{0,200}(?:--password-stdin|--with-token|sudo -S)`),
 }
 
 // nameWords holds a part of the end of every name that [isSecretName] accepts.
-var nameWords = []string{"pass", "pwd", "secret", "token", "credential", "auth", "key", "_pat"}
+var nameWords = []string{"pass", "pw", "secret", "token", "credential", "auth", "key", "_pat"}
 
-var secretEndings = strings.Fields(`password passwd passphrase _pass _pwd secret token credential credentials _auth _pat secret_key_base`)
+var secretEndings = strings.Fields(`password passwd passphrase _pass _pwd secret token credential credentials _auth _pat secret_key_base
+	_pw storepass keypass requirepass masterauth sshpass`)
 
 var secretKeys = strings.Fields(`api access secret private license master account signing encryption auth app`)
 
@@ -94,6 +85,23 @@ func isSecretName(name string) bool {
 	return false
 }
 
+// isShortName reports whether a name means a password only where a value is joined to it: tests and encoders have a "pass" too.
+func isShortName(name string) bool {
+	return slices.Contains([]string{"pass", "pw", "pwd"}, strings.ToLower(name)) || name == "--pass" || name == "-pass"
+}
+
+// isCount matches what follows a short name that counts something.
+var isCount = newRule(sureName, "", `\\?["']?[ =:]+\d{1,3}\b`).pattern
+
+// longestSetter bounds the look back from a name.
+const longestSetter = 80
+
+// What can stand before a secret's name: a command that sets it, or an option that makes it a header.
+var (
+	setter = newRule(sureName, "", `(?:.*\W)?(?:set|setx|setenv|config|configure|add)(?: +-[\w-]+)* +\S*$`).pattern
+	header = newRule(sureName, "", `(?s).*(?:-h|--header)[ =]*\\?["']?$`).pattern
+)
+
 // takesValue reports whether a name is an option that a value follows, which a switch such as --no-auth is not.
 func takesValue(name string) bool {
 	first, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "-")
@@ -106,5 +114,7 @@ var switchWords = strings.Fields(`no skip with without use show ask disable enab
 var (
 	afterName   = newRule(sureName, "", `=|\\?["'][ \t]*[:=][ \t]*`)
 	afterOption = newRule(sureName, "", `[ \t]+`)
-	afterLabel  = newRule(doubtfulName, "", `[ \t]*:[ \t]*|[ \t]+=[ \t]*|[ \t]+is[ \t]+`)
+	afterHeader = newRule(sureName, "", `:[ \t]*`)
+
+	afterLabel = newRule(doubtfulName, "", `[ \t]*:[ \t]*|[ \t]+=[ \t]*|[ \t]+is[ \t]+`)
 )
