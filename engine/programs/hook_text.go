@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"slices"
 	"strings"
 
 	"chaperone/engine/effect"
@@ -11,7 +12,6 @@ import (
 
 // sedHook reads the script for the commands that write files or run programs.
 func sedHook(c *call) {
-	suffix, _ := c.flagValue("-i")
 	if c.has("-i") && len(c.operands) > 0 && c.operands[0].Text == "" {
 		// BSD's sed takes the suffix as a word of its own.
 		c.shift()
@@ -27,29 +27,50 @@ func sedHook(c *call) {
 			c.unsure("The script is known only when the command runs.")
 		}
 	}
-	uses := script.Sed(strings.Join(texts, "\n"))
-	c.scriptUses(uses)
-	op := effect.OpRead
-	if c.has("-i") {
-		// With -n, or a script that drops every line, nothing of the file is kept.
-		if op = effect.OpChange; c.has("-n") || uses.Empties {
-			op = effect.OpReplace
-		}
-		if !shell.ConsistsOf(suffix.Text, "._-~") {
-			c.unsure("The backup may go to another folder.")
-		}
-	}
+	c.scriptUses(script.Sed(strings.Join(texts, "\n")))
 	for _, w := range c.take() {
-		if w.IsFiller() || w.Text == "-" && op == effect.OpRead {
-			continue
-		}
-		if c.file(op, w); suffix.Text != "" && w.Known() {
-			c.file(effect.OpReplace, shell.Literal(w.Text+suffix.Text))
+		switch {
+		case w.IsFiller():
+		case c.has("-i"):
+			c.rewrite(w)
+		case w.Text != "-":
+			c.file(effect.OpRead, w)
 		}
 	}
 }
 
+// rewrite is a file that a script edits in place. Any script can lose what the file held,
+// so it counts as overwritten, unless the suffix after -i keeps it under another name.
+func (c *call) rewrite(w shell.Word) {
+	suffix, _ := c.flagValue("-i")
+	if f := c.entry.Flag("-i"); f == nil || !f.Optional {
+		suffix = shell.Word{}
+	}
+	plain := shell.ConsistsOf(suffix.Text, "._-~")
+	if !plain {
+		c.unsure("The backup may go to another folder.")
+	}
+	if suffix.Text == "" || !plain || !w.Known() {
+		c.file(effect.OpReplace, w)
+		return
+	}
+	backup := shell.Literal(w.Text + suffix.Text)
+	if p := c.path(backup); p != "" && c.OriginInLine(p) == effect.Untouched {
+		c.file(effect.OpMove, w)
+		c.file(effect.OpChange, w)
+	} else {
+		// A second run overwrites the first one's backup.
+		c.file(effect.OpReplace, w)
+	}
+	c.file(effect.OpReplace, backup)
+}
+
 func awkHook(c *call) {
+	// gawk edits in place once its library "inplace" is loaded, by an option or by the program.
+	op := effect.OpRead
+	if c.has("-i") || strings.Contains(shell.Joined(c.rest).Text, `"inplace`) {
+		op = effect.OpReplace
+	}
 	if !c.has("-f") {
 		program, _ := c.shift()
 		if !program.Known() && (program.Doubt&^shell.Split != 0 || program.Files != nil) {
@@ -59,10 +80,6 @@ func awkHook(c *call) {
 		if c.scriptUses(uses); uses.Unclear != "" {
 			c.mentionsInCode(program.Text, c.st.Dir)
 		}
-	}
-	op := effect.OpRead
-	if c.has("-i") {
-		op = effect.OpChange // gawk's "inplace"
 	}
 	for _, w := range c.take() {
 		if name, _, ok := strings.Cut(w.Text, "="); w.Text != "-" && !w.IsFiller() && (!ok || !shell.ConsistsOf(name, "_")) {
@@ -87,5 +104,21 @@ func (c *call) scriptUses(uses script.Uses) {
 	}
 	for _, text := range uses.Runs {
 		c.shellText(shell.Literal(text), nil)
+	}
+}
+
+// inPlaceHook covers the tools whose arguments are not followed. Once one is told to write, any file that it names may be rewritten.
+func inPlaceHook(c *call) {
+	signs := catalog.Words("in-place-signs")
+	if !signs.Has(c.name) && !slices.ContainsFunc(c.operands, func(w shell.Word) bool { return signs.Has(c.name + ":" + w.Text) }) {
+		return
+	}
+	for _, w := range c.operands {
+		if _, value, ok := strings.Cut(w.Text, "="); ok && strings.HasPrefix(w.Text, "--") {
+			w = w.With(value)
+		}
+		if w.Text != "" && (w.Files != nil || c.Exists(c.path(w))) {
+			c.rewrite(w)
+		}
 	}
 }

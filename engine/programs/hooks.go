@@ -43,6 +43,7 @@ func init() {
 		"git-push":      gitPushHook,
 		"git-rev-parse": gitRevParseHook,
 		"grep":          grepHook,
+		"in-place":      inPlaceHook,
 		"install":       installHook,
 		"interpreter":   interpreterHook,
 		"jump":          jumpHook,

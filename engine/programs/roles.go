@@ -95,6 +95,8 @@ func roleNamed(name string) func(*call, shell.Word) {
 		return (*call).source
 	case "format":
 		return (*call).format
+	case "rewrite":
+		return (*call).rewrite
 	case "out":
 		return (*call).output
 	case "config":
@@ -246,7 +248,7 @@ func (c *call) jqProgram(w shell.Word) {
 	if c.name == "yq" && c.Exists(c.path(w)) && !c.IsFolder(c.path(w)) {
 		// yq takes a lone file in place of the expression.
 		if c.file(effect.OpRead, w); c.has("-i") {
-			c.file(effect.OpChange, w)
+			c.rewrite(w)
 		}
 	}
 	if w.Doubt&(shell.Wild|shell.Token|shell.Filler) != 0 || w.Files != nil || !script.PlainQuery(w.Text) {

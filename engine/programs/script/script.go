@@ -11,8 +11,6 @@ import (
 type Uses struct {
 	// Reads and Writes are file names, and Runs shell commands.
 	Reads, Writes, Runs []string
-	// Empties is true if the script keeps no line of its input.
-	Empties bool
 	// Unclear, if set, is a sentence on why the script may do more.
 	Unclear string
 }

@@ -5,20 +5,14 @@ import "strings"
 // Sed reads a sed script. Where GNU's and BSD's sed would read it differently, it is unclear.
 func Sed(text string) Uses {
 	s := sed{rest: text}
-	for depth := 0; s.Unclear == ""; {
+	for s.Unclear == "" {
 		if s.skip(" \t\n;"); s.rest == "" {
 			break
 		}
-		start := s.rest
-		addressed := s.address()
+		s.address()
 		if s.skip(" \t"); s.accept(",") {
 			s.skip(" \t")
 			s.address()
-		}
-		switch start[:len(start)-len(s.rest)] {
-		case "1,$", "/^/", "/$/", "/.*/", "/./":
-			// These take in every line.
-			addressed = false
 		}
 		if s.skip(" \t!"); s.rest == "" {
 			s.fail()
@@ -27,14 +21,8 @@ func Sed(text string) Uses {
 		command := s.rest[0]
 		s.rest = s.rest[1:]
 		switch command {
-		case '{':
-			depth++
-		case '}':
-			depth--
-		case 'd', 'D', 'Q', 'z':
-			s.Empties = s.Empties || !addressed && depth == 0
-			s.skip(" 0123456789")
-		case '=', 'g', 'G', 'h', 'H', 'n', 'N', 'p', 'P', 'x', 'F', 'l', 'q':
+		case '{', '}':
+		case '=', 'd', 'D', 'Q', 'z', 'g', 'G', 'h', 'H', 'n', 'N', 'p', 'P', 'x', 'F', 'l', 'q':
 			s.skip(" 0123456789")
 		case '#':
 			s.line()
@@ -46,7 +34,6 @@ func Sed(text string) Uses {
 				s.fail()
 			}
 		case 'a', 'i', 'c':
-			s.Empties = s.Empties || command == 'c' && !addressed && depth == 0
 			s.appended()
 		case 'r', 'R':
 			s.Reads = append(s.Reads, s.line())
@@ -56,8 +43,6 @@ func Sed(text string) Uses {
 			s.Unclear = "The sed script runs a command."
 			s.Runs = append(s.Runs, s.line())
 		case 's', 'y':
-			blanks := strings.HasPrefix(s.rest, "/.*//") || strings.HasPrefix(s.rest, "/^.*$//")
-			s.Empties = s.Empties || blanks && !addressed && depth == 0
 			s.substitute(command == 's')
 		default:
 			s.fail()
@@ -96,8 +81,7 @@ func (s *sed) appended() {
 	}
 }
 
-func (s *sed) address() bool {
-	before := len(s.rest)
+func (s *sed) address() {
 	switch {
 	case s.accept("/"):
 		s.until('/', true)
@@ -110,7 +94,6 @@ func (s *sed) address() bool {
 	default:
 		s.skip("0123456789$~+")
 	}
-	return len(s.rest) != before
 }
 
 func (s *sed) delimiter() (byte, bool) {
