@@ -267,6 +267,9 @@ func (c *call) finish() {
 	if c.Is&^(shell.Read|shell.Files|shell.Wrapper) != 0 || len(c.entries) > 1 || c.puzzled {
 		c.work(shell.Literal("."))
 	}
+	if c.entry.Hook != "task" {
+		c.checkStage("")
+	}
 	for _, e := range c.entries {
 		for _, name := range e.Recipes {
 			if c.Is&shell.Build != 0 && c.st.Dir != "" {

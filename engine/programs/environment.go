@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -9,7 +10,9 @@ import (
 )
 
 // Steers implements [shell.Programs].
-func (l *line) Steers(name string) bool { return catalog.Words("steering-variables").Has(name) }
+func (l *line) Steers(name string) bool {
+	return catalog.Words("steering-variables").Has(name) || catalog.Words("stage-variables").Has(name)
+}
 
 // Public implements [shell.Programs].
 func (l *line) Public(name string) bool { return catalog.Words("public-variables").Has(name) }
@@ -17,6 +20,8 @@ func (l *line) Public(name string) bool { return catalog.Words("public-variables
 // Export implements [shell.Programs].
 func (l *line) Export(name string, value shell.Word, st shell.State) {
 	if l.harmlessSetting(name, value) {
+		// Bundlers need this value, so it is judged by what it is used for. A recipe's own is the project's way.
+		l.production = l.production || name == "NODE_ENV" && value.Text == "production" && len(l.Recipes) == 0
 		return
 	}
 	l.Part.Doubt("It sets " + shell.Brief(name) + ", which may change what runs or where it acts.")
@@ -43,6 +48,8 @@ func (l *line) harmlessSetting(name string, value shell.Word) bool {
 			!slices.ContainsFunc(strings.Split(value.Text, ":"), func(dir string) bool { return strings.HasPrefix(dir, "/") && !l.InProject(dir) })
 	case name == "DJANGO_SETTINGS_MODULE":
 		return shell.ConsistsOf(value.Text, "_.") && slices.ContainsFunc(nameWords(value.Text), func(w string) bool { return w == "test" || w == "testing" }) && !isRisky(nameWords(value.Text))
+	case catalog.Words("stage-variables").Has(upper) && !catalog.Words("steering-variables").Has(name):
+		return catalog.Words("local-stages").Has(strings.ToLower(value.Text))
 	case catalog.Words("option-variables").Has(name):
 		for option := range strings.FieldsSeq(value.Text) {
 			if !catalog.Words("harmless-options").Has(option) || !shell.ConsistsOf(option, "_-=.") {
@@ -56,4 +63,32 @@ func (l *line) harmlessSetting(name string, value shell.Word) bool {
 	// An unknown variable may be a switch or hold a plain word, but no path, address, option or program.
 	return shell.ConsistsOf(value.Text, "_-") && !strings.HasPrefix(value.Text, "-") && !catalog.Words("live-settings").Has(strings.ToLower(value.Text)) &&
 		(catalog.Program(value.Text) == nil || value.Text == "true" || value.Text == "false" || value.Text == "test" || value.Text == "yes")
+}
+
+// checkStage covers a call that is pointed at a live system, by NODE_ENV or by an option such as --env production.
+// That is how a release is built, but tests then run against what is live. task is empty for a tool that is run directly.
+func (c *call) checkStage(task string) {
+	if c.Is&shell.Build == 0 || c.entry.Family == "git" {
+		return
+	}
+	live := ""
+	if v, ok := c.st.Lookup("NODE_ENV"); ok && c.production && !catalog.Words("local-stages").Has(v.Value.Text) {
+		live = "NODE_ENV=production"
+	}
+	for _, f := range c.flags {
+		// A recipe's options are the project's own, unless it was handed arguments.
+		if len(f.values) == 1 && (len(c.Recipes) == 0 || len(c.st.Args()) > 1) && (f.Values[0].Name == "config" || catalog.Words("stage-flags").Has(f.Name)) &&
+			slices.ContainsFunc(nameWords(path.Base(f.values[0].Text)), catalog.Words("live-stages").Has) {
+			live = f.Name + " " + c.Show(f.values[0])
+		}
+	}
+	if live == "" {
+		return
+	}
+	words := nameWords(c.title + " " + task)
+	tests := slices.ContainsFunc(words, catalog.Words("testing-words").Has)
+	// Inside a recipe, the task's own name has said already that it builds.
+	if tests || len(c.Recipes) == 0 && !slices.ContainsFunc(words, catalog.Words("building-words").Has) {
+		c.unsure("With " + live + " it may act on live systems, so it is not the project's ordinary test.")
+	}
 }

@@ -175,6 +175,7 @@ func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]strin
 		// Inside a recipe, a task that can be read counts by what it does alone.
 		c.requireOrdinary(task.With(cmp.Or(task.Text, r.Name, "all")), r.Found)
 	}
+	c.checkStage(cmp.Or(task.Text, r.Name))
 	if c.switched && r.Found {
 		c.unsure("The line first brings in other commits, so the task's recipe may not be the one that is there now.")
 	}

@@ -21,7 +21,7 @@ func (e *expansion) parameter(p *syntax.ParamExp, quoted bool) {
 	}
 	name := p.Param.Value
 	plain := p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && !p.Length
-	if args := e.st.args(); name == "@" && plain && e.splitting && len(args) > 0 {
+	if args := e.st.Args(); name == "@" && plain && e.splitting && len(args) > 0 {
 		for i, arg := range args[1:] {
 			if i > 0 {
 				e.endField()

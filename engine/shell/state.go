@@ -33,7 +33,8 @@ func (st State) Variables() []Variable {
 	return st.scope.vars
 }
 
-func (st State) args() []Word {
+// Args gives $0, $1 and so on, or nil where they are unknown.
+func (st State) Args() []Word {
 	if st.scope == nil {
 		return nil
 	}
@@ -58,7 +59,7 @@ func (st State) Set(name string, value Word, export bool) State {
 	} else if len(vars) < maxVariables {
 		vars = append(vars, Variable{name, value, export || name == "HOME"})
 	}
-	st.scope = &scope{vars, st.args()}
+	st.scope = &scope{vars, st.Args()}
 	return st
 }
 
@@ -79,7 +80,7 @@ func (st State) In(dir string) State { return State{Dir: dir, Back: st.Dir, scop
 
 func (st State) equal(other State) bool {
 	return st.Dir == other.Dir && st.Back == other.Back && (st.scope == other.scope ||
-		slices.Equal(st.Variables(), other.Variables()) && slices.Equal(st.args(), other.args()))
+		slices.Equal(st.Variables(), other.Variables()) && slices.Equal(st.Args(), other.Args()))
 }
 
 // Merge gives a state that covers both: what differs becomes unknown.
@@ -112,8 +113,8 @@ func (st State) Merge(other State) State {
 			merged.vars = append(merged.vars, Variable{Name: v.Name, Value: Unknown(Wild | Private)})
 		}
 	}
-	if slices.Equal(st.args(), other.args()) {
-		merged.args = st.args()
+	if slices.Equal(st.Args(), other.Args()) {
+		merged.args = st.Args()
 	}
 	st.scope = merged
 	return st

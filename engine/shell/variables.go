@@ -40,9 +40,9 @@ func (a *Analyzer) Variable(name string, st State) Word {
 		return Literal(st.Dir)
 	case slices.Contains(numericVariables, name):
 		return Unknown(0)
-	case IsDigits(name) && st.args() != nil:
+	case IsDigits(name) && st.Args() != nil:
 		n, err := strconv.Atoi(name)
-		for i, arg := range st.args() {
+		for i, arg := range st.Args() {
 			if err != nil || arg.Doubt&Split != 0 || arg.Files != nil && i < n {
 				return Unknown(Wild | arg.Doubt&Private)
 			}

@@ -335,7 +335,7 @@ func (a *Analyzer) callFunction(fn *function, args []Word, st State, stdin Strea
 	a.src, fn.running = outer, false
 	var after States
 	for _, e := range end {
-		after = after.union(States{e.WithArgs(st.args())})
+		after = after.union(States{e.WithArgs(st.Args())})
 	}
 	return after
 }
