@@ -271,10 +271,11 @@ func (c *call) finish() {
 		c.checkStage("")
 	}
 	for _, e := range c.entries {
-		for _, name := range e.Recipes {
-			if c.Is&shell.Build != 0 && c.st.Dir != "" {
+		if c.Is&shell.Build != 0 && c.st.Dir != "" {
+			for _, name := range e.Recipes {
 				c.trustUpwards(name)
 			}
+			c.trustModules(e.Modules)
 		}
 	}
 	if c.puzzled {

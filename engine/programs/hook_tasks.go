@@ -179,6 +179,10 @@ func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]strin
 	if c.switched && r.Found {
 		c.unsure("The line first brings in other commits, so the task's recipe may not be the one that is there now.")
 	}
+	if r.Generated {
+		// make generates the file anew from these first.
+		c.trustModules(catalog.Words("generators"))
+	}
 	if r.Unclear != "" {
 		c.unsure("The task's recipe " + r.Unclear + ".")
 	}

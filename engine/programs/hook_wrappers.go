@@ -143,7 +143,7 @@ func (c *call) runCode(w shell.Word, args []shell.Word) {
 	c.subject = c.Show(w)
 	if c.runScript(w, args) && c.Is == shell.Command {
 		c.Is = shell.Build
-	} else if p := c.path(w); p != "" && (c.Facts.Origin(p) != effect.Untouched || c.OriginInLine(p) != effect.Untouched) {
+	} else if p := c.path(w); p != "" && c.origin(p) != effect.Untouched {
 		text, _ := c.Content(p)
 		c.mentionsInCode(text, c.st.Dir)
 	}

@@ -1,6 +1,7 @@
 package programs_test
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -249,4 +250,24 @@ func TestUndoingTheThreadsOwnEditsLosesNothing(t *testing.T) {
 	} {
 		expect(t, w, command, "destroy")
 	}
+}
+
+func TestAModulesBuildFileIsPartOfTheRecipe(t *testing.T) {
+	for file, command := range map[string]string{
+		"app/build.gradle.kts": "./gradlew test", "libs/core/build.gradle": "cd src && gradle test", "gradle-scripts/quality.gradle": "gradle check",
+		"tools/buildSrc/src/Plugin.kt": "gradle build", "build-logic/src/Plugin.kt": "gradle build", "services/api/pom.xml": "./mvnw -pl services/api test",
+		"core/build.sbt": "sbt test", "src/App/App.csproj": "dotnet test", "lib/CMakeLists.txt": "ctest", "cmake/flags.cmake": "make -C gen",
+		"lib/meson.build": "ninja -C dist", "lib/BUILD.bazel": "bazel test //...", "apps/web/mix.exs": "mix test", "crates/a/build.rs": "cargo test",
+		"engines/a/lib/x.rake": "rake test",
+	} {
+		w := world(map[string]string{file: "", "gen/Makefile": "# CMAKE generated file: DO NOT EDIT!\n", "dist/" + path.Base(file): ""})
+		expect(t, w, command, "build")
+		expect(t, w, "echo x >> "+file+" && "+command, "command")
+		w.Written = map[string]effect.Origin{project + "/src/main.go": effect.Changed, project + "/dist/" + path.Base(file): effect.Created}
+		expect(t, w, command, "build")
+		w.Written[project+"/"+file] = effect.Changed
+		expect(t, w, command, "command")
+		expect(t, w, "go test ./...", "build")
+	}
+	expect(t, world(nil), "mkdir -p new && echo x > new/build.gradle && gradle test", "command")
 }

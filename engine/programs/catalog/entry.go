@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,9 @@ type Entry struct {
 	// Hook names the Go function for what the data cannot say.
 	Hook string
 	// Recipes are the files in the working folder that decide what the tool runs.
-	Recipes  []string
+	Recipes []string
+	// Modules are the names of such files that count anywhere in the project, or nil.
+	Modules  *Patterns
 	Examples []Example
 
 	// AnyFlag accepts every flag, for commands that are never allowed unseen.
@@ -135,6 +138,9 @@ func (e *Entry) read(body string) error {
 			e.Hook = value
 		case "recipe":
 			e.Recipes = append(e.Recipes, strings.Fields(value)...)
+		case "modules":
+			e.Modules = cmp.Or(e.Modules, &Patterns{})
+			e.Modules.add(strings.Fields(value))
 		case "words":
 			e.words.add(strings.Fields(value))
 		case "$":
