@@ -68,6 +68,7 @@ func (l *line) Run(args []shell.Word, st shell.State, stdin shell.Stream) (shell
 		return shell.Stream{}, nil
 	}
 	defer l.Leave()
+	defer l.CheckLimit(args, st, stdin)
 	l.Spend(len(args))
 	head := args[0]
 	c := &call{line: l, name: programName(head.Text), st: st, stdin: stdin, dashes: -1}

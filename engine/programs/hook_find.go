@@ -145,6 +145,9 @@ func (f *finder) search(roots []shell.Word, test findTest, follows bool) {
 		for i, action := range f.actions {
 			switch names := action.names[before[i]:]; {
 			case !complete || len(names) > maxFound:
+				if complete {
+					f.PassLimit("the search finds too many files")
+				}
 				action.names = append(action.names[:before[i]], all)
 			case len(names) == 0:
 				// As with a glob that matches nothing, the place still counts.

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -117,7 +118,7 @@ func remoteShellHook(c *call) {
 		}
 	})
 	c.switched, c.stdout = switched, shell.Stream{}
-	c.Part.Aliases = append(c.Part.Aliases, there.Aliases...)
+	c.Part.Aliases, c.Part.Unchecked = append(c.Part.Aliases, there.Aliases...), cmp.Or(c.Part.Unchecked, there.Unchecked)
 	c.Is |= there.Class & shell.Destroy
 	for _, f := range there.Files {
 		if f.Op == effect.OpDelete {

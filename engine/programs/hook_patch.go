@@ -19,7 +19,9 @@ func (c *call) patch(w shell.Word) {
 	text, known := c.stdin.Content.Text, c.stdin.Known()
 	if w.Text != "-" {
 		p := c.file(effect.OpRead, w)
-		text, known = c.Content(p)
+		if p != "" && c.Is&shell.Read == 0 {
+			text, known = c.codeIn(p)
+		}
 		known = known && p != "" && c.OriginInLine(p) == effect.Untouched && !c.Parallel
 	}
 	if c.Is&shell.Read != 0 {

@@ -183,6 +183,9 @@ func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]strin
 		// make generates the file anew from these first.
 		c.trustModules(catalog.Words("generators"))
 	}
+	if r.TooLarge {
+		c.Part.Uncheck("the task's recipe is too large")
+	}
 	if r.Unclear != "" {
 		c.unsure("The task's recipe " + r.Unclear + ".")
 	}

@@ -93,6 +93,9 @@ func (c *call) runScript(w shell.Word, args []shell.Word) (judged bool) {
 	inRecipe := own && len(c.Recipes) > 0 && c.InProject(p) && c.Exists(p)
 	if p != "" && (!own || inRecipe) {
 		text, readable := c.Content(p)
+		if !readable && (!own && isSourceCode(p) || path.Ext(p) == ".sh" || c.entry != nil && (c.entry.Hook == "sh" || c.entry.Hook == "source")) {
+			c.codeIn(p)
+		}
 		if first, _, _ := strings.Cut(text, "\n"); readable && isShellScript(first, p) {
 			c.inFile(p+"\n"+c.st.Dir+"\n"+shell.Joined(args).Text, func() { c.Inner(text, c.st.Child(append([]shell.Word{w}, args...)), shell.Stream{}) })
 			if inRecipe && c.name != "source" && c.name != "." {
@@ -104,6 +107,20 @@ func (c *call) runScript(w shell.Word, args []shell.Word) (judged bool) {
 	}
 	c.Part.Add(shell.Command, "runs "+c.Show(w))
 	return false
+}
+
+// codeIn gives the text of a recipe, script or patch. One that is too large to read leaves the part unchecked.
+func (l *line) codeIn(p string) (string, bool) {
+	text, ok := l.Content(p)
+	if entry := l.Facts.Stat(p); !ok && entry.Exists && !entry.Dir {
+		l.Part.Uncheck(shell.Brief(path.Base(p)) + " is too large or cannot be read")
+	}
+	return text, ok
+}
+
+// isSourceCode tells a script from a program or a bundle, which are large as a rule and are never read.
+func isSourceCode(p string) bool {
+	return catalog.Words("script-extensions").Has(path.Ext(p)) && effect.OutputOf(path.Base(path.Dir(p))) == effect.NotOutput
 }
 
 func isShellScript(firstLine, p string) bool {

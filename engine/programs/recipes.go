@@ -67,6 +67,9 @@ func (c *call) runSteps(r recipe.Recipe, dir string, args []shell.Word) (forward
 		if step.TakesArgs && len(args) > 0 {
 			text = strings.TrimRight(text, " \n") + ` "$@"`
 		}
+		if strings.Contains(text, recipe.Cut) {
+			c.Part.Uncheck("the task's recipe is too large")
+		}
 		forwarded = forwarded || strings.Contains(text, `"$@"`)
 		if st.Dir = c.Absolute(cmp.Or(step.Dir, "."), dir); strings.Contains(step.Dir, "$") {
 			st.Dir = ""
@@ -97,7 +100,7 @@ func (c *call) inFile(key string, walk func()) {
 func absorb(p, steps *shell.Part) {
 	p.Class |= steps.Class
 	p.Files, p.Hosts, p.Aliases = append(p.Files, steps.Files...), append(p.Hosts, steps.Hosts...), append(p.Aliases, steps.Aliases...)
-	p.Veto = cmp.Or(p.Veto, steps.Veto)
+	p.Veto, p.Unchecked = cmp.Or(p.Veto, steps.Veto), cmp.Or(p.Unchecked, steps.Unchecked)
 	for _, note := range steps.Notes {
 		if strings.HasPrefix(note, "The agent ") {
 			p.Note(note)
@@ -206,7 +209,7 @@ func (c *call) recipeSource(dir string, entries []effect.Entry, vars map[string]
 				return "", false
 			}
 			c.trust(p, "the task's file")
-			text, ok := c.Content(p)
+			text, ok := c.codeIn(p)
 			if !ok {
 				c.unsure("The task's file " + shell.Brief(path.Base(p)) + " cannot be read.")
 			}
@@ -219,7 +222,7 @@ func (c *call) recipeSource(dir string, entries []effect.Entry, vars map[string]
 			}
 			for _, w := range c.ExpandGlob(shell.Literal(pattern), pattern, dir) {
 				if p := c.Absolute(w.Text, dir); !w.Known() {
-					c.unsure("The task's recipe names more files than can be checked.")
+					c.Part.Uncheck("the task's recipe names too many files")
 				} else if c.Exists(p) && (c.name != "mise" || !c.IsFolder(p) || slices.Contains(recipe.MiseFiles, pattern)) {
 					names = append(names, w.Text)
 				}

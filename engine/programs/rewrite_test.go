@@ -8,7 +8,6 @@ import (
 )
 
 func TestEditingInPlaceLosesWhatGitDoesNotHave(t *testing.T) {
-	autonomous := policy(engine.Config{Mode: "autonomous"})
 	for _, form := range []string{
 		"sed -i '1!d' FILE", "sed -i s/a/b/ FILE", "sed -Ei -e 1q FILE", "sed --in-place 2,9d FILE", "sed -i '' 1d FILE", "sed 1d FILE -i",
 		"yq -i '{}' FILE", "yq e -i '.a = 1' FILE", "yq -y --in-place .a FILE", "jaq -i .a FILE", "tomlq -i .a FILE",

@@ -63,7 +63,7 @@ func policy(config engine.Config) *engine.Policy {
 	return engine.NewPolicy(engine.Sources{Config: config, Machine: engine.Machine{OS: "linux", Home: home, Temp: env.Temp}})
 }
 
-var auto = policy(engine.Config{Mode: "auto"})
+var auto, autonomous = policy(engine.Config{Mode: "auto"}), policy(engine.Config{Mode: "autonomous"})
 
 // terminal is a command as an external agent sends it, to which Zed's ban on substitutions does not apply.
 func terminal(command, root string) engine.Action {

@@ -111,7 +111,7 @@ func (a *Analyzer) MadeFolder(p string) {
 
 // Listing lists a folder with the names that the line has added to it. The entries must not be changed.
 func (a *Analyzer) Listing(dir string) ([]effect.Entry, bool) {
-	if dir == "" || a.visits > maxVisits {
+	if dir == "" || !a.visit(0) {
 		return nil, false
 	}
 	var entries []effect.Entry
@@ -140,8 +140,7 @@ func (a *Analyzer) Listing(dir string) ([]effect.Entry, bool) {
 			}
 		}
 	}
-	a.visits += 1 + len(entries)
-	return entries, a.visits <= maxVisits
+	return entries, a.visit(1 + len(entries))
 }
 
 // Linked records a link, move or copy for the commands after it.
@@ -157,8 +156,11 @@ func (a *Analyzer) Linked(l Link) {
 	case a.Parallel && !l.Copied:
 		a.Part.Doubt("It links or moves a file while other commands of the line are running.")
 	case len(a.disk.links) >= maxLinks:
-		if entry := a.Facts.Stat(l.From); !l.Copied || entry.Dir || entry.Link {
-			a.Part.Doubt("The line links or moves more files than can be followed.")
+		if l.Symbolic || a.IsFolder(l.From) || a.Facts.Stat(l.From).Link {
+			// Later paths may lead through it to anything.
+			a.Part.Uncheck("the command links, moves or copies too many folders")
+		} else if !l.Copied {
+			a.Part.Doubt("The line moves more files than can be followed.")
 		}
 	default:
 		a.disk.links = append(a.disk.links, l)

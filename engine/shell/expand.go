@@ -58,6 +58,7 @@ func (a *Analyzer) value(w *syntax.Word, st State) Word {
 const maxBraces = 32
 
 func (a *Analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
+	const tooMany = "the braces give too many words"
 	opened := 0
 	for _, p := range w.Parts {
 		if lit, ok := p.(*syntax.Lit); ok {
@@ -65,6 +66,7 @@ func (a *Analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
 		}
 	}
 	if opened > maxBraces {
+		a.PassLimit(tooMany)
 		return nil, false
 	} else if opened == 0 {
 		return []*syntax.Word{w}, true
@@ -77,6 +79,7 @@ func (a *Analyzer) braces(w *syntax.Word) ([]*syntax.Word, bool) {
 	var variants []*syntax.Word
 	for v, err := range expand.BracesSeq(nil, clone) {
 		if err != nil || len(variants) >= MaxWords || !a.Spend(1+len(v.Parts)/4) {
+			a.PassLimit(tooMany)
 			return nil, false
 		}
 		if !plainVariant(v) {
@@ -343,7 +346,13 @@ func (e *expansion) endField() {
 	case !e.glob:
 		e.out = append(e.out, w)
 	case w.Known():
-		e.out = append(e.out, e.ExpandGlob(w, string(e.pattern), e.st.Dir)...)
+		visits := e.visits
+		names := e.ExpandGlob(w, string(e.pattern), e.st.Dir)
+		if len(names) == 1 && !names[0].Known() && (e.visits > maxVisits || e.visits-visits > MaxWords) {
+			e.PassLimit(tooManyFiles)
+			names = e.filesOfGlob(w, names[0], e.st.Dir)
+		}
+		e.out = append(e.out, names...)
 	default:
 		w.Doubt |= Wild | Split
 		e.out = append(e.out, w)

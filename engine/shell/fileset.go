@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,6 +24,25 @@ func FilesBeneath(root Word, dir string, filter *effect.Filter) Word {
 		return Unknown(Wild | Split)
 	}
 	return Word{Text: root.Text, Raw: root.Raw, Files: &FileSet{Root: root.Text, dir: dir, Filter: filter}}
+}
+
+// filesOfGlob stands for the files of a glob that has too many to list, so that a secret among them is still
+// found. The unknown word stays beside them unless they lie in one named folder, and none is a link.
+func (a *Analyzer) filesOfGlob(glob, unknown Word, dir string) []Word {
+	start := strings.LastIndexByte(glob.Text[:max(0, strings.IndexAny(glob.Text, "*?["))], '/') + 1
+	pattern := glob.Text[start:]
+	filter := &effect.Filter{SkipHidden: !a.DotGlobs && !strings.Contains("/"+pattern, "/.")}
+	if name := path.Base(pattern); !strings.ContainsAny(name, `[{\`) {
+		filter.Include = []string{name}
+	}
+	files := FilesBeneath(Word{Text: cmp.Or(glob.Text[:start], "."), Raw: glob.Raw}, dir, filter)
+	files.Files.Folders = true
+	if folder := a.Absolute(files.Text, dir); start > 0 && folder != "" && filter.SkipHidden && !a.HasWritten() && ConsistsOf(pattern, "*?._-") {
+		if entries, ok := a.Facts.List(folder); ok && len(entries) > 0 && !slices.ContainsFunc(entries, func(e effect.Entry) bool { return e.Link }) {
+			return []Word{files}
+		}
+	}
+	return []Word{unknown, files}
 }
 
 // splitters are the characters by which xargs or the shell turn one file name into others.

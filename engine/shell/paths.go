@@ -18,6 +18,9 @@ func HasDrive(p string) bool {
 
 // Rooted joins a path to the working folder without cleaning it. It is empty if that cannot be done.
 func (a *Analyzer) Rooted(p, dir string) string {
+	if len(dir) > MaxPath {
+		a.PassLimit("a path is too long")
+	}
 	if len(p) > MaxPath || len(dir) > MaxPath || strings.Contains(p, Gap) {
 		return ""
 	}
@@ -153,6 +156,12 @@ func (a *Analyzer) record(use effect.Access) {
 }
 
 func (a *Analyzer) unresolved(use effect.Access, w Word) {
+	if len(w.Text) > MaxPath && use.Op != effect.OpMention {
+		a.PassLimit("a path is too long")
+	}
+	if a.limit != "" && use.Op != effect.OpList && use.Op != effect.OpMention {
+		a.Part.Uncheck(a.limit)
+	}
 	if use.Op != effect.OpMention {
 		a.Part.Files = append(a.Part.Files, use)
 		a.Part.Doubt("The path " + Brief(use.Written) + " is known only when the command runs.")

@@ -9,7 +9,6 @@
 package shell
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -17,30 +16,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/engine/effect"
-)
-
-// Limits past which a line is refused.
-const (
-	// MaxNesting is how deep blocks, substitutions, wrappers and recipes may nest.
-	MaxNesting = 100
-	// A line may take baseSteps and stepsPerByte for each of its bytes. A step is a
-	// command, a word or a file looked at, so time grows no faster than the line.
-	baseSteps    = 400_000
-	stepsPerByte = 4
-)
-
-// Limits past which something counts as unresolved.
-const (
-	// MaxWords is how many words one glob, brace expression or search may give.
-	MaxWords = 10_000
-	// maxRounds is how many rounds of a for loop are followed one by one.
-	maxRounds = 256
-	// maxStates is how many outcomes of branches are kept apart.
-	maxStates = 8
-	// maxVariables is how many variables are followed.
-	maxVariables = 128
-	// maxVisits is how many names one line's globs and searches may look at.
-	maxVisits = 100_000
 )
 
 // Env is where a command line runs. Paths are absolute and use forward slashes.
@@ -105,7 +80,8 @@ type Analyzer struct {
 	jumps States
 
 	steps, visits, depth int
-	refusal              string
+	// refusal is why the line is refused, and limit the first limit that has left something unknown.
+	refusal, limit string
 }
 
 // New returns the analyzer of a line. Call Walk or Whole, and then Report.
@@ -122,29 +98,6 @@ func (a *Analyzer) Walk() { a.script(a.line, States{{Dir: a.Env.Dir}}, Stream{})
 // Whole makes all of a line that is not for a POSIX shell the current part.
 func (a *Analyzer) Whole() { a.begin(nil, func() string { return a.line }) }
 
-// Spend counts work, and reports whether the line is still within its limits.
-func (a *Analyzer) Spend(steps int) bool {
-	if a.steps -= steps; a.steps < 0 && a.refusal == "" {
-		a.refusal = "the command expands to more than can be checked"
-	}
-	return a.refusal == ""
-}
-
-// Enter goes one level deeper. If it succeeds, the caller must call Leave.
-func (a *Analyzer) Enter() bool {
-	if a.depth >= MaxNesting && a.refusal == "" {
-		a.refusal = fmt.Sprintf("the command is nested more than %d levels deep", MaxNesting)
-	}
-	if !a.Spend(1) {
-		return false
-	}
-	a.depth++
-	return true
-}
-
-// Leave undoes Enter.
-func (a *Analyzer) Leave() { a.depth-- }
-
 // script walks shell text.
 func (a *Analyzer) script(src string, in States, stdin Stream) Flow {
 	if !a.Spend(len(src) / 16) {
@@ -158,6 +111,9 @@ func (a *Analyzer) script(src string, in States, stdin Stream) Flow {
 	if err != nil || strings.Contains(src, Gap) {
 		a.begin(nil, func() string { return src })
 		a.Part.Add(Command, "runs text that cannot be read as a shell command")
+		if err != nil && strings.Contains(err.Error(), "nesting is deeper") {
+			a.Part.Uncheck("the command is too long a chain")
+		}
 		a.programs.Skim(strings.ReplaceAll(src, Gap, ""), in.merged())
 		a.out = Stream{}
 		return Either(in)

@@ -9,6 +9,8 @@ type Variable struct {
 	Name     string
 	Value    Word
 	Exported bool
+	// lost is true if the value is unknown because there were too many states to keep apart.
+	lost bool
 }
 
 // scope holds variables. It is never changed, so states can share it.
@@ -23,6 +25,8 @@ type State struct {
 	// Dir is the working folder and Back the one before it. Either is empty when unknown.
 	Dir, Back string
 	scope     *scope
+	// lostDir is true if a folder is unknown because there were too many states to keep apart.
+	lostDir bool
 }
 
 // Variables gives those that the line has set. They must not be changed.
@@ -55,9 +59,9 @@ func (st State) Lookup(name string) (Variable, bool) {
 func (st State) Set(name string, value Word, export bool) State {
 	vars := slices.Clone(st.Variables())
 	if i := slices.IndexFunc(vars, func(v Variable) bool { return v.Name == name }); i >= 0 {
-		vars[i] = Variable{name, value, export || vars[i].Exported}
+		vars[i] = Variable{Name: name, Value: value, Exported: export || vars[i].Exported}
 	} else if len(vars) < maxVariables {
-		vars = append(vars, Variable{name, value, export || name == "HOME"})
+		vars = append(vars, Variable{Name: name, Value: value, Exported: export || name == "HOME"})
 	}
 	st.scope = &scope{vars, st.Args()}
 	return st
@@ -72,11 +76,14 @@ func (st State) WithArgs(args []Word) State {
 // Child is the state in which a new shell starts.
 func (st State) Child(args []Word) State {
 	vars := slices.DeleteFunc(slices.Clone(st.Variables()), func(v Variable) bool { return !v.Exported })
-	return State{Dir: st.Dir, scope: &scope{vars, args}}
+	return State{Dir: st.Dir, scope: &scope{vars, args}, lostDir: st.lostDir}
 }
 
 // In gives the state after a change of folder.
-func (st State) In(dir string) State { return State{Dir: dir, Back: st.Dir, scope: st.scope} }
+func (st State) In(dir string) State {
+	st.Dir, st.Back = dir, st.Dir
+	return st
+}
 
 func (st State) equal(other State) bool {
 	return st.Dir == other.Dir && st.Back == other.Back && (st.scope == other.scope ||
@@ -85,6 +92,7 @@ func (st State) equal(other State) bool {
 
 // Merge gives a state that covers both: what differs becomes unknown.
 func (st State) Merge(other State) State {
+	st.lostDir = st.lostDir || other.lostDir
 	if st.Dir != other.Dir {
 		st.Dir = ""
 	}
@@ -96,7 +104,8 @@ func (st State) Merge(other State) State {
 	}
 	merged := &scope{}
 	for _, v := range st.Variables() {
-		switch o, ok := other.Lookup(v.Name); {
+		o, ok := other.Lookup(v.Name)
+		switch v.lost = v.lost || o.lost; {
 		case !ok:
 			v.Value = Unknown(Wild | Private)
 		case v.Value == o.Value:
@@ -110,7 +119,7 @@ func (st State) Merge(other State) State {
 	}
 	for _, v := range other.Variables() {
 		if _, ok := st.Lookup(v.Name); !ok && len(merged.vars) < maxVariables {
-			merged.vars = append(merged.vars, Variable{Name: v.Name, Value: Unknown(Wild | Private)})
+			merged.vars = append(merged.vars, Variable{Name: v.Name, Value: Unknown(Wild | Private), lost: v.lost})
 		}
 	}
 	if slices.Equal(st.Args(), other.Args()) {
@@ -144,9 +153,24 @@ func (ss States) union(others States) States {
 		}
 	}
 	if len(ss) > maxStates {
-		return States{ss.merged()}
+		return States{ss.squeezed()}
 	}
 	return ss
+}
+
+// squeezed merges states that are too many, and marks what that has made unknown.
+func (ss States) squeezed() State {
+	st := ss.merged()
+	st.lostDir = st.lostDir || slices.ContainsFunc(ss, func(s State) bool { return s.Dir != st.Dir })
+	vars := slices.Clone(st.Variables())
+	for i, v := range vars {
+		vars[i].lost = v.lost || slices.ContainsFunc(ss, func(s State) bool {
+			before, ok := s.Lookup(v.Name)
+			return ok && before.Value != v.Value
+		})
+	}
+	st.scope = &scope{vars, st.Args()}
+	return st
 }
 
 // Flow holds the states after a command, by whether it succeeded.

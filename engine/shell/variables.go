@@ -20,7 +20,10 @@ func (a *Analyzer) SteersShell(name string) bool {
 
 // SetVariable judges giving a variable a value, and gives the state after it.
 func (a *Analyzer) SetVariable(st State, name string, value Word, export bool) State {
-	old, _ := st.Lookup(name)
+	old, followed := st.Lookup(name)
+	if !followed && len(st.Variables()) >= maxVariables && (export || a.SteersShell(name)) {
+		a.Part.Uncheck(tooManyVariables)
+	}
 	if export || old.Exported || a.SteersShell(name) {
 		a.programs.Export(name, value, st)
 	}
@@ -31,7 +34,13 @@ func (a *Analyzer) SetVariable(st State, name string, value Word, export bool) S
 // Variable gives the value of a variable or a special parameter.
 func (a *Analyzer) Variable(name string, st State) Word {
 	if v, ok := st.Lookup(name); ok {
+		if v.lost {
+			a.PassLimit(tooManyBranches)
+		}
 		return v.Value
+	}
+	if len(st.Variables()) >= maxVariables {
+		a.PassLimit(tooManyVariables)
 	}
 	switch {
 	case name == "HOME" && a.Env.Home != "" && len(st.Variables()) < maxVariables:

@@ -32,6 +32,9 @@ func (a *Analyzer) stmt(s *syntax.Stmt, in States, stdin Stream) Flow {
 		return Flow{}
 	}
 	a.Spend(len(in) * len(in) * len(in[0].Variables()) / 16)
+	if slices.ContainsFunc(in, func(st State) bool { return st.lostDir && st.Dir == "" }) {
+		a.PassLimit(tooManyBranches)
+	}
 	background := s.Background || s.Coprocess || s.Disown
 	a.Parallel = a.Parallel || background
 
@@ -279,17 +282,22 @@ func (a *Analyzer) iterate(name string, items []Word, in States, body func(State
 		}
 	}
 	items = slices.DeleteFunc(items, Word.IsFiller)
-	if len(items) == 0 || len(items) > maxRounds || a.steps < baseSteps/2 {
-		item := Unknown(0)
-		for _, w := range items {
-			if !w.Numeric() {
-				item.Doubt |= Wild | w.Doubt
-			}
-		}
-		return a.repeat(in, bound(item)).all()
+	if len(items) == 0 {
+		return a.repeat(in, bound(Unknown(0))).all()
 	}
 	left := in[:0:0]
-	for _, item := range items {
+	for i, item := range items {
+		if a.steps < baseSteps/2 {
+			// The other half of the work is kept for the rest of the line.
+			a.PassLimit("the loop has too many rounds")
+			rest := Unknown(0)
+			for _, w := range items[i:] {
+				if !w.Numeric() {
+					rest.Doubt |= Wild | w.Doubt
+				}
+			}
+			return left.union(a.repeat(in, bound(rest)).all())
+		}
 		if item.Doubt&Split != 0 || item.Files != nil {
 			in = a.repeat(in, bound(item)).all()
 		} else {

@@ -60,8 +60,8 @@ func Make(src Source, file, target string) Recipe {
 	m.remake(file)
 	m.Name = cmp.Or(target, m.value(".DEFAULT_GOAL"), m.first)
 	m.Found = m.build(m.Name, 0)
-	if m.work < 0 {
-		m.Unclear = "expands to more than can be checked"
+	if m.work <= 0 {
+		m.Unclear, m.TooLarge = "expands to more than can be checked", true
 	}
 	return m.Recipe
 }
@@ -321,7 +321,11 @@ func (m *makefile) rule(targets []string, needs, command string, inline bool) []
 
 func (m *makefile) include(names string) {
 	for name := range strings.FieldsSeq(m.expand(names)) {
-		if strings.Contains(name, "$") || m.depth > maxMakeDepth {
+		if m.depth > maxMakeDepth {
+			m.work = -1
+			return
+		}
+		if strings.Contains(name, "$") {
 			m.Unclear = "includes a file that is computed"
 			return
 		}

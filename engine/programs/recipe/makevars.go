@@ -146,7 +146,11 @@ func (m *makefile) function(name string, args []string) string {
 	case strings.Contains(all, hidden):
 		return hidden
 	}
-	if strings.Contains(all, "$") || len(all)*(len(all)-len(args[len(args)-1])+1) > 64*maxText {
+	if strings.Contains(all, "$") {
+		return Unknown
+	}
+	if len(all)*(len(all)-len(args[len(args)-1])+1) > 64*maxText {
+		m.work = -1
 		return Unknown
 	}
 	words := strings.Fields(args[len(args)-1])

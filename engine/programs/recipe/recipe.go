@@ -9,6 +9,9 @@ import (
 // Unknown stands in a script for text that the runner fills in and that cannot be worked out.
 const Unknown = "${unknown}"
 
+// Cut stands in a script for text that expands past a limit.
+const Cut = "${unknown_past_a_limit}"
+
 // maxSteps bounds the commands of one task with all that it depends on.
 const maxSteps = 2000
 
@@ -46,6 +49,8 @@ type Recipe struct {
 	Generated bool
 	// Unclear, if set, says in a phrase why the steps may not be all.
 	Unclear string
+	// TooLarge is true if the steps are not all because a limit was passed.
+	TooLarge bool
 
 	visited map[string]bool
 }
@@ -53,7 +58,7 @@ type Recipe struct {
 // visit reports whether a task is met for the first time, within the limit.
 func (r *Recipe) visit(task string) bool {
 	if len(r.Steps) > maxSteps || len(r.visited) > maxSteps {
-		r.Unclear = "has too many steps"
+		r.Unclear, r.TooLarge = "has too many steps", true
 		return false
 	}
 	if r.visited == nil {
@@ -103,7 +108,7 @@ func fill(text string, value func(expression string) string) string {
 		b.WriteString(before + value(strings.TrimSpace(expression)))
 		text = after
 	}
-	return Unknown
+	return Cut
 }
 
 // maxText bounds what variables may expand to.
