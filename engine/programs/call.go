@@ -137,7 +137,9 @@ func (c *call) locate(head shell.Word) bool {
 
 // unknownProgram reports a program of which only the arguments can be seen.
 func (c *call) unknownProgram(head shell.Word, args []shell.Word) {
-	if strings.Contains(head.Text, "/") {
+	if name := shellOfScript(head.Text); name != "" && c.Exists(c.path(head)) {
+		c.foreignFile(head, nil, name)
+	} else if strings.Contains(head.Text, "/") {
 		if c.runScript(head, args) {
 			return
 		}

@@ -3,6 +3,7 @@ package programs
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"chaperone/engine/effect"
@@ -137,5 +138,11 @@ func dockerHook(c *call) {
 		if v, ok := c.st.Lookup(name); ok && v.Value.Text != "" && v.Value.Text != "default" && !strings.HasPrefix(v.Value.Text, "unix://") {
 			c.Is |= shell.Network
 		}
+	}
+}
+
+func connectsHook(c *call) {
+	if slices.ContainsFunc(c.operands, func(w shell.Word) bool { return catalog.Words("connecting-words").Has(strings.ToLower(w.Text)) }) {
+		c.becomes(c.Is|shell.Network, "connects to another machine")
 	}
 }

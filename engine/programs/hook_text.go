@@ -107,18 +107,26 @@ func (c *call) scriptUses(uses script.Uses) {
 	}
 }
 
-// inPlaceHook covers the tools whose arguments are not followed. Once one is told to write, any file that it names may be rewritten.
+// inPlaceHook covers the tools whose arguments are not followed in full. Once one is told to write, any file that
+// it names may be rewritten. As that is a guess, a file outside the project gets the kinds and counts as mentioned.
 func inPlaceHook(c *call) {
 	signs := catalog.Words("in-place-signs")
-	if !signs.Has(c.name) && !slices.ContainsFunc(c.operands, func(w shell.Word) bool { return signs.Has(c.name + ":" + w.Text) }) {
+	if c.has("-p") || !signs.Has(c.name) && !slices.ContainsFunc(c.operands, func(w shell.Word) bool { return signs.Has(c.name + ":" + w.Text) }) {
 		return
 	}
-	for _, w := range c.operands {
+	// The last role is that of the files.
+	for _, w := range c.operands[min(max(0, len(c.Args)-1), len(c.operands)):] {
 		if _, value, ok := strings.Cut(w.Text, "="); ok && strings.HasPrefix(w.Text, "--") {
 			w = w.With(value)
 		}
-		if w.Text != "" && (w.Files != nil || c.Exists(c.path(w))) {
+		switch p := c.path(w); {
+		case w.Text == "" || w.Files == nil && !c.Exists(p):
+		case w.Files != nil || c.InProject(p) || c.InAny(p, c.Env.Temp):
 			c.rewrite(w)
+		case c.Facts.Recoverable(c.Facts.Resolve(p)):
+			c.Is |= shell.Outside
+		default:
+			c.Is |= shell.Outside | shell.Destroy
 		}
 	}
 }

@@ -203,11 +203,6 @@ func (a *Analyzer) Enumerate(words []Word) string {
 	return fmt.Sprintf("%s, %s and %d more", names[0], names[1], count-2)
 }
 
-// Redescribe records a class and its description, whatever the part has done so far.
-func (p *Part) Redescribe(class Class, does string) {
-	p.Class, p.Does, p.rank = p.Class|class, does, max(p.rank, class)
-}
-
 // Refused is the report of a line that cannot be checked.
 func Refused(command, why string) []effect.Part {
 	return []effect.Part{{Text: command, Kinds: []effect.Kind{effect.Command}, Does: "cannot be checked", Veto: why}}
