@@ -8,14 +8,9 @@ import (
 
 // analyze works out what a command line does when it starts in the folder cd.
 func (j *judge) analyze(command, cd string) []effect.Part {
-	env := shell.Env{Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
+	env := shell.Env{Dir: j.startDir(cd), Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
 	for _, root := range j.roots {
 		env.Roots = append(env.Roots, root.given)
-	}
-	if cd == "" && len(env.Roots) > 0 {
-		env.Dir = env.Roots[0]
-	} else {
-		env.Dir = j.locate(cd)[0]
 	}
 	return programs.Analyze(command, env, j.facts)
 }
