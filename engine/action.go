@@ -32,6 +32,8 @@ type Action struct {
 	Shell string `json:"shell,omitempty"`
 	// Remote is true if the way in can tell that the roots are on another computer.
 	Remote bool `json:"remote,omitempty"`
+	// Sample is true if the roots are made up, as in the window's tester. They then count as empty folders, not as remote.
+	Sample bool `json:"-"`
 	// MayBe lists the "mcp:server:tool" keys that Tool might stand for, when a
 	// bare name could not be mapped with certainty. Their rules only tighten.
 	MayBe []string `json:"may_be,omitempty"`

@@ -197,6 +197,18 @@ func (j *judge) readCreateDirectory(in input) (reading, error) {
 	return r, err
 }
 
+// readPlan also serves an external agent that keeps its plan in a file. That is no
+// edit of the user's work, but secrets and the rules of the tools in MayBe still hold.
+func (j *judge) readPlan(in input) (reading, error) {
+	name, err := in.optional("path")
+	r := single(effect.Part{}, "")
+	if name != "" {
+		r = j.onFiles(effect.OpRead, "", name)
+	}
+	r.parts[0].Kinds, r.parts[0].Does = []effect.Kind{effect.Read}, "updates its plan"
+	return r, err
+}
+
 func (j *judge) readOpen(in input) (reading, error) {
 	target, err := in.text("path_or_url", maxPathBytes)
 	part := effect.Part{Kinds: []effect.Kind{effect.Command}, Does: "opens " + target + " in another program"}

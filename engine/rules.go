@@ -97,7 +97,7 @@ func (j *judge) spellings(r reading, part *effect.Part) []string {
 	for _, a := range part.Files {
 		texts = append(texts, zedrules.NormalizePath(a.Written))
 		for _, p := range [...]string{a.Path, j.facts.Resolve(a.Path)} {
-			texts = append(texts, p)
+			texts = append(append(texts, p), j.ruleFolders().spellings(p)...)
 			if dir, rel, ok := j.rootOf(p); ok {
 				texts = append(texts, rel, path.Join(path.Base(dir), rel))
 			} else {
@@ -153,7 +153,7 @@ func (j *judge) ruleBeneath(set *zedrules.Set, key string, part *effect.Part) fi
 			continue
 		}
 		root, _, _ := j.rootOf(dir)
-		ruled := ruledFile{set, key, root}
+		ruled := ruledFile{set, key, root, j.ruleFolders()}
 		files, _ := j.facts.Find(dir, ruled) // a folder too large to search is a command already
 		for _, file := range files {
 			worst.raise(ruled.rule(file))
@@ -166,6 +166,7 @@ func (j *judge) ruleBeneath(set *zedrules.Set, key string, part *effect.Part) fi
 type ruledFile struct {
 	set       *zedrules.Set
 	key, root string
+	folders   ruleFolders
 }
 
 // Match implements [effect.Matcher].
@@ -176,6 +177,9 @@ func (f ruledFile) rule(p string) finding {
 	if rel, inside := effect.Below(p, f.root); inside {
 		worst.raise(matchTightening(f.set, f.key, rel))
 		worst.raise(matchTightening(f.set, f.key, path.Join(path.Base(f.root), rel)))
+	}
+	for _, text := range f.folders.spellings(p) {
+		worst.raise(matchTightening(f.set, f.key, text))
 	}
 	return worst
 }

@@ -101,7 +101,8 @@ func (j *judge) uncovered(asked Sandbox) Sandbox {
 	if j.action.Native() {
 		given = j.policy.sources.Sandbox
 	}
-	if given.Unsandboxed {
+	// In a thread without the sandbox, Zed itself rejects a request for hosts or paths.
+	if given.Unsandboxed || j.action.Editor.Unconfined && !asked.Unsandboxed {
 		return Sandbox{}
 	}
 	asked.AllHosts, asked.AllPaths = asked.AllHosts && !given.AllHosts, asked.AllPaths && !given.AllPaths

@@ -75,7 +75,7 @@ var Tools = []Tool{
 	{"web_search", "", IsGated, plain(effect.Network, "searches the web", "query")},
 	{"now", "", 0, plain(effect.Read, "reads the clock")},
 	{"thinking", "", 0, plain(effect.Read, "thinks")},
-	{"update_plan", "", 0, plain(effect.Read, "updates its plan")},
+	{"update_plan", "", 0, reader{[]string{"path"}, (*judge).readPlan}},
 }
 
 // ToolNamed finds one of Zed's own tools. For any other name it returns a Tool without traits.

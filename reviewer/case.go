@@ -12,8 +12,6 @@ type Case struct {
 	Decision engine.Decision
 	// User holds what the person said in this thread, oldest first.
 	User []string
-	// Answers holds what the person decided on earlier asks, as [Allowed] and [Denied] word it.
-	Answers []string
 	// Decided holds what the person decided on earlier asks.
 	Decided Answers
 	// Boundaries are the standing ones from the policy.

@@ -84,7 +84,7 @@ func NewPrompt(c Case, budget int) (Prompt, error) {
 	}
 	var said, standing string
 	for answers := c.Decided; ; {
-		standing = section("USER DECIDED", quoteAll(slices.Concat(c.Answers, answers.Sentences()))) + section("STANDING BOUNDARIES", quoteAll(c.Boundaries))
+		standing = section("USER DECIDED", quoteAll(answers.Sentences())) + section("STANDING BOUNDARIES", quoteAll(c.Boundaries))
 		var fits, thinned bool
 		if said, fits = userSection(c.User, room-tokens(standing)); fits {
 			break

@@ -125,7 +125,7 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 		if told != nil {
 			<-told
 		}
-		verdict, err = p.service.Step(ctx, step, func(reason string) { p.asking(a, reason) })
+		verdict, err = p.service.Step(ctx, step, api.StepEvents{Asking: func(reason string) { p.asking(a, reason) }})
 		p.mu.Lock()
 	}
 	a.deciding = false

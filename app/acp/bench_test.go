@@ -64,7 +64,7 @@ type denier struct{ Service }
 
 func (denier) Modes(context.Context) ([]api.Mode, error)   { return nil, nil }
 func (denier) NoteWords(context.Context, api.Prompt) error { return nil }
-func (denier) Step(context.Context, api.Step, func(string)) (api.StepResult, error) {
+func (denier) Step(context.Context, api.Step, api.StepEvents) (api.StepResult, error) {
 	return api.StepResult{Message: "No."}, nil
 }
 

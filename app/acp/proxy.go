@@ -20,7 +20,7 @@ import (
 type Service interface {
 	Modes(ctx context.Context) ([]api.Mode, error)
 	NoteWords(ctx context.Context, prompt api.Prompt) error
-	Step(ctx context.Context, step api.Step, asking func(reason string)) (api.StepResult, error)
+	Step(ctx context.Context, step api.Step, on api.StepEvents) (api.StepResult, error)
 	ClosedInZed(ctx context.Context, token string, allowed bool) error
 }
 

@@ -1,15 +1,10 @@
 package api
 
 import (
-	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
-	"chaperone/app/gate"
-	"chaperone/app/history"
 	"chaperone/engine"
 )
 
@@ -59,6 +54,8 @@ type Step struct {
 	Workspace []string      `json:"workspace"`
 	Calls     []StepCall    `json:"calls"`
 	Earlier   []engine.Call `json:"earlier,omitempty"`
+	// Repeats is the token of an earlier step with the very same calls, where an agent asks twice.
+	Repeats string `json:"repeats,omitempty"`
 	// Mode is the one chosen in Zed's panel, if any.
 	Mode string `json:"mode,omitempty"`
 }
@@ -85,11 +82,21 @@ func Denied(reason string) StepResult {
 	return StepResult{Reason: reason, Message: "Chaperone did not run this call. " + reason}
 }
 
-// event is a line of the reply to a step: at most one with Asking, then one with Result.
+// event is a line of the reply to a step: at most one each with Checking and Asking, then one with Result.
 type event struct {
+	// Checking is true if the decision is taking its time.
+	Checking bool `json:"checking,omitempty"`
 	// Asking is why a person is asked.
 	Asking *string     `json:"asking,omitempty"`
 	Result *StepResult `json:"verdict,omitempty"`
+}
+
+// StepEvents are told what happens while a step waits. Each is called at most once.
+type StepEvents struct {
+	// Asking gets the reason why a person is asked.
+	Asking func(reason string)
+	// Checking, if set, is called when the decision has taken a second.
+	Checking func()
 }
 
 // closing reports the answer that a step got in Zed's prompt. It changes the
@@ -123,114 +130,4 @@ func (s *Server) seen(agent string) {
 	if s.options.Seen != nil {
 		s.options.Seen(agent)
 	}
-}
-
-func (s *Server) closedInZed(w http.ResponseWriter, r *http.Request) {
-	var c closing
-	if !readJSON(w, r, &c) {
-		return
-	}
-	if answer, ok := s.steps.Load(c.Token); ok {
-		cause := gate.ErrDeniedInZed
-		if c.Allowed {
-			cause = gate.ErrAllowedInZed
-		}
-		answer.(context.CancelCauseFunc)(cause)
-	}
-	reply(w, http.StatusOK, struct{}{})
-}
-
-func (s *Server) step(w http.ResponseWriter, r *http.Request) {
-	var step Step
-	if !readJSON(w, r, &step) {
-		return
-	}
-	if len(step.Calls) == 0 || len(step.Calls) > maxCalls {
-		refuse(w, http.StatusBadRequest, fmt.Errorf("a step has from 1 to %d calls", maxCalls))
-		return
-	}
-	if (engine.Action{Agent: step.Agent}).Native() {
-		refuse(w, http.StatusBadRequest, errors.New("a step needs the name of an external agent"))
-		return
-	}
-	zed, answer := context.WithCancelCause(context.Background())
-	defer answer(nil)
-	if _, taken := s.steps.LoadOrStore(step.Token, answer); taken {
-		refuse(w, http.StatusBadRequest, errors.New("the token is in use"))
-		return
-	}
-	defer s.steps.Delete(step.Token)
-	s.carryOver(step.Session)
-
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	told := false
-	asking := func(reason string) {
-		if !told {
-			told = true
-			writeLine(w, event{Asking: &reason})
-			_ = http.NewResponseController(w).Flush() // a client that has left cancels the context
-		}
-	}
-	verdict := StepResult{Runs: true}
-	for _, request := range s.strictestFirst(r.Context(), step.requests()) {
-		if verdict = s.decideBeside(r.Context(), zed, request, asking); !verdict.Runs {
-			break
-		}
-	}
-	writeLine(w, event{Result: &verdict})
-}
-
-func (step Step) requests() []gate.Request {
-	requests, thread := make([]gate.Request, len(step.Calls)), step.thread()
-	for i, c := range step.Calls {
-		requests[i] = gate.Request{
-			Action: engine.Action{
-				Agent: step.Agent, Call: c.Call, Workspace: step.Workspace,
-				Shell: c.Shell, MayBe: c.MayBe, Unclear: c.Unclear,
-			},
-			Thread: thread, User: step.Words, Earlier: step.Earlier, Mode: step.Mode,
-		}
-	}
-	return requests
-}
-
-// strictestFirst orders a step's calls so that nobody is asked about a step that
-// is then denied, and no call is recorded as allowed in a step that never runs.
-func (s *Server) strictestFirst(ctx context.Context, requests []gate.Request) []gate.Request {
-	if len(requests) == 1 {
-		return requests
-	}
-	order := []engine.Verdict{engine.Review, engine.Ask, engine.Allow}
-	ranked := make([][]gate.Request, 1+len(order))
-	for _, request := range requests {
-		rank := 1 + slices.Index(order, s.options.Gate.Try(ctx, request, false).Verdict)
-		ranked[rank] = append(ranked[rank], request)
-	}
-	return slices.Concat(ranked...)
-}
-
-// decideBeside decides one call while Zed's prompt may be open for its whole
-// step. The context zed ends when that prompt is answered.
-func (s *Server) decideBeside(ctx, zed context.Context, request gate.Request, asking func(reason string)) StepResult {
-	call, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	// Zed's answer stands in for a person's only: it must not cut a review short.
-	request.OnAsk = func(ask gate.Ask) {
-		asking(ask.Decision.Reason)
-		context.AfterFunc(zed, func() { cancel(context.Cause(zed)) })
-	}
-	result := s.options.Gate.Decide(call, request)
-	switch {
-	case errors.Is(context.Cause(zed), gate.ErrDeniedInZed):
-		return StepResult{}
-	case result.Runs():
-		return StepResult{Runs: true}
-	case result.Outcome != history.InZed || !errors.Is(context.Cause(zed), gate.ErrAllowedInZed):
-		return StepResult{Reason: result.Decision.Reason, Message: result.Message}
-	}
-	// The policy may have changed while the prompt was open.
-	if now := s.options.Gate.Try(ctx, request, false); now.Verdict.Strictness() > engine.Ask.Strictness() {
-		return Denied(now.Reason)
-	}
-	return StepResult{Runs: true}
 }

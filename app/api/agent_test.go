@@ -29,7 +29,7 @@ func (w *world) writes(names ...string) api.Step {
 // run decides a step, calling asked if a person is needed.
 func (w *world) run(step api.Step, asked func()) api.StepResult {
 	w.t.Helper()
-	verdict, err := w.client.Step(w.t.Context(), step, func(string) { asked() })
+	verdict, err := w.client.Step(w.t.Context(), step, api.StepEvents{Asking: func(string) { asked() }})
 	must(w.t, err)
 	return verdict
 }
@@ -119,7 +119,7 @@ func TestSocketThreadsHaveTheirOwnPrefix(t *testing.T) {
 		t.Errorf("%+v, seen %v", record, w.seen.Load())
 	}
 	step.Agent = engine.AgentZed
-	if _, err := w.client.Step(t.Context(), step, nil); err == nil {
+	if _, err := w.client.Step(t.Context(), step, api.StepEvents{}); err == nil {
 		t.Error("a step passed for Zed's own agent")
 	}
 }

@@ -60,9 +60,8 @@ func (c *Client) NoteWords(ctx context.Context, prompt Prompt) error {
 	return err
 }
 
-// Step decides an external agent's permission request. If a person is needed,
-// it calls asking once, with the reason, and goes on waiting.
-func (c *Client) Step(ctx context.Context, step Step, asking func(reason string)) (StepResult, error) {
+// Step decides an external agent's permission request, and waits for a person if one is needed.
+func (c *Client) Step(ctx context.Context, step Step, on StepEvents) (StepResult, error) {
 	body, err := c.send(ctx, http.MethodPost, "/v1/agent/step", step)
 	if err != nil {
 		return StepResult{}, err
@@ -77,7 +76,10 @@ func (c *Client) Step(ctx context.Context, step Step, asking func(reason string)
 			return *e.Result, nil
 		}
 		if e.Asking != nil {
-			asking(*e.Asking)
+			on.Asking(*e.Asking)
+		}
+		if e.Checking && on.Checking != nil {
+			on.Checking()
 		}
 	}
 }
@@ -86,6 +88,12 @@ func (c *Client) Step(ctx context.Context, step Step, asking func(reason string)
 // [Client.Step] then returns, with whichever answer came first.
 func (c *Client) ClosedInZed(ctx context.Context, token string, allowed bool) error {
 	_, err := call[struct{}](ctx, c, http.MethodPost, "/v1/agent/closed", closing{token, allowed})
+	return err
+}
+
+// Dropped reports that a step did not run, although [Client.Step] may have said that it could.
+func (c *Client) Dropped(ctx context.Context, token string) error {
+	_, err := call[struct{}](ctx, c, http.MethodPost, "/v1/agent/dropped", closing{Token: token})
 	return err
 }
 

@@ -21,7 +21,7 @@ import (
 // waiting asks and their answers on purpose.
 type Gate interface {
 	Decide(ctx context.Context, r gate.Request) gate.Result
-	Try(ctx context.Context, r gate.Request, review bool) engine.Decision
+	DecideBatch(ctx context.Context, b gate.Batch) *gate.Release
 	NoteWords(thread string, words []string)
 	CarryOver(thread, prefix string)
 }
@@ -49,9 +49,7 @@ type Status struct {
 type Server struct {
 	options Options
 	http    *http.Server
-	// steps maps the token of each step that is being decided to the
-	// context.CancelCauseFunc that takes the answer given in Zed.
-	steps sync.Map
+	steps   steps
 	// serving is held for reading by each handler, so that Close can wait for them.
 	serving sync.RWMutex
 	closed  bool
@@ -59,7 +57,7 @@ type Server struct {
 
 // NewServer makes a server. It answers once [Server.Serve] is called.
 func NewServer(options Options) *Server {
-	s := &Server{options: options}
+	s := &Server{options: options, steps: steps{known: map[string]*progress{}}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/decide", s.decide)
 	mux.HandleFunc("GET /v1/status", s.status)
@@ -67,6 +65,7 @@ func NewServer(options Options) *Server {
 	mux.HandleFunc("POST /v1/agent/hear", s.noteWords)
 	mux.HandleFunc("POST /v1/agent/step", s.step)
 	mux.HandleFunc("POST /v1/agent/closed", s.closedInZed)
+	mux.HandleFunc("POST /v1/agent/dropped", s.dropped)
 	s.http = &http.Server{
 		Handler:           s.guard(mux),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -14,11 +15,11 @@ import (
 
 	"chaperone/app/history"
 	"chaperone/engine"
-	"chaperone/engine/effect"
 	"chaperone/engine/mask"
 	"chaperone/engine/printable"
 	"chaperone/reviewer"
 	"chaperone/reviewer/boundary"
+	"chaperone/settingswatch/policy"
 )
 
 // MaxAsks is how many calls may wait for a person at once. One more is denied.
@@ -40,11 +41,6 @@ type held struct {
 	// answers takes the one answer, and recheck a signal that the settings changed.
 	answers chan answer
 	recheck chan struct{}
-
-	// A call in Zed has its record, what it will write if it runs, and the timer that unlists it.
-	entry  *entry
-	writes map[string]effect.Origin
-	unlist *time.Timer
 }
 
 type answer struct {
@@ -52,13 +48,13 @@ type answer struct {
 	note   string
 }
 
-func (g *Gate) newHeld(c *call, d engine.Decision) *held {
+func (g *Gate) newHeld(c *call) *held {
 	now := time.Now()
 	due := now.Add(g.Settings().Policy.AskTimeout())
 	return &held{
 		Ask: Ask{
 			ID: rand.Text(), Thread: c.Thread, Action: c.Action, Subject: engine.Subject(c.Call),
-			Request: c.thread.latest(), Decision: d, Since: now, Deadline: due.Round(0),
+			Request: c.thread.latest(), Decision: c.decision, Since: now, Deadline: due.Round(0),
 		},
 		call: c, due: due, answers: make(chan answer, 1), recheck: make(chan struct{}, 1),
 	}
@@ -121,7 +117,7 @@ func (g *Gate) Answer(id string, choice Choice, note string) error {
 		return ErrNoSuchAsk
 	case h.InZed:
 		return ErrInZed
-	case choice == AnswerInZed && !canHandOff(h.call, g.rules(h.call)):
+	case choice == AnswerInZed && !g.canHandOff(h.call, h.Decision):
 		return ErrNoHandOff
 	case !slices.Contains([]Choice{AllowOnce, AllowForThread, Refuse, AnswerInZed}, choice):
 		return fmt.Errorf("%q is no answer to an ask", choice)
@@ -141,15 +137,32 @@ func (g *Gate) SettingsChanged() {
 	}
 }
 
+// route takes a judged call to whoever still has to answer, if anyone does.
+func (g *Gate) route(ctx context.Context, c *call) {
+	d := c.decision
+	switch {
+	case !c.open() || ctx.Err() != nil:
+	case d.Verdict == engine.Allow:
+		c.outcome = history.Allowed
+	case c.thread.approves(g.fingerprint(c, d)):
+		c.outcome, c.decision = history.Allowed, d.Approved("You allowed this for the whole thread.")
+	case (d.Release.Unavoidable() || g.Settings().Policy.AskIn == policy.AskInZed) && g.handOff(c):
+	default:
+		g.ask(ctx, c)
+	}
+}
+
 // ask holds a call until a person answers.
-func (g *Gate) ask(ctx context.Context, c *call, d engine.Decision) Result {
-	h, e := g.newHeld(c, d), g.entry(c, d)
-	h.CanHandOff = canHandOff(c, d)
+func (g *Gate) ask(ctx context.Context, c *call) {
+	h, d := g.newHeld(c), c.decision
+	h.CanHandOff = g.canHandOff(c, d)
 	c.thread.save(g.History)
-	h.Record = g.journal.write(e, history.Waiting, "")
-	if !g.list(h) {
+	c.asked, c.outcome = d, history.Waiting
+	g.record(c)
+	if h.Record = c.entry.id; !g.list(h) {
 		d.Reason = fmt.Sprintf("%d calls are already waiting for an answer.", MaxAsks)
-		return g.conclude(c, e, d, history.Denied, d.Reason)
+		g.refuse(c, d, history.Denied, d.Reason)
+		return
 	}
 	nudge(h.recheck)
 	if c.OnAsk != nil {
@@ -157,29 +170,44 @@ func (g *Gate) ask(ctx context.Context, c *call, d engine.Decision) Result {
 		shown.ID = "" // a way in has no business with it
 		c.OnAsk(shown)
 	}
+	prompt := cmp.Or(c.batch.Prompt, context.Background())
 	// Waking now and then notices a deadline that passed while the computer slept.
 	const nap = 5 * time.Second
 	timer := time.NewTimer(min(nap, time.Until(h.due)))
 	defer timer.Stop()
-	for {
+	// Whoever unlists the call has the say. If that was a person, their answer is on its way.
+	for c.outcome == history.Waiting {
 		select {
 		case a := <-h.answers:
-			return g.answered(c, e, d, a)
+			g.answered(c, a)
 		case <-h.recheck:
 			if now := g.rules(c); now.Verdict == engine.Deny && g.unlist(h) {
-				return g.conclude(c, e, now, history.Denied, now.Reason)
+				g.refuse(c, now, history.Denied, now.Reason)
 			}
 		case <-timer.C:
 			if h.expired() && g.unlist(h) {
-				return g.conclude(c, e, d, history.Unanswered, "Nobody answered in time.")
+				g.refuse(c, d, history.Unanswered, "Nobody answered in time.")
 			}
 			timer.Reset(max(time.Millisecond, min(nap, time.Until(h.due))))
+		case <-prompt.Done():
+			g.endAsk(h, context.Cause(prompt))
 		case <-ctx.Done():
-			if !g.unlist(h) {
-				return g.answered(c, e, d, <-h.answers)
-			}
-			return g.withdrawn(c, e, d, context.Cause(ctx))
+			g.endAsk(h, context.Cause(prompt))
 		}
+	}
+}
+
+// endAsk ends an ask that was answered in Zed's prompt beside it, or whose way in gave up.
+func (g *Gate) endAsk(h *held, cause error) {
+	switch c := h.call; {
+	case !g.unlist(h):
+		g.answered(c, <-h.answers)
+	case errors.Is(cause, ErrAllowedInZed):
+		c.choice, c.outcome, c.note, c.decision = AllowOnce, history.Approved, answeredInZed, c.decision.Approved("You allowed this.")
+	case errors.Is(cause, ErrDeniedInZed):
+		g.refuse(c, c.decision, history.Refused, answeredInZed)
+	default:
+		g.refuse(c, c.decision, history.Cancelled, "")
 	}
 }
 
@@ -190,37 +218,26 @@ func nudge(changed chan<- struct{}) {
 	}
 }
 
-// answered carries out a person's answer, after checking the policy once more.
-func (g *Gate) answered(c *call, e *entry, asked engine.Decision, a answer) Result {
-	subject, _ := printable.Shorten(e.record.Subject, 300)
-	if a.choice == Refuse {
-		c.thread.answered(reviewer.Denied(c.Tool, subject, mask.Text(a.note)))
-		return g.conclude(c, e, asked, history.Refused, a.note)
+// answered takes a person's answer. An approval still has to pass [Gate.checkAgain].
+func (g *Gate) answered(c *call, a answer) {
+	subject, _ := printable.Shorten(c.entry.record.Subject, 300)
+	c.choice = a.choice
+	switch d := c.decision; a.choice {
+	case Refuse:
+		c.thread.answered(reviewer.Answer{Tool: c.Tool, Subject: subject, Note: mask.Text(a.note)})
+		g.refuse(c, d, history.Refused, a.note)
+	case AnswerInZed:
+		if !g.handOff(c) {
+			d.Reason = "Zed could not be made to ask about this. Try the call again."
+			g.refuse(c, d, history.Denied, d.Reason)
+		}
+	case AllowForThread:
+		c.thread.answered(reviewer.Answer{Tool: c.Tool, Subject: subject, Allowed: true, ForThread: true})
+		c.outcome, c.note, c.decision = history.Approved, "Allowed for the thread.", d.Approved("You allowed this for the whole thread.")
+	case AllowOnce:
+		c.thread.answered(reviewer.Answer{Tool: c.Tool, Subject: subject, Allowed: true})
+		c.outcome, c.decision = history.Approved, d.Approved("You allowed this.")
 	}
-	now := g.rules(c)
-	asked.Release = now.Release
-	switch {
-	case now.Verdict == engine.Deny:
-		return g.conclude(c, e, now, history.Denied, now.Reason)
-	case doesMore(now, asked), a.choice == AnswerInZed && !canHandOff(c, asked):
-		asked.Reason = "Things changed while the call waited, so the answer no longer fits. Try the call again."
-		return g.conclude(c, e, asked, history.Denied, asked.Reason)
-	case a.choice == AnswerInZed:
-		return g.leaveToZed(c, e, asked)
-	case a.choice == AllowForThread:
-		c.thread.approve(g.fingerprint(c, asked))
-		c.thread.answered(reviewer.Allowed(c.Tool, subject, true))
-		return g.conclude(c, e, asked.Approved("You allowed this for the whole thread."), history.Approved, "Allowed for the thread.")
-	}
-	c.thread.answered(reviewer.Allowed(c.Tool, subject, false))
-	return g.conclude(c, e, asked.Approved("You allowed this."), history.Approved, "")
-}
-
-// doesMore reports whether an action has a kind now that it had not before.
-func doesMore(now, before engine.Decision) bool {
-	return slices.ContainsFunc(now.Kinds, func(kind effect.Kind) bool {
-		return kind != effect.Read && kind != effect.Edit && !slices.Contains(before.Kinds, kind)
-	})
 }
 
 // fingerprint identifies an action for "allow for this thread": the same call
@@ -235,9 +252,12 @@ func (g *Gate) fingerprint(c *call, d engine.Decision) string {
 	case "terminal":
 		what = engine.Subject(action.Call) + "\x00" + gjson.GetBytes(action.Input, "cd").Str
 	}
+	if widens := d.Release.Widens; !widens.Empty() {
+		what += fmt.Sprintf("\x00%#v", widens)
+	}
 	if d.Step == engine.StepReviewer {
 		words, answers := c.thread.said()
-		what += fmt.Sprintf("\x00%q %q %q", latestLimit(words), reviewer.Notes(answers), g.Settings().Policy.Boundaries)
+		what += fmt.Sprintf("\x00%q %q %q", latestLimit(words), answers.Notes(), g.Settings().Policy.Boundaries)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q", action.Agent, action.Tool, what, action.Workspace, d.Kinds, action.Unclear))
 	return hex.EncodeToString(sum[:16])

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -97,17 +98,13 @@ func TestAStoppedTurnWithdrawsItsAsk(t *testing.T) {
 	stopped.cancel(nil)
 	stopped.ends(history.Cancelled)
 	inZed.cancel(gate.ErrAllowedInZed)
-	if result := inZed.ends(history.InZed); result.Runs() || b.record(result.Record).Outcome != history.Approved || len(b.Asks()) > 0 {
+	if result := inZed.ends(history.Approved); !result.Runs() || b.record(result.Record).Outcome != history.Approved || len(b.Asks()) > 0 {
 		t.Fatalf("got %+v", result)
 	}
 }
 
 func TestHandingOffToZed(t *testing.T) {
 	b := newBench(t, object{"mode": "default"})
-	viaGateway := func(req gate.Request, safe bool) gate.Request {
-		req.HandOff = func(engine.Decision) bool { return safe }
-		return req
-	}
 
 	p := b.hold(viaGateway(b.run("frob"), true))
 	must(t, b.Answer(p.ID, gate.AnswerInZed, ""))
@@ -116,7 +113,7 @@ func TestHandingOffToZed(t *testing.T) {
 	if len(asks) != 1 || !asks[0].InZed || !errors.Is(b.Answer(asks[0].ID, gate.AllowOnce, ""), gate.ErrInZed) {
 		t.Fatalf("the call should be listed as waiting in Zed: %+v", asks)
 	}
-	b.ClosedInZed(result.Record, false)
+	b.Finish("test:1", func(string, json.RawMessage) gate.Ending { return gate.RefusedByUser })
 	if b.record(result.Record).Outcome != history.Refused || len(b.Asks()) > 0 {
 		t.Fatal("Zed's answer was not recorded")
 	}

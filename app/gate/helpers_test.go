@@ -3,10 +3,12 @@ package gate_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -31,6 +33,7 @@ type bench struct {
 	watcher   *settingswatch.Watcher
 	project   string
 	model     *httptest.Server
+	grants    grants
 
 	mu      sync.Mutex
 	judge   func(prompt string) string
@@ -38,6 +41,25 @@ type bench struct {
 	// weighing, if set, runs while the reviewer is asked whether a message sets a limit.
 	weighing func()
 }
+
+// grants notes what the gate grants.
+type grants struct {
+	mu   sync.Mutex
+	live []*engine.Grant
+}
+
+func (g *grants) Add(_ context.Context, grant engine.Grant) (func(), error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.live = append(g.live, &grant)
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.live = slices.DeleteFunc(g.live, func(other *engine.Grant) bool { return other == &grant })
+	}, nil
+}
+
+func (g *grants) Covers(engine.Grant) bool { return false }
 
 var must = testkit.Must
 
@@ -79,7 +101,7 @@ func (b *bench) restart() {
 	store, err := history.Open(b.locations.Database)
 	must(b.t, err)
 	b.t.Cleanup(func() { _ = store.Close() })
-	b.Gate = gate.New(gate.Options{Settings: b.watcher.Current, Reviewer: reviewing.New(b.locations.DataDir), History: store})
+	b.Gate = gate.New(gate.Options{Settings: b.watcher.Current, Reviewer: reviewing.New(b.locations.DataDir), History: store, Grants: &b.grants})
 }
 
 // policy puts Auto mode with the scripted reviewer in force, and the given keys over that.
@@ -126,6 +148,28 @@ func (b *bench) run(command string, words ...string) gate.Request {
 	return b.call("terminal", object{"command": command}, words...)
 }
 
+// viaGateway marks a request as one of Zed's own agent, for [bench.decide].
+func viaGateway(req gate.Request, gated bool) gate.Request {
+	req.ID, req.MayBeUngated = "call_1", !gated
+	return req
+}
+
+// decide takes the end of ctx for the answer in Zed's prompt, if its cause says so.
+func (b *bench) decide(ctx context.Context, req gate.Request) gate.Result {
+	batch := gate.Batch{Requests: []gate.Request{req}, Prompt: ctx}
+	if req.ID != "" {
+		batch.Conversation = req.Thread
+	}
+	turn, stop := context.WithCancel(b.t.Context())
+	defer stop()
+	context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), gate.ErrAllowedInZed) {
+			stop()
+		}
+	})
+	return b.DecideBatch(turn, batch).Results[0]
+}
+
 const patience = 30 * time.Second
 
 // expect decides a request that must not wait for a person.
@@ -134,7 +178,7 @@ func (b *bench) expect(req gate.Request, want history.Outcome) gate.Result {
 	ctx, cancel := context.WithCancel(b.t.Context())
 	defer cancel()
 	req.OnAsk = func(gate.Ask) { cancel() }
-	result := b.Decide(ctx, req)
+	result := b.decide(ctx, req)
 	if result.Outcome != want {
 		b.t.Fatalf("%s: got %s (%s), want %s", req.Input, result.Outcome, result.Decision.Reason, want)
 	}
@@ -166,7 +210,7 @@ func (b *bench) hold(req gate.Request) pending {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		p.result <- b.Decide(ctx, req)
+		p.result <- b.decide(ctx, req)
 	}()
 	b.t.Cleanup(func() { <-done })
 	select {

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ type policies struct {
 	snapshot   *settingswatch.Snapshot
 	user       *engine.Policy
 	workspaces map[string]workspacePolicy
-	// problems holds the faults in the files of each root that has any.
+	// problems holds the faults in the files of each workspace that has any.
 	problems map[string][]engine.Problem
 }
 
@@ -34,14 +33,9 @@ type workspacePolicy struct {
 // roots' own files say now. With no roots it is the user's alone.
 func (g *Gate) Policy(roots ...string) *engine.Policy {
 	snapshot := g.Settings()
-	projects := make([]engine.Project, 0, len(roots))
-	for _, root := range roots {
-		if filepath.IsAbs(root) {
-			project, problems := g.Projects.Read(root)
-			projects = append(projects, project)
-			g.policies.report(root, problems)
-		}
-	}
+	projects, problems := g.Projects.For(snapshot, roots...)
+	key := strings.Join(roots, "\x00")
+	g.policies.report(key, problems)
 
 	p := &g.policies
 	p.mu.Lock()
@@ -52,7 +46,6 @@ func (g *Gate) Policy(roots ...string) *engine.Policy {
 	if len(projects) == 0 {
 		return p.user
 	}
-	key := strings.Join(roots, "\x00")
 	known, ok := p.workspaces[key]
 	if !ok || !reflect.DeepEqual(known.projects, projects) {
 		if p.workspaces == nil || len(p.workspaces) >= maxWorkspaces {
@@ -64,29 +57,32 @@ func (g *Gate) Policy(roots ...string) *engine.Policy {
 	return known.policy
 }
 
-func (p *policies) report(root string, problems []engine.Problem) {
+func (p *policies) report(workspace string, problems []engine.Problem) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(problems) == 0 {
-		delete(p.problems, root)
+		delete(p.problems, workspace)
 		return
 	}
 	if p.problems == nil || len(p.problems) >= maxWorkspaces {
 		p.problems = map[string][]engine.Problem{}
 	}
-	p.problems[root] = problems
+	p.problems[workspace] = problems
 }
 
-// ProjectProblems lists today's faults in the files of the workspaces that were asked about.
+// ProjectProblems lists today's faults in the workspaces that were asked about: in their files, and in how Zed runs them.
 func (g *Gate) ProjectProblems() []engine.Problem {
 	g.policies.mu.Lock()
-	roots := slices.Sorted(maps.Keys(g.policies.problems))
+	workspaces := slices.Sorted(maps.Keys(g.policies.problems))
 	g.policies.mu.Unlock()
-	var all []engine.Problem
-	for _, root := range roots {
-		_, problems := g.Projects.Read(root)
-		g.policies.report(root, problems)
-		all = append(all, problems...)
+	all := g.seen.problems()
+	for _, workspace := range workspaces {
+		_, problems := g.Projects.For(g.Settings(), strings.Split(workspace, "\x00")...)
+		g.policies.report(workspace, problems)
+		// Two workspaces can share a file.
+		all = append(all, slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool {
+			return slices.ContainsFunc(all, func(known engine.Problem) bool { return known.Error() == p.Error() })
+		})...)
 	}
 	return all
 }

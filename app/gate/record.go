@@ -80,37 +80,12 @@ func storableDecision(d engine.Decision) engine.Decision {
 	return d
 }
 
-// conclude records how a call ended and words the answer. d is the final decision.
-func (g *Gate) conclude(c *call, e *entry, d engine.Decision, outcome history.Outcome, note string) Result {
-	result := Result{Outcome: outcome, Decision: d}
-	if result.Runs() {
-		c.thread.wrote(g.disk.Writes(c.thread.files(), d))
-	} else {
-		result.Decision, result.Message = refusal(d, outcome, note)
+// record stores the call's outcome. Its first record keeps the decision that it had then.
+func (g *Gate) record(c *call) {
+	if c.entry == nil {
+		c.entry = g.entry(c, c.decision)
 	}
-	result.Record = g.journal.write(e, outcome, storable(note))
-	return result
-}
-
-// refusal gives the decision and the agent's message for a call that does not run.
-func refusal(d engine.Decision, outcome history.Outcome, note string) (engine.Decision, string) {
-	const noDetour = " Do not try to reach the same end another way."
-	var advice string
-	switch d.Verdict = engine.Deny; {
-	case outcome == history.Refused && note != "":
-		d.Step, d.Reason = engine.StepApproval, "The user denied this, with the note: "+note
-	case outcome == history.Refused:
-		d.Step, d.Reason = engine.StepApproval, "The user denied this."
-		advice = noDetour + " Go on with the rest, or ask the user what they want."
-	case outcome == history.Unanswered:
-		d.Step, d.Reason = engine.StepApproval, "This needed the user's approval, and nobody answered in time."
-		advice = noDetour + " Go on with what you can, and tell the user what is left."
-	case outcome == history.Cancelled:
-		d.Step, d.Reason = engine.StepApproval, "The turn was stopped before there was an answer."
-	default:
-		advice = " Unless that reason says how to go on, do not try to reach the same end another way: continue with the rest, and tell the user."
-	}
-	return d, "Chaperone did not run this call. " + d.Reason + advice
+	g.journal.write(c.entry, c.outcome, storable(c.note))
 }
 
 // journal writes records. A full disk or a locked database stops no decision:
@@ -123,8 +98,8 @@ type journal struct {
 	backlog []*entry
 }
 
-// write stores an entry with a new outcome, and returns its ID.
-func (j *journal) write(e *entry, outcome history.Outcome, note string) int64 {
+// write stores an entry with a new outcome.
+func (j *journal) write(e *entry, outcome history.Outcome, note string) {
 	next := entry{e.record, e.id}
 	next.record.Outcome, next.record.Note = outcome, note
 	stored := j.store != nil && j.put(&next)
@@ -138,7 +113,6 @@ func (j *journal) write(e *entry, outcome history.Outcome, note string) int64 {
 	case j.store != nil && outcome != history.Waiting && outcome != history.InZed:
 		j.keep(&next)
 	}
-	return e.id
 }
 
 func (j *journal) put(e *entry) bool {
@@ -155,7 +129,10 @@ func (j *journal) put(e *entry) bool {
 func (j *journal) keep(entries ...*entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.backlog = append(j.backlog, entries...)
+	for _, e := range entries {
+		// A later outcome takes the place of the one that waits.
+		j.backlog = append(slices.DeleteFunc(j.backlog, func(old *entry) bool { return old.id == e.id }), e)
+	}
 	j.backlog = j.backlog[max(0, len(j.backlog)-maxBacklog):]
 }
 

@@ -1,5 +1,5 @@
-// Package gate is the one place to ask about an action: it gathers the facts,
-// consults the engine, the reviewer and a person in turn, and records the answer.
+// Package gate owns a call's life. It consults the engine, the reviewer and a person
+// in turn, checks the answer again, prepares Zed, and records what became of the call.
 package gate
 
 import (
@@ -24,9 +24,12 @@ type Request struct {
 	// Mode, if set, is the mode that the user chose for this thread in Zed's panel.
 	Mode string
 
-	// HandOff is set by a way in that can release a call to Zed's own prompt. It
-	// reports whether that is safe now, which it is not while a grant covers the call.
-	HandOff func(engine.Decision) bool
+	// ID is the model's name for the call, which [Gate.Finish] hands back.
+	ID string
+	// MayBeUngated is true for a tool that may be one of a later Zed, which need not prompt for it.
+	MayBeUngated bool
+	// SandboxWorks is true if Zed has been seen to confine a command in this thread.
+	SandboxWorks bool
 	// OnAsk, if set, is called once when the call starts to wait for a person.
 	OnAsk func(Ask)
 }
@@ -35,22 +38,21 @@ type Request struct {
 type Result struct {
 	// Record is the ID of the decision in the history.
 	Record int64
-	// Outcome is never history.Waiting. After history.InZed, call [Gate.ClosedInZed].
+	// Outcome is never history.Waiting. With history.InZed the call goes on to Zed's prompt.
 	Outcome history.Outcome
 	// Decision has the final verdict, Allow or Deny. With history.InZed it is Ask,
 	// or Allow for a call at which Zed prompts all the same.
 	Decision engine.Decision
 	// Message tells the agent why a call did not run and what to do next.
 	Message string
+	// Warning says why Zed will prompt for a call that was allowed, if the user can mend that.
+	Warning string
 }
 
 // Runs reports whether the call may run.
 func (r Result) Runs() bool { return r.Outcome == history.Allowed || r.Outcome == history.Approved }
 
-// A way in that shows an ask in Zed's prompt as well cancels the context of
-// [Gate.Decide] with one of these causes when Zed's answer comes first. They
-// only close the ask and label its record: the Result is history.InZed, and
-// needs no [Gate.ClosedInZed].
+// The causes with which [Batch.Prompt] ends.
 var (
 	ErrAllowedInZed = errors.New("allowed in Zed")
 	ErrDeniedInZed  = errors.New("denied in Zed")

@@ -54,9 +54,9 @@ func (t *thread) files() map[string]effect.Origin { return t.snapshot().Files }
 
 func (t *thread) paused() bool { return t.snapshot().Paused }
 
-func (t *thread) said() (words, answers []string) {
+func (t *thread) said() (words []string, answers reviewer.Answers) {
 	state := t.snapshot()
-	return state.Words, state.Answers
+	return state.Words, state.Decided
 }
 
 // latest returns the user's last message.
@@ -136,12 +136,12 @@ func (t *thread) count(verdict engine.Verdict) {
 
 // answered keeps a person's answer, which the reviewer counts among their words.
 // One with a note is kept as long as the thread, like anything else that they typed.
-func (t *thread) answered(sentence string) {
+func (t *thread) answered(answer reviewer.Answer) {
 	t.change(func(s *history.Thread) {
-		if len(s.Answers) >= maxAnswers {
-			s.Answers, _ = reviewer.Thin(s.Answers)
+		if len(s.Decided) >= maxAnswers {
+			s.Decided, _ = s.Decided.Thin()
 		}
-		s.Answers = slices.Concat(s.Answers, []string{sentence})
+		s.Decided = slices.Concat(s.Decided, reviewer.Answers{answer})
 	})
 }
 
@@ -159,9 +159,7 @@ func (t *thread) wrote(writes map[string]effect.Origin) {
 		return
 	}
 	t.change(func(s *history.Thread) {
-		files := make(map[string]effect.Origin, len(s.Files)+len(writes))
-		maps.Copy(files, s.Files)
-		maps.Copy(files, writes)
+		files := merged(s.Files, writes)
 		// Too many are summed up by their folders, which only makes the gate warier.
 		for len(files) > maxFiles {
 			folders := map[string]effect.Origin{}
@@ -213,7 +211,7 @@ func overlay(stored, since history.Thread) history.Thread {
 		stored.Files = map[string]effect.Origin{}
 	}
 	maps.Copy(stored.Files, since.Files)
-	stored.Answers = append(stored.Answers, since.Answers...)
+	stored.Decided = append(stored.Decided, since.Decided...)
 	stored.Approved = append(stored.Approved, since.Approved...)
 	stored.Paused = stored.Paused || since.Paused
 	return stored

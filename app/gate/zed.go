@@ -1,77 +1,177 @@
 package gate
 
 import (
-	"errors"
-	"maps"
-	"slices"
+	"cmp"
+	"context"
+	"encoding/json"
 	"time"
 
 	"chaperone/app/history"
 	"chaperone/engine"
-	"chaperone/engine/effect"
+	"chaperone/engine/zedrules"
 )
 
-// maxInZed bounds the calls left to Zed that are remembered. Zed never says
-// that a turn was stopped, so some are never closed.
-const maxInZed = 1000
-
-// leaveToZed releases a call to Zed's own prompt, and lists it as waiting there.
-func (g *Gate) leaveToZed(c *call, e *entry, d engine.Decision) Result {
-	h := g.newHeld(c, d)
-	h.InZed, h.entry = true, e
-	h.Record = g.journal.write(e, history.InZed, "")
-
-	// Until Zed tells, the files count as changed by the agent but not as made by it.
-	h.writes = g.disk.Writes(c.thread.files(), d)
-	doubtful := map[string]effect.Origin{}
-	for file := range h.writes {
-		doubtful[file] = effect.Changed
-	}
-	c.thread.wrote(doubtful)
-
-	g.list(h)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	h.unlist = time.AfterFunc(time.Until(h.due), func() { g.unlist(h) })
-	if len(g.inZed) >= maxInZed {
-		delete(g.inZed, slices.Min(slices.Collect(maps.Keys(g.inZed))))
-	}
-	g.inZed[h.Record] = h
-	return Result{Record: h.Record, Outcome: history.InZed, Decision: d}
+// handOff is the way to leave an ask to one prompt of Zed's.
+type handOff struct {
+	// grant, if set, takes the call past Zed's rules to the prompt of its sandbox.
+	grant *engine.Grant
+	// needs lists the grants, any of which would remove the prompt.
+	needs []engine.Grant
 }
 
-// ClosedInZed reports what became of a call that was left to Zed's prompt.
-func (g *Gate) ClosedInZed(record int64, ran bool) {
-	g.mu.Lock()
-	h := g.inZed[record]
-	delete(g.inZed, record)
-	g.mu.Unlock()
-	if h == nil {
-		return
+// planHandOff returns nil unless Zed really prompts for the call, as it would otherwise run unasked.
+func planHandOff(c *call, d engine.Decision) *handOff {
+	release := d.Release
+	var widening []engine.Grant
+	if grant := release.Widening(); grant != nil {
+		widening = append(widening, *grant)
 	}
-	h.unlist.Stop()
-	outcome := history.Refused
-	if ran {
-		outcome = history.Approved
-		t := g.threads.acquire(h.Thread)
-		t.wrote(h.writes)
-		g.threads.release(t)
+	switch {
+	case c.batch.Conversation == "" || c.MayBeUngated:
+		return nil
+	case release.Prompts && release.Grant == nil:
+		tools := c.MayBe
+		if zedrules.IsMCP(c.Tool) {
+			tools = []string{c.Tool}
+		}
+		return &handOff{needs: append(wholeTools(tools), widening...)}
+	case release.Prompts && release.Widens.Empty():
+		return &handOff{needs: []engine.Grant{*release.Grant}}
+	case release.SandboxPrompts, d.Step == engine.StepSandbox:
+		// Where the sandbox is the only question, Zed skips it only for what the user has allowed this thread.
+		return &handOff{grant: release.Grant, needs: widening}
 	}
-	g.journal.write(h.entry, outcome, answeredInZed)
-	g.unlist(h)
+	return nil
+}
+
+func wholeTools(keys []string) (grants []engine.Grant) {
+	for _, key := range keys {
+		grants = append(grants, engine.Grant{Tool: key})
+	}
+	return grants
+}
+
+// canHandOff reports whether the ask could be left to Zed now, which it cannot while a grant covers it.
+func (g *Gate) canHandOff(c *call, d engine.Decision) bool {
+	plan := planHandOff(c, d)
+	return plan != nil && g.ledger.clear(plan.needs)
+}
+
+// handOff leaves an ask to Zed's prompt, if it can. From then on no grant may cover the call.
+func (g *Gate) handOff(c *call) bool {
+	plan := planHandOff(c, c.decision)
+	if plan == nil || !g.ledger.await(c, plan.needs) {
+		return false
+	}
+	c.outcome, c.inZed = history.InZed, plan
+	return true
+}
+
+// prepareZed writes the grants that keep Zed from asking what is answered already.
+func (g *Gate) prepareZed(ctx context.Context, c *call) {
+	release := c.decision.Release
+	var err error
+	for _, grant := range grantsFor(c) {
+		err = cmp.Or(err, g.ledger.grant(ctx, c, grant, g.Settings().Sources.Zed))
+	}
+	switch {
+	case c.inZed != nil || ctx.Err() != nil:
+	case err != nil && c.decision.Silent():
+		d := c.decision
+		d.Verdict, d.Step, d.Reason = engine.Deny, engine.StepZed, "Zed would prompt, and this mode never does: "+err.Error()
+		g.refuse(c, d, history.Denied, d.Reason)
+	case err != nil, release.Sandbox, release.Unavoidable() && len(grantsFor(c)) == 0:
+		if c.warning = release.Why; err != nil {
+			c.warning = err.Error()
+		}
+		// A grant that closes an allowed call's prompt does no harm, so the call needs nothing.
+		c.outcome = history.InZed
+		g.ledger.await(c, nil)
+	}
+}
+
+// grantsFor lists what to write for a call. A tool of an uncertain server is granted
+// under each key that it may have, if a person has answered already.
+func grantsFor(c *call) []engine.Grant {
+	release := c.decision.Release
+	grant, widening := release.Grant, release.Widening()
+	if c.inZed != nil {
+		grant, widening = c.inZed.grant, nil
+	}
+	switch {
+	case grant != nil && widening != nil:
+		return []engine.Grant{{Tool: grant.Tool, Texts: grant.Texts, Hosts: widening.Hosts, WritePaths: widening.WritePaths}}
+	case grant != nil || widening != nil:
+		return []engine.Grant{*cmp.Or(grant, widening)}
+	case release.Prompts && c.outcome == history.Approved:
+		return wholeTools(c.MayBe)
+	}
+	return nil
+}
+
+// listInZed shows a released call among the waiting ones, until Zed tells its result or an ask would have run out.
+func (g *Gate) listInZed(c *call) {
+	h := g.newHeld(c)
+	h.InZed, h.Record = true, c.entry.id
+	c.listed = h
+	g.list(h)
+	time.AfterFunc(time.Until(h.due), func() { g.unlist(h) })
+}
+
+// Ending is what Zed's next request tells of a call.
+type Ending int
+
+// The endings.
+const (
+	NotSeen       Ending = iota // its result is missing, or says that Zed failed before any prompt
+	Ran                         // it got past Zed's prompts
+	RefusedByUser               // the user refused it at one of them
+	Stopped                     // the user stopped the turn first
+)
+
+// Finish ends the released calls of a conversation, as Zed sends its next request only
+// once all are over. Their grants go, and their records follow what ending says of each.
+func (g *Gate) Finish(conversation string, ending func(id string, input json.RawMessage) Ending) {
+	for _, c := range g.ledger.drop(func(cl *claim) bool { return cl.conversation == conversation && cl.released() }) {
+		g.finish(c, ending(c.ID, c.Input))
+	}
 }
 
 const answeredInZed = "Answered in Zed."
 
-// withdrawn ends an ask whose way in gave up on it, or had it answered in Zed.
-func (g *Gate) withdrawn(c *call, e *entry, d engine.Decision, cause error) Result {
-	outcome := history.Refused
-	switch {
-	case errors.Is(cause, ErrAllowedInZed):
-		outcome = history.Approved
-		c.thread.wrote(g.disk.Writes(c.thread.files(), d))
-	case !errors.Is(cause, ErrDeniedInZed):
-		return g.conclude(c, e, d, history.Cancelled, "")
+// finish names a person's answer only where one was seen, or must have been given.
+func (g *Gate) finish(c *call, ending Ending) {
+	defer g.changes.Send()
+	if c.listed != nil {
+		defer g.unlist(c.listed)
 	}
-	return Result{Record: g.journal.write(e, outcome, answeredInZed), Outcome: history.InZed, Decision: d}
+	t := g.threads.acquire(c.Thread)
+	defer g.threads.release(t)
+	g.ending.Lock()
+	defer g.ending.Unlock()
+	release := c.decision.Release
+	surelyAsked := release.SandboxPrompts || release.Prompts && !c.MayBeUngated && (release.Grant == nil || c.inZed != nil && c.inZed.grant == nil)
+	switch {
+	case !c.live():
+		return
+	case ending == RefusedByUser:
+		t.wrote(asChanged(c.writes))
+		c.outcome, c.note = history.Refused, answeredInZed
+	case c.outcome != history.InZed:
+		return
+	case ending == Stopped:
+		c.outcome, c.note = history.Cancelled, ""
+	case ending == NotSeen:
+		c.outcome, c.note = history.Unknown, ""
+	case surelyAsked:
+		c.outcome, c.note = history.Approved, answeredInZed
+	case c.choice == AllowOnce || c.choice == AllowForThread:
+		c.outcome = history.Approved
+	default:
+		c.outcome, c.note = history.Allowed, "Zed ran this, and does not tell whether it asked first."
+	}
+	if ending == Ran {
+		t.wrote(c.writes)
+	}
+	g.record(c)
 }

@@ -24,9 +24,8 @@ const MaxRequest = 100 << 20
 
 // Options are the gateway's surroundings. All are needed.
 type Options struct {
-	Gate   Gate
-	Grants Grants
-	// History keeps what must outlive a restart: the links by which a thread is known, and the calls in Zed's prompt.
+	Gate Gate
+	// History keeps what must outlive a restart: the links by which a thread is known.
 	History *history.Store
 	// Secret is the first segment of every path.
 	Secret string
@@ -43,12 +42,11 @@ type Gateway struct {
 	transport http.RoundTripper
 	projects  settingswatch.Projects
 	links     *links
-	released  *ledger
 }
 
 // New returns a gateway. Its server must set no write timeout: a reply stays open while a person is asked.
 func New(options Options) *Gateway {
-	g := &Gateway{options: options, links: newLinks(options.History), released: newLedger(options.Grants, options.History)}
+	g := &Gateway{options: options, links: newLinks(options.History)}
 	g.transport = newTransport(options.Settings)
 	return g
 }

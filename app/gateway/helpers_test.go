@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 	"chaperone/app/gateway"
 	"chaperone/app/history"
 	"chaperone/app/testing/scripted"
+	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/grants"
@@ -43,6 +45,8 @@ type world struct {
 	gate     *spy
 	history  *history.Store
 	stop     func()
+	// slowAfter takes effect at the next start.
+	slowAfter time.Duration
 
 	mu      sync.Mutex
 	replies []scripted.Reply
@@ -57,11 +61,11 @@ type spy struct {
 	asked []gate.Request
 }
 
-func (s *spy) Decide(ctx context.Context, request gate.Request) gate.Result {
+func (s *spy) DecideBatch(ctx context.Context, batch gate.Batch) *gate.Release {
 	s.mu.Lock()
-	s.asked = append(s.asked, request)
+	s.asked = append(s.asked, batch.Requests...)
 	s.mu.Unlock()
-	return s.Gate.Decide(ctx, request)
+	return s.Gate.DecideBatch(ctx, batch)
 }
 
 func (s *spy) last() gate.Request {
@@ -126,9 +130,15 @@ func (w *world) start() {
 	w.settings = must(settingswatch.Watch(w.locations))
 	w.history = must(history.Open(w.locations.Database))
 	grants := must(grants.Open(w.locations))
-	w.gate = &spy{Gate: gate.New(gate.Options{Settings: w.settings.Current, Reviewer: reviewing.New(w.locations.DataDir), History: w.history})}
+	w.gate = &spy{Gate: gate.New(gate.Options{
+		Settings: w.settings.Current, Reviewer: reviewing.New(w.locations.DataDir), History: w.history,
+		Grants: grants, SlowAfter: cmp.Or(w.slowAfter, time.Hour),
+		Models: func() engine.Models {
+			return engine.Models{Providers: []engine.GuardedProvider{{ID: "provider"}}, Default: engine.Model{Provider: "provider"}}
+		},
+	})}
 	server := httptest.NewServer(gateway.New(gateway.Options{
-		Gate: w.gate, Grants: grants, History: w.history, Secret: secret, Settings: w.settings.Current,
+		Gate: w.gate, History: w.history, Secret: secret, Settings: w.settings.Current,
 		Upstream: func(name string) (string, bool) { return w.upstream + "/base", name == "provider" },
 		Seen: func(name string) {
 			w.mu.Lock()

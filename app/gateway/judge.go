@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,62 +22,50 @@ const (
 
 // Gate is what the gateway needs of a [gate.Gate].
 type Gate interface {
-	Decide(context.Context, gate.Request) gate.Result
-	Try(ctx context.Context, request gate.Request, review bool) engine.Decision
+	DecideBatch(context.Context, gate.Batch) *gate.Release
+	Finish(conversation string, ending func(id string, input json.RawMessage) gate.Ending)
 	NoteWords(thread string, words []string)
-	ClosedInZed(record int64, ran bool)
 }
 
-// Grants is what the gateway needs of a [settingswatch.Grants].
-type Grants interface {
-	Add(context.Context, engine.Grant) (remove func(), err error)
-	Covers(engine.Grant) bool
-}
-
-// held is a call that waits to be released.
-type held struct {
-	wire.Call
-	request gate.Request
-	result  gate.Result
-	// rules is what the rules alone said before anything in the reply was decided.
-	rules engine.Decision
-	// refusal is set for a call that will not run, and tells the agent why.
-	refusal string
-}
-
-// judge returns the calls that Zed gets in place of a reply's own. ok is false if
-// the turn was stopped.
-//
-// Zed starts each call as it arrives, so none is released until all are answered.
-// Their order holds, they share one wait for their grants, and no grant ages while
-// a person thinks about another call.
-func (t *turn) judge(calls []wire.Call, cut bool) (release []wire.Call, ok bool) {
-	if len(calls) == 0 {
-		return nil, true
-	}
-	thread := t.thread()
-	all := make([]*held, len(calls))
+// judge puts a reply's calls to the gate, and returns those that Zed gets in their
+// place. ok is false if the turn was stopped. If they do not reach Zed, call [turn.withdraw].
+func (t *turn) judge(calls []wire.Call, cut bool) (forZed []wire.Call, ok bool) {
+	refusals := make([]string, len(calls))
+	var sound []wire.Call
 	for i, c := range calls {
-		all[i] = &held{Call: c, refusal: t.fault(c, i, cut)}
+		if refusals[i] = t.fault(c, i, cut); refusals[i] == "" {
+			sound = append(sound, c)
+		}
 	}
-	if open := slices.DeleteFunc(slices.Clone(all), func(h *held) bool { return h.refusal != "" }); len(open) > 0 {
-		thread.begin(calls)
-		t.prepare(thread, open)
-		t.decide(open)
-		t.clearWay(thread, open)
+	var results []gate.Result
+	if len(sound) > 0 {
+		t.thread().begin(calls)
+		t.release = t.options.Gate.DecideBatch(t.ctx, t.batch(sound))
+		results = t.release.Results
 	}
 	if t.ctx.Err() != nil {
 		return nil, false
 	}
-	for _, h := range all {
-		if h.refusal != "" {
-			h.Call = replaceWithStandIn(h.Call, h.refusal)
-		} else {
-			thread.starts(h.Call)
+	for i, c := range calls {
+		if refusals[i] == "" {
+			t.sayResult(c, results[0])
+			refusals[i], results = results[0].Message, results[1:]
 		}
-		release = append(release, h.Call)
+		if refusals[i] != "" {
+			c = replaceWithStandIn(c, refusals[i])
+		} else {
+			t.thread().starts(c)
+		}
+		forZed = append(forZed, c)
 	}
-	return release, true
+	return forZed, true
+}
+
+// withdraw tells the gate that the calls never reached Zed.
+func (t *turn) withdraw() {
+	if t.release != nil {
+		t.release.Withdraw()
+	}
 }
 
 // fault says why a call is not worth the gate's time, as Zed could not run it as meant.
@@ -99,10 +86,12 @@ func (t *turn) fault(c wire.Call, position int, cut bool) string {
 	return ""
 }
 
-func (t *turn) prepare(thread *thread, calls []*held) {
+// batch translates calls for the gate.
+func (t *turn) batch(calls []wire.Call) gate.Batch {
+	thread := t.thread()
 	names := sync.OnceValue(func() toolNames { return t.toolNames(t.request.Tools, t.roots) })
 	action := func(c wire.Call) engine.Action {
-		a := engine.Action{Agent: engine.AgentZed, Call: engine.Call{Tool: c.Name, Input: []byte(c.Input)}, Workspace: t.roots, Shell: t.shell}
+		a := engine.Action{Agent: engine.AgentZed, Call: callOf(c), Workspace: t.roots}
 		if !engine.Known(c.Name) {
 			a.Tool, a.MayBe = names().resolve(c.Name)
 		}
@@ -114,166 +103,34 @@ func (t *turn) prepare(thread *thread, calls []*held) {
 			earlier = append(earlier, action(past.Call).Call)
 		}
 	}
-	for _, h := range calls {
-		h.request = gate.Request{
-			Action: action(h.Call), Thread: thread.key(), User: thread.words, Earlier: slices.Clip(earlier),
-			HandOff: func(d engine.Decision) bool {
-				return names().certain(h.Name) && t.released.clear(needsOf(h.request.Action, d))
-			},
-			OnAsk: func(ask gate.Ask) {
-				if !ask.InZed {
-					t.say(askNotice(ask))
-				}
-			},
-		}
-		earlier = append(earlier, h.request.Call)
+	batch := gate.Batch{
+		Conversation: thread.id,
+		OnSlow:       func(c engine.Call) { t.say(notice("is checking", c)) },
 	}
+	for i, c := range calls {
+		request := gate.Request{
+			Action: action(c), ID: c.ID, Thread: thread.key(), User: thread.words, Earlier: slices.Clip(earlier),
+			MayBeUngated: !names().certain(c.Name), OnAsk: func(ask gate.Ask) { t.say(askNotice(ask)) },
+		}
+		t.editor.describe(&request, slices.Concat(calls[:i], calls[i+1:]))
+		batch.Requests, earlier = append(batch.Requests, request), append(earlier, request.Call)
+	}
+	return batch
 }
 
-// decide asks the gate about all calls at once. An answer can go stale before the
-// release: another call may rewrite the script that this one runs, or the user may
-// tighten the policy while a person is asked. Such a call is decided again.
-func (t *turn) decide(calls []*held) {
-	rules := func(h *held) engine.Decision { return t.options.Gate.Try(t.ctx, h.request, false) }
-	if len(calls) > 1 {
-		for _, h := range calls {
-			h.rules = rules(h)
-		}
-	}
-	for pending := calls; len(pending) > 0 && t.ctx.Err() == nil; {
-		each(pending, func(h *held) {
-			h.result = t.options.Gate.Decide(t.ctx, h.request)
-			if !h.result.Runs() && h.result.Outcome != history.InZed {
-				t.deny(h)
-			}
-		})
-		// The gate itself checks a lone call again when its answer comes.
-		if len(calls) == 1 {
-			return
-		}
-		pending = nil
-		for _, h := range calls {
-			if h.refusal != "" {
-				continue
-			}
-			// A verdict can get stricter only three times, and a reply writes only so many files, so this ends.
-			if now := rules(h); h.stale(now) {
-				t.unwait(h)
-				h.rules, pending = now, append(pending, h)
-			}
-		}
-	}
-}
+func callOf(c wire.Call) engine.Call { return engine.Call{Tool: c.Name, Input: []byte(c.Input)} }
 
-// stale reports whether the rules are stricter now, or call for a review of
-// something that they did not know when the call was allowed without a person.
-func (h *held) stale(now engine.Decision) bool {
-	if now.Verdict.Strictness() > h.rules.Verdict.Strictness() {
-		return true
-	}
-	if now.Verdict != engine.Review || h.result.Decision.Verdict != engine.Allow || h.result.Outcome == history.Approved {
-		return false
-	}
-	before := findings(h.rules)
-	return slices.ContainsFunc(findings(now), func(finding string) bool { return !slices.Contains(before, finding) })
-}
-
-// findings lists a decision's kinds and its notes for the reviewer.
-func findings(d engine.Decision) (all []string) {
-	for _, kind := range d.Kinds {
-		all = append(all, string(kind))
-	}
-	for _, part := range d.Parts {
-		all = append(all, part.Notes...)
-	}
-	return all
-}
-
-func each(calls []*held, do func(*held)) {
-	var group sync.WaitGroup
-	for _, h := range calls[1:] {
-		group.Go(func() { do(h) })
-	}
-	do(calls[0])
-	group.Wait()
-}
-
-// deny refuses a call as the gate has, and tells the user why, unless it was their own answer.
-func (t *turn) deny(h *held) {
-	h.refusal = cmp.Or(h.result.Message, "Chaperone denied this call.")
-	switch h.result.Outcome {
-	case history.Denied:
-		t.say(notice("denied", h.request.Call, h.result.Decision.Reason))
-	case history.Unanswered:
-		t.say(notice("denied", h.request.Call, "Nobody answered in time."))
-	}
-}
-
-// unwait tells the gate that a call which it left to Zed's prompt will not get there.
-func (t *turn) unwait(h *held) {
-	if h.result.Outcome == history.InZed {
-		t.options.Gate.ClosedInZed(h.result.Record, false)
-	}
-	h.result.Outcome = history.Cancelled
-}
-
-// clearWay sees to it that Zed prompts for the calls that are left to its prompt, and for no others.
-func (t *turn) clearWay(thread *thread, calls []*held) {
-	each(calls, func(h *held) {
-		if h.result.Outcome != history.InZed {
-			return
-		}
-		e := &entry{thread: thread.id, call: h.Call, record: h.result.Record, needs: needsOf(h.request.Action, h.result.Decision)}
-		if !t.released.handOff(t.ctx, e) {
-			t.released.take(func(other *entry) bool { return other == e })
-			t.unwait(h)
-			h.refusal = "This call was not run: it needs the user's answer, and Zed could not be made to ask. Make it again."
-		}
-	})
-	each(calls, func(h *held) {
-		decision := h.result.Decision
-		if h.refusal != "" || decision.Verdict != engine.Allow || t.ctx.Err() != nil {
-			return
-		}
-		switch err := t.grant(thread, h); {
-		case err == nil:
-		case decision.Silent():
-			h.refusal = "This call was not run: Zed would prompt for it, and this mode never waits for a person."
-			t.say(notice("denied", h.request.Call, "Zed would prompt, and this mode never does: "+err.Error()))
-		default:
-			t.say(notice("allowed", h.request.Call, "Zed asks all the same: "+err.Error()))
-		}
-	})
-}
-
-// grant writes what keeps Zed from prompting for an allowed call. A tool of an uncertain
-// server is granted under each key that it may have, if a person has answered already.
-func (t *turn) grant(thread *thread, h *held) error {
-	var grants []engine.Grant
-	if release := h.result.Decision.Release; release.Grant != nil {
-		grants = append(grants, *release.Grant)
-	} else if release.Prompts && h.result.Outcome == history.Approved {
-		grants = wholeTools(h.request.MayBe)
-	}
-	errs := make([]error, len(grants))
-	var writes sync.WaitGroup
-	for i := range grants {
-		e := &entry{thread: thread.id, call: h.Call, grant: &grants[i]}
-		writes.Go(func() { errs[i] = t.released.grant(t.ctx, e, t.options.Settings().Sources.Zed) })
-	}
-	writes.Wait()
-	return cmp.Or(errs...)
-}
-
-// withdraw ends the grants and prompts of calls that were never released.
-func (t *turn) withdraw() {
-	thread := t.thread()
-	if thread == nil {
-		return
-	}
-	for _, e := range t.released.take(func(e *entry) bool { return e.thread == thread.id }) {
-		if e.waits {
-			t.options.Gate.ClosedInZed(e.record, false)
-		}
+// sayResult tells the user what they would not expect of a call. Their own answer needs no line.
+func (t *turn) sayResult(c wire.Call, result gate.Result) {
+	switch d := result.Decision; {
+	case result.Outcome == history.Denied:
+		t.say(notice("denied", callOf(c), d.Reason))
+	case result.Outcome == history.Unanswered:
+		t.say(notice("denied", callOf(c), "Nobody answered in time."))
+	case result.Warning != "":
+		t.say(notice("allowed", callOf(c), "Zed asks all the same: "+result.Warning))
+	case result.Outcome == history.InZed && d.Verdict == engine.Ask && d.Step != engine.StepSandbox && !d.Release.Widens.Empty():
+		// The sandbox's prompt would not say that the command itself is in question.
+		t.say(notice("asks about", callOf(c), d.Reason, "Answer in Zed's prompt."))
 	}
 }

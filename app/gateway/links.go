@@ -1,10 +1,6 @@
 package gateway
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io"
 	"sync"
 	"time"
 
@@ -41,16 +37,7 @@ func newLinks(store *history.Store) *links {
 }
 
 // trait returns a key that gives away none of the texts that it is made from.
-func trait(texts ...string) string { return "zed-link:" + digest(texts...) }
-
-func digest(texts ...string) string {
-	hash := sha256.New()
-	for _, text := range texts {
-		fmt.Fprintf(hash, "%d:", len(text))
-		_, _ = io.WriteString(hash, text)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
+func trait(texts ...string) string { return "zed-link:" + history.Digest(texts...) }
 
 // get returns the thread that a trait leads to, or "".
 func (l *links) get(key string) string {
@@ -61,13 +48,13 @@ func (l *links) get(key string) string {
 	}
 	l.mu.Unlock()
 	if !ok {
-		stored, err := l.store.Thread(key)
+		stored, err := l.store.Link(key)
 		if err != nil {
 			return ""
 		}
 		l.mu.Lock()
 		if found, ok = l.cache[key]; !ok {
-			found = link{thread: stored.Link, expires: stored.Expires}
+			found = link{thread: stored.Thread, expires: stored.Expires}
 			l.remember(key, found)
 		}
 		l.mu.Unlock()
@@ -108,7 +95,7 @@ func (l *links) save() {
 	l.mu.Unlock()
 	var writes sync.WaitGroup // writes that wait together share a commit
 	for key, value := range batch {
-		writes.Go(func() { _ = l.store.SaveThread(key, history.Thread{Link: value.thread, Expires: value.expires}) })
+		writes.Go(func() { _ = l.store.SaveLink(key, history.Link{Thread: value.thread, Expires: value.expires}) })
 	}
 	writes.Wait()
 }

@@ -8,8 +8,16 @@ import (
 	"chaperone/app/gateway/wire"
 )
 
-// surroundings reads the workspace's roots and the shell from Zed's system prompt.
-func surroundings(system string) (roots []string, shell string) {
+// surroundings is what Zed's part of the system prompt says.
+type surroundings struct {
+	roots []string
+	// system and shell are those of the computer that Zed runs on. The shell is empty for a POSIX one.
+	system, shell string
+	// inWSL is true if sandboxed commands run in WSL.
+	inWSL bool
+}
+
+func readSurroundings(system string) (s surroundings) {
 	// What follows these comes from rules files and skills, which can imitate anything.
 	for _, foreign := range []string{"\n## User's Custom Instructions", "\n## Agent Skills", "\n``````"} {
 		system, _, _ = strings.Cut(system, foreign)
@@ -22,15 +30,19 @@ func surroundings(system string) (roots []string, shell string) {
 			break
 		}
 		// Zed's template escapes a path as for HTML.
-		roots = append(roots, html.UnescapeString(root))
+		s.roots = append(s.roots, html.UnescapeString(root))
 	}
-	_, shell, _ = strings.Cut(system, "\nDefault Shell: ")
-	shell, _, _ = strings.Cut(shell, "\n")
+	field := func(label string) string {
+		_, value, _ := strings.Cut(system, "\n"+label+": ")
+		value, _, _ = strings.Cut(value, "\n")
+		return strings.TrimSpace(value)
+	}
+	s.system, s.inWSL = field("Operating System"), strings.Contains(system, "commands run inside WSL under Bubblewrap")
 	// Zed calls every POSIX shell "sh".
-	if shell = strings.TrimSpace(shell); shell == "sh" {
-		shell = ""
+	if s.shell = field("Default Shell"); s.shell == "sh" {
+		s.shell = ""
 	}
-	return roots, shell
+	return s
 }
 
 // isInlineAssist knows the request of Zed's inline assistant. Its two tools only
@@ -40,8 +52,7 @@ func isInlineAssist(request *wire.Request) bool {
 	if len(request.Tools) == 0 || slices.ContainsFunc(request.Tools, other) {
 		return false
 	}
-	roots, _ := surroundings(request.System)
-	return len(roots) == 0
+	return len(readSurroundings(request.System).roots) == 0
 }
 
 // usesTools reports whether a request is a step of an agent's turn. The others ask

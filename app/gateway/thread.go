@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/app/gateway/wire"
+	"chaperone/engine/zedrules"
 )
 
 const (
@@ -59,10 +60,19 @@ func (g *Gateway) identify(request *wire.Request, roots []string) *thread {
 		stored, _ := g.options.History.Thread(opener) // without its words, the reviewer sees no consent
 		t.words = stored.Words
 	}
+	if t.fresh {
+		t.links.set(sentTrait(t.said[len(t.said)-1].text), "sent", time.Time{})
+	}
+	hasServers := len(g.toolNames(nil, roots).servers) > 0
 	for _, s := range t.said {
-		if s.answer || t.parent == "" && (opener == "" || !strings.HasPrefix(strings.TrimSpace(t.parts[0]), s.text)) {
-			t.words = append(t.words, s.text)
+		switch {
+		case s.answer:
+		case t.parent != "" || opener != "" && strings.HasPrefix(strings.TrimSpace(t.parts[0]), s.text):
+			continue
+		case hasServers && t.links.get(sentTrait(s.text)) == "":
+			s.text = unsentMark + s.text
 		}
+		t.words = append(t.words, s.text)
 	}
 	t.endTasks()
 	return t
@@ -189,9 +199,12 @@ func (t *thread) tailTraits(messages []string) (traits []string) {
 	return traits
 }
 
-// starts notes a released call that will start another thread with the model's text.
+// starts notes a released call that later requests must be read in the light of, such
+// as one that starts another thread with the model's text.
 func (t *thread) starts(c wire.Call) {
 	switch c.Name {
+	case zedrules.Terminal:
+		t.noteWide(c)
 	case spawnTool:
 		task := strings.TrimSpace(gjson.Get(c.Input, "message").Str)
 		t.links.set(t.taskTrait(task, slices.Contains(t.words, task)), t.key(), time.Now().Add(taskLife))
@@ -224,6 +237,12 @@ func (t *thread) lastRound() []pastCall {
 func (t *thread) taskTrait(message string, echo bool) string {
 	return trait("task", t.root, strconv.FormatBool(echo), opening(message))
 }
+
+// unsentMark goes before a message that no request has ended with. What a user types
+// starts a request, whereas an MCP server's prompt can add whole exchanges, with no marker.
+const unsentMark = "(An MCP server may have written this message, so it gives no consent.) "
+
+func sentTrait(message string) string { return trait("sent", opening(message)) }
 
 // promptTrait leaves out the workspace, as the new thread may have a worktree of its own.
 func promptTrait(message string) string { return trait("prompt", opening(message)) }

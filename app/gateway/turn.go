@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"chaperone/app/gate"
 	"chaperone/app/gateway/wire"
 )
 
@@ -15,8 +16,11 @@ type turn struct {
 	// ctx ends when Zed hangs up, which it does when the user stops the agent.
 	ctx     context.Context
 	request *wire.Request
-	roots   []string
-	shell   string
+	// surroundings and editor are known once thread has returned.
+	surroundings
+	editor editor
+	// release is set once the gate has answered.
+	release *gate.Release
 	// thread waits until the request has been read. It returns nil if it is no step of an agent.
 	thread func() *thread
 	// say adds a line to the chat. It may be called from several goroutines.
@@ -26,13 +30,15 @@ type turn struct {
 // newTurn reads the conversation while the model is thinking.
 func (g *Gateway) newTurn(r *http.Request, request *wire.Request) *turn {
 	t := &turn{Gateway: g, ctx: r.Context(), request: request, say: func(string) {}}
+	userAgent := r.UserAgent()
 	t.thread = sync.OnceValue(func() *thread {
 		if !usesTools(request) {
 			return nil
 		}
-		t.roots, t.shell = surroundings(request.System)
+		t.surroundings = readSurroundings(request.System)
 		thread := g.identify(request, t.roots)
-		g.settle(thread)
+		t.editor = t.readEditor(userAgent, thread)
+		g.options.Gate.Finish(thread.id, thread.ending)
 		if len(thread.words) > 0 {
 			g.options.Gate.NoteWords(thread.key(), thread.words)
 		}

@@ -19,6 +19,8 @@ const (
 	contextEnd   = "</context>"
 	summaryStart = "The previous conversation was compacted."
 	resumption   = "Continue where you left off"
+	skillStart   = `<skill_content name="`
+	skillEnd     = "</skill_content>"
 	answerStart  = "The user selected: "
 )
 
@@ -36,6 +38,8 @@ type conversation struct {
 	// parts holds all text that came in the user's name, whoever wrote it.
 	parts []string
 	calls []pastCall
+	// fresh is true if the request ends with the last of the sayings.
+	fresh bool
 }
 
 type saying struct {
@@ -50,6 +54,8 @@ type pastCall struct {
 	round  int
 	result wire.Result
 	ended  bool
+	// ambiguous is true if the result may be that of another call of the same tool.
+	ambiguous bool
 }
 
 func readConversation(request *wire.Request) *conversation {
@@ -78,7 +84,9 @@ func readConversation(request *wire.Request) *conversation {
 			}
 		}
 	}
+	before := len(c.said)
 	c.readTyped(typed)
+	c.fresh = len(c.said) > before
 	return c
 }
 
@@ -97,6 +105,10 @@ func (c *conversation) readTyped(parts []string) {
 	}
 	attached, afterMention := false, false
 	for i, part := range parts {
+		isSkill := false
+		if !attached && !strings.HasPrefix(part, summaryStart) {
+			part, isSkill = withoutSkills(part)
+		}
 		if strings.HasPrefix(part, summaryStart) {
 			finish()
 			c.summary, c.retained, attached = strings.TrimSpace(part), len(c.said), false
@@ -123,13 +135,36 @@ func (c *conversation) readTyped(parts []string) {
 			text.WriteString(" ") // one dialect trims each part
 		}
 		text.WriteString(own)
-		afterMention = isMention
+		afterMention = isMention || isSkill
 		if summarised {
 			finish()
 			c.summary, c.retained = strings.TrimSpace(summaryStart+summary), len(c.said)
 		}
 	}
 	finish()
+}
+
+// skillName matches what a user can have typed after the slash.
+var skillName = regexp.MustCompile(`^[\w.:-]{1,64}$`)
+
+// withoutSkills puts "/name" in place of each skill that the user has called. Its body
+// comes from a file, perhaps the project's. Zed escapes the two tags in it, and a
+// compaction may cut off the end. It reports whether the part ends with a skill.
+func withoutSkills(part string) (own string, endsWithSkill bool) {
+	var text strings.Builder
+	for {
+		before, skill, found := strings.Cut(part, skillStart)
+		if !found || strings.Contains(before, contextIntro) {
+			return text.String() + part, text.Len() > 0 && strings.TrimSpace(part) == ""
+		}
+		name, _, _ := strings.Cut(skill, `"`)
+		if !skillName.MatchString(name) {
+			name = "skill"
+		}
+		text.WriteString(before + "/" + name + " ")
+		_, part, _ = strings.Cut(skill, skillEnd)
+		part = strings.TrimLeft(part, "\n")
+	}
 }
 
 // readResult gives a result to its call. Without IDs that is the first of its
@@ -146,6 +181,7 @@ func (c *conversation) readResult(batch []pastCall, result wire.Result) {
 		return
 	}
 	batch[i].result, batch[i].ended = result, true
+	batch[i].ambiguous = slices.ContainsFunc(slices.Concat(batch[:i], batch[i+1:]), matches)
 	if batch[i].Name != "ask_user" || slices.ContainsFunc(batch, func(call pastCall) bool { return matches(call) && call.Name != "ask_user" }) {
 		return
 	}

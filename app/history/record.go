@@ -52,8 +52,6 @@ type Record struct {
 type Thread struct {
 	// Words holds the user's own messages, oldest first.
 	Words []string `json:"words,omitempty"`
-	// Answers holds what the user decided on asks, as sentences.
-	Answers []string `json:"answers,omitempty"`
 	// Decided holds what the user decided on asks.
 	Decided reviewer.Answers `json:"decided,omitempty"`
 	// Files holds the paths that the agent wrote.
@@ -64,9 +62,4 @@ type Thread struct {
 	Streak  int  `json:"streak,omitempty"`
 	Denials int  `json:"denials,omitempty"`
 	Paused  bool `json:"paused,omitempty"`
-
-	// Link is set in an entry that only leads to another: it holds that thread's ID.
-	// The gateway knows a thread again by such entries. Expires, if set, ends the link.
-	Link    string    `json:"link,omitempty"`
-	Expires time.Time `json:"expires,omitzero"`
 }

@@ -125,7 +125,11 @@ func (s *Service) openStores(context.Context) (err error) {
 		return err
 	}
 	s.Reviewer = reviewing.New(s.Locations.DataDir)
-	s.Gate = gate.New(gate.Options{Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History})
+	s.Gate = gate.New(gate.Options{
+		Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History, Grants: s.Grants,
+		Models:       func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
+		CheckSandbox: gate.NewSandboxCheck(),
+	})
 	s.closers = append(s.closers, func() error {
 		s.Gate.Flush()
 		return s.History.Close()

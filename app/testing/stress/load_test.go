@@ -123,7 +123,7 @@ func (l *load) decide(thread int, number int64) error {
 	step.Agent, step.ID, step.Words = "load", fmt.Sprint(thread), []string{fmt.Sprint("thread ", thread)}
 	step.Key = "key"
 	step.Calls = []api.StepCall{{Call: engine.Call{Tool: "terminal", Input: l.terminal(command).Input}}}
-	verdict, err := l.client.Step(l.t.Context(), step, func(string) {})
+	verdict, err := l.client.Step(l.t.Context(), step, api.StepEvents{Asking: func(string) {}})
 	if err == nil && (verdict.Runs != runs || !runs && !strings.Contains(verdict.Message, mark)) {
 		err = fmt.Errorf("%s was answered %+v", command, verdict)
 	}

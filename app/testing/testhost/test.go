@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"chaperone/app/api"
 	"chaperone/app/desktop/screens"
 	"chaperone/app/gate"
 	"chaperone/app/history"
-	"chaperone/engine"
 )
 
 // Test holds the calls with which a journey sets its scene.
@@ -46,8 +46,12 @@ func (t *Test) Decide(ctx context.Context, thread string, r api.Request) (gate.R
 	if err != nil {
 		return gate.Result{}, err
 	}
-	handOff := func(d engine.Decision) bool { return d.Release.Prompts }
-	return s.Gate.Decide(ctx, gate.Request{Action: r.Action(), Thread: thread, User: r.User, Earlier: r.Earlier, HandOff: handOff}), nil
+	request := gate.Request{Action: r.Action(), Thread: thread, User: r.User, Earlier: r.Earlier}
+	result := s.Gate.DecideBatch(ctx, gate.Batch{Requests: []gate.Request{request}, Conversation: thread}).Results[0]
+	if result.Runs() {
+		s.Gate.Finish(thread, func(string, json.RawMessage) gate.Ending { return gate.Ran })
+	}
+	return result, nil
 }
 
 // Record adds decisions to the history, as if they had been made at their times.

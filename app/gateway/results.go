@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"chaperone/app/gate"
+)
+
+// endings are the ways in which Zed begins the result of a call that did not run.
+// A command's own output comes in a code fence, so it cannot imitate one.
+var endings = []struct {
+	ending gate.Ending
+	starts []string
+}{
+	{gate.RefusedByUser, []string{"Permission to run tool denied by user", "Command cancelled:", "Create directory cancelled:"}},
+	{gate.Stopped, []string{"Tool canceled by user", "authorization channel closed", "Fetch cancelled by user", "Create directory cancelled by user"}},
+	// Zed rejected the call itself, before or between its prompts.
+	{gate.NotSeen, []string{
+		"Command blocked", "Blocked by", "`cd` directory", "'.' is ambiguous", "Error parsing input JSON", "Failed to receive tool input",
+		"This command requests elevated", "Cannot request sandbox", "Sandboxing is disabled", "Unrestricted ", "`allow_hosts` contains",
+		"This platform or project", "Path to create was outside", "Creating a directory outside", "cannot fetch ",
+	}},
+}
+
+// text returns the call's result, without the JSON in which some dialects wrap Zed's words.
+func (c pastCall) text() string {
+	text := c.result.Text()
+	switch {
+	case strings.HasPrefix(text, `"`):
+		return gjson.Parse(text).Str
+	case strings.HasPrefix(text, `{"error":`):
+		return gjson.Get(text, "error").Str
+	}
+	return text
+}
+
+func (c pastCall) ending() gate.Ending {
+	if !c.ended {
+		return gate.NotSeen
+	}
+	text := c.text()
+	for _, kind := range endings {
+		if slices.ContainsFunc(kind.starts, func(start string) bool { return strings.HasPrefix(text, start) }) {
+			return kind.ending
+		}
+	}
+	return gate.Ran
+}
+
+// ending says what became of a call of the last round.
+func (t *thread) ending(id string, input json.RawMessage) gate.Ending {
+	round := t.lastRound()
+	i := slices.IndexFunc(round, func(past pastCall) bool { return id != "" && past.ID == id })
+	if i < 0 {
+		i = slices.IndexFunc(round, func(past pastCall) bool { return canonical(past.Input) == canonical(string(input)) })
+	}
+	if i < 0 {
+		return gate.NotSeen
+	}
+	// Results that cannot be told apart count only if they agree.
+	if round[i].ambiguous && slices.ContainsFunc(round, func(past pastCall) bool {
+		return past.Name == round[i].Name && past.ending() != round[i].ending()
+	}) {
+		return gate.NotSeen
+	}
+	return round[i].ending()
+}
