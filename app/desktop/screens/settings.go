@@ -1,6 +1,7 @@
 package screens
 
 import (
+	"context"
 	"fmt"
 
 	"chaperone/app/setup/autostart"
@@ -66,4 +67,10 @@ func (s *Settings) SetStartsAtLogin(start bool) Proposal {
 		return s.env.ProposeSteps("Chaperone now starts when you log in.", nil, Step{autostart.Enable, autostart.Disable})
 	}
 	return s.env.ProposeSteps("Chaperone no longer starts when you log in.", nil, Step{autostart.Disable, autostart.Enable})
+}
+
+// CopyDiagnostics puts text for a bug report on the clipboard, and returns it for the user to read over.
+func (s *Settings) CopyDiagnostics(ctx context.Context) (string, error) {
+	text := s.env.Diagnostics(ctx)
+	return text, s.env.Host.Copy(text)
 }
