@@ -173,3 +173,46 @@ func TestBypassIsOfferedAndObeyedOnlyOnceUnlocked(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepThatDidNotRunIsNotRecordedAsAllowed(t *testing.T) {
+	w := newWorld(t, `{"mode":"accept-edits"}`)
+	step := w.writes("a.txt", "b.txt")
+	w.run(step, nil)
+	must(t, w.client.Dropped(t.Context(), step.Token))
+	if want := []history.Outcome{history.Cancelled, history.Cancelled}; !slices.Equal(w.outcomes(), want) {
+		t.Errorf("got %v", w.outcomes())
+	}
+
+	w = newWorld(t, `{"mode":"default"}`)
+	w.run(w.writes("a.txt", "b.txt"), func() {
+		must(t, w.Answer(w.waiting().ID, gate.AllowOnce, ""))
+		must(t, w.Answer(w.waiting().ID, gate.Refuse, ""))
+	})
+	if want := []history.Outcome{history.Refused, history.Cancelled}; !slices.Equal(w.outcomes(), want) {
+		t.Errorf("got %v", w.outcomes())
+	}
+}
+
+func TestARepeatedStepIsCheckedAgainButNotAskedAgain(t *testing.T) {
+	w := newWorld(t, `{"mode":"default"}`)
+	first, asks := w.writes("a.txt"), 0
+	repeat := func(name string) api.StepResult {
+		step := w.writes(name)
+		step.Repeats = first.Token
+		return w.run(step, func() {
+			asks++
+			must(t, w.Answer(w.waiting().ID, gate.Refuse, ""))
+		})
+	}
+	w.run(first, func() { must(t, w.Answer(w.waiting().ID, gate.AllowOnce, "")) })
+	if !repeat("a.txt").Runs || asks > 0 || len(w.records()) != 1 {
+		t.Fatalf("%d asks, %v", asks, w.outcomes())
+	}
+	if repeat("b.txt").Runs || asks != 1 {
+		t.Error("another call passed for a repeat")
+	}
+	w.setPolicy(`{"mode":"plan"}`)
+	if repeat("a.txt").Runs || w.outcomes()[1] != history.Denied {
+		t.Errorf("the approval outlived the policy: %v", w.outcomes())
+	}
+}

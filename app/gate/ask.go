@@ -161,13 +161,13 @@ func (g *Gate) ask(ctx context.Context, c *call) {
 	g.record(c)
 	if h.Record = c.entry.id; !g.list(h) {
 		d.Reason = fmt.Sprintf("%d calls are already waiting for an answer.", MaxAsks)
-		g.refuse(c, d, history.Denied, d.Reason)
+		g.refuse(c, d, history.Denied, "")
 		return
 	}
 	nudge(h.recheck)
 	if c.OnAsk != nil {
 		shown := h.Ask
-		shown.ID = "" // a way in has no business with it
+		shown.ID, shown.Decision.Reason = "", c.shownReason() // a way in has no business with the ID
 		c.OnAsk(shown)
 	}
 	prompt := cmp.Or(c.batch.Prompt, context.Background())
@@ -182,7 +182,7 @@ func (g *Gate) ask(ctx context.Context, c *call) {
 			g.answered(c, a)
 		case <-h.recheck:
 			if now := g.rules(c); now.Verdict == engine.Deny && g.unlist(h) {
-				g.refuse(c, now, history.Denied, now.Reason)
+				g.refuse(c, now, history.Denied, "")
 			}
 		case <-timer.C:
 			if h.expired() && g.unlist(h) {
@@ -229,7 +229,7 @@ func (g *Gate) answered(c *call, a answer) {
 	case AnswerInZed:
 		if !g.handOff(c) {
 			d.Reason = "Zed could not be made to ask about this. Try the call again."
-			g.refuse(c, d, history.Denied, d.Reason)
+			g.refuse(c, d, history.Denied, "")
 		}
 	case AllowForThread:
 		c.thread.answered(reviewer.Answer{Tool: c.Tool, Subject: subject, Allowed: true, ForThread: true})

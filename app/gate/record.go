@@ -9,7 +9,6 @@ import (
 
 	"chaperone/app/history"
 	"chaperone/engine"
-	"chaperone/engine/effect"
 	"chaperone/engine/mask"
 	"chaperone/engine/printable"
 )
@@ -32,30 +31,31 @@ type entry struct {
 
 // entry makes the record of a call, without tokens, passwords and the content of edits.
 func (g *Gate) entry(c *call, d engine.Decision) *entry {
-	action := c.Action
-	action.Input = mask.Input(c.Tool, c.Input)
+	masked := engine.Mask(c.Action, d)
+	action := masked.Action
 	if len(action.Input) > maxRecordedBytes {
 		action.Input, _ = json.Marshal(storable(string(action.Input)))
 	}
 	return &entry{record: history.Record{
-		Time: time.Now(), Thread: c.Thread, Action: action, Subject: storable(engine.Subject(c.Call)),
-		Request: c.thread.latest(), Decision: storableDecision(d), Reviewer: c.model,
+		Time: time.Now(), Thread: c.Thread, Action: action, Subject: storable(masked.Subject),
+		Request: c.thread.latest(), Decision: storableDecision(masked.Decision), Reviewer: c.model,
 	}}
 }
 
+// storable cuts a very long text, which must be masked already.
 func storable(text string) string {
-	if text = mask.Text(text); len(text) > maxRecordedBytes {
+	if len(text) > maxRecordedBytes {
 		text, _ = printable.Shorten(text, maxRecordedBytes/4)
 	}
 	return text
 }
 
 func storableAll(texts []string) []string {
-	masked := slices.Clone(texts)
-	for i, text := range masked {
-		masked[i] = storable(text)
+	cut := slices.Clone(texts)
+	for i, text := range cut {
+		cut[i] = storable(text)
 	}
-	return masked
+	return cut
 }
 
 func storableDecision(d engine.Decision) engine.Decision {
@@ -63,16 +63,9 @@ func storableDecision(d engine.Decision) engine.Decision {
 	d.Parts = slices.Clone(d.Parts[:min(len(d.Parts), maxRecordedParts)])
 	for i := range d.Parts {
 		part := &d.Parts[i]
-		masked := storable(part.Text)
-		if masked != part.Text {
-			// Cut from its command, a password that was taken for a host or a file could not be told.
-			part.Hosts, part.Files = nil, nil
-		}
-		part.Text, part.Does, part.Reason = masked, storable(part.Does), storable(part.Reason)
+		part.Text, part.Does, part.Reason = storable(part.Text), storable(part.Does), storable(part.Reason)
 		part.Notes, part.Hosts = storableAll(part.Notes), storableAll(part.Hosts)
-		// A mention may be any argument at all, a password too.
-		part.Files = slices.DeleteFunc(slices.Clone(part.Files), func(a effect.Access) bool { return a.Op == effect.OpMention })
-		part.Files = part.Files[:min(len(part.Files), maxRecordedFiles)]
+		part.Files = slices.Clone(part.Files[:min(len(part.Files), maxRecordedFiles)])
 		for k := range part.Files {
 			part.Files[k].Path, part.Files[k].Written = storable(part.Files[k].Path), storable(part.Files[k].Written)
 		}
@@ -85,7 +78,7 @@ func (g *Gate) record(c *call) {
 	if c.entry == nil {
 		c.entry = g.entry(c, c.decision)
 	}
-	g.journal.write(c.entry, c.outcome, storable(c.note))
+	g.journal.write(c.entry, c.outcome, storable(mask.Text(c.note)))
 }
 
 // journal writes records. A full disk or a locked database stops no decision:

@@ -35,12 +35,12 @@ func (g *Gate) checkAgain(calls []*call, anotherRound bool) {
 		newBoundaries := !slices.Equal(g.Settings().Policy.Boundaries, c.boundaries)
 		switch {
 		case now.Verdict == engine.Deny:
-			g.refuse(c, now, history.Denied, now.Reason)
+			g.refuse(c, now, history.Denied, "")
 		case !grew && !lostPrompt && (c.choice != "" || !stricter && !newBoundaries && !hasNews(now, c.basis)):
 			c.decision.Release = now.Release
 		case c.choice != "" || !anotherRound:
 			now.Reason = "Things changed while the call waited, so the answer no longer fits. Try the call again."
-			g.refuse(c, now, history.Denied, now.Reason)
+			g.refuse(c, now, history.Denied, "")
 		default:
 			reason := "The files changed while the reviewer was checking this."
 			if newBoundaries {
@@ -167,7 +167,7 @@ func (r *Release) Again() Result {
 		// The thread counts the call's own writes by now, so only a denial tells of a change.
 		c.thread = t
 		if now := g.rules(c); c.live() && now.Verdict == engine.Deny {
-			g.refuse(c, now, history.Denied, now.Reason)
+			g.refuse(c, now, history.Denied, "")
 		}
 		if !c.live() {
 			r.cancel(filter(r.calls, (*call).live), "Another part of the same step was refused.")
@@ -186,6 +186,10 @@ func (g *Gate) refuse(c *call, d engine.Decision, outcome history.Outcome, note 
 		g.unlist(c.listed)
 	}
 	c.decision, c.outcome, c.note = d, outcome, note
+	// The first record keeps the question, so a later denial goes into the note.
+	if outcome == history.Denied && c.entry != nil {
+		c.note = c.shownReason()
+	}
 	g.record(c)
 }
 
@@ -195,13 +199,19 @@ func (c *call) result() Result {
 	if c.entry != nil {
 		result.Record = c.entry.id
 	}
+	if !result.Runs() {
+		result.Decision.Reason = c.shownReason()
+	}
 	if c.live() {
 		result.Warning = c.warning
 	} else {
-		result.Decision, result.Message = refusal(c.decision, c.outcome, c.note)
+		result.Decision, result.Message = refusal(result.Decision, c.outcome, c.note)
 	}
 	return result
 }
+
+// shownReason is the decision's reason as it may appear in a chat.
+func (c *call) shownReason() string { return engine.Mask(c.Action, c.decision).Decision.Reason }
 
 // refusal gives the decision and the agent's message for a call that does not run.
 func refusal(d engine.Decision, outcome history.Outcome, note string) (engine.Decision, string) {

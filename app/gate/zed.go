@@ -79,7 +79,7 @@ func (g *Gate) prepareZed(ctx context.Context, c *call) {
 	case err != nil && c.decision.Silent():
 		d := c.decision
 		d.Verdict, d.Step, d.Reason = engine.Deny, engine.StepZed, "Zed would prompt, and this mode never does: "+err.Error()
-		g.refuse(c, d, history.Denied, d.Reason)
+		g.refuse(c, d, history.Denied, "")
 	case err != nil, release.Sandbox, release.Unavoidable() && len(grantsFor(c)) == 0:
 		if c.warning = release.Why; err != nil {
 			c.warning = err.Error()

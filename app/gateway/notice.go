@@ -42,7 +42,7 @@ func removeNotices(m *wire.Message) {
 }
 
 func shortSubject(call engine.Call) string {
-	short, _ := printable.Shorten(printable.Line(engine.Subject(call)), 160)
+	short, _ := printable.Shorten(printable.Line(engine.Mask(engine.Action{Call: call}, engine.Decision{}).Subject), 160)
 	return short
 }
 
