@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"chaperone/app/gate"
+	"chaperone/app/logbook"
 	"chaperone/engine"
 )
 
@@ -71,7 +71,7 @@ func NewServer(options Options) *Server {
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    16 << 10,
-		ErrorLog:          log.New(os.Stderr, "socket: ", log.LstdFlags),
+		ErrorLog:          logbook.ServerPanics(),
 	}
 	return s
 }

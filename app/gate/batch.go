@@ -41,6 +41,7 @@ type call struct {
 	Request
 	batch  *Batch
 	thread *thread
+	began  time.Time
 	// beside holds what the batch's other calls will write.
 	beside map[string]effect.Origin
 
@@ -106,7 +107,7 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 	calls := make([]*call, len(b.Requests))
 	for i, req := range b.Requests {
 		t.noteWords(req.User, req.Workspace)
-		calls[i] = &call{Request: g.complete(req), batch: &b, thread: t}
+		calls[i] = &call{Request: g.complete(req), batch: &b, thread: t, began: time.Now()}
 	}
 	if b.Conversation != "" {
 		g.observe(calls[0].Editor)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -59,6 +60,9 @@ func (g *Gate) observe(editor engine.Editor) {
 	g.seen.remark("sandbox", problem)
 	g.seen.mu.Lock()
 	defer g.seen.mu.Unlock()
+	if g.seen.editor.Version != editor.Version || g.seen.editor.Sandboxed != editor.Sandboxed {
+		slog.Debug("Zed was seen", "major", editor.Version.Major, "minor", editor.Version.Minor, "sandboxed", editor.Sandboxed)
+	}
 	g.seen.editor = engine.Editor{Version: editor.Version, Sandboxed: editor.Sandboxed, IgnoresModel: editor.IgnoresModel}
 }
 

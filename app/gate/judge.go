@@ -3,8 +3,10 @@ package gate
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"chaperone/app/history"
 	"chaperone/engine"
@@ -74,7 +76,9 @@ func (g *Gate) caseOf(ctx context.Context, c *call, settings engine.ReviewerSett
 // review turns every failure into an ask, and reports whether the model answered.
 func (g *Gate) review(ctx context.Context, asked reviewer.Case) (reviewer.Opinion, bool) {
 	settings := g.Settings().Policy.Reviewer
+	start := time.Now()
 	opinion, err := g.Reviewer.Review(ctx, settings, asked)
+	slog.Debug("reviewed", "verdict", opinion.Decision, "failure", reviewer.CauseOf(err), "took", time.Since(start))
 	switch {
 	case errors.Is(err, reviewer.ErrNoReviewer) && asked.Decision.Step == engine.StepBoundary:
 		return reviewer.Opinion{Decision: engine.Ask, Reason: "You set a boundary that may cover this, and no reviewer is set up to check it."}, false

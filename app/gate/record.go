@@ -2,6 +2,7 @@ package gate
 
 import (
 	"encoding/json"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -79,6 +80,8 @@ func (g *Gate) record(c *call) {
 		c.entry = g.entry(c, c.decision)
 	}
 	g.journal.write(c.entry, c.outcome, storable(mask.Text(c.note)))
+	d := c.decision
+	slog.Debug("decided", "outcome", c.outcome, "verdict", d.Verdict, "step", d.Step, "kinds", d.Kinds, "native", c.Native(), "took", time.Since(c.began))
 }
 
 // journal writes records. A full disk or a locked database stops no decision:
