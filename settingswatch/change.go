@@ -10,6 +10,7 @@ import (
 	"chaperone/settingswatch/grants/mark"
 	"chaperone/settingswatch/jsonc"
 	"chaperone/settingswatch/policy"
+	"chaperone/settingswatch/reload"
 )
 
 // Edit is one edit of a settings file. It changes no byte outside itself, and new
@@ -153,10 +154,13 @@ func (c Change) applyInPlace() error {
 		}
 		return after, nil
 	})
-	if err != nil || c.After != nil {
+	if err != nil {
 		return err
 	}
-	return DropPlaceholder(c.Path)
+	if reload.NoteChange(c.Path); c.After == nil {
+		DropPlaceholder(c.Path)
+	}
+	return nil
 }
 
 // Undo takes an applied change back. Edits made since to other lines are kept;

@@ -31,13 +31,18 @@ func writeProblem(path string, err error) error {
 	switch {
 	case diskFull(err):
 		p.Message, p.Fix = "The disk is full, so the file was left as it was.", "Free some space and try again."
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+	case Unwritable(err):
 		p.Message = "The file or its folder is read-only, so it was left as it was."
 		p.Fix = "Make it writable or, if a tool such as Nix manages it, make the change there."
 	default:
 		p.Message, p.Fix = fmt.Sprintf("The file could not be written: %v.", bareError(err)), "Check its folder and try again."
 	}
 	return p
+}
+
+// Unwritable reports whether an error comes from a disk that is full, or a file or folder that is read-only.
+func Unwritable(err error) bool {
+	return diskFull(err) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
 
 func diskFull(err error) bool {

@@ -64,6 +64,7 @@ func (l *loader) load(trustMissing bool) (s *Snapshot, again time.Duration) {
 	s = &Snapshot{Policy: l.policy.value, Problems: slices.Concat(l.policy.problems(), l.settings.problems(), l.global.problems())}
 	s.Policy.ToolPermissions = zed.Labelled(s.Policy.ToolPermissions, policy.Layer)
 	s.Zed = zed.Merge(slices.Concat(l.global.value, l.settings.value), l.locations.OS, s.Policy.ZedChannel, s.Policy.ZedProfile)
+	s.Policy.Reviewer.Proxy = s.Zed.Proxy
 	s.Sources = engine.Sources{
 		Config:          s.Policy.Config,
 		Zed:             s.Zed.Permissions,

@@ -27,8 +27,8 @@ const (
 type Watcher struct {
 	current atomic.Pointer[Snapshot]
 	// notifier is nil where the system has no watches left.
-	notifier *fsnotify.Watcher
-	changes  Signal
+	notifier       *fsnotify.Watcher
+	changes, files Signal
 
 	mu     sync.Mutex // guards the rest
 	loader *loader
@@ -63,6 +63,11 @@ func (w *Watcher) Current() *Snapshot { return w.current.Load() }
 // Subscribe returns a channel that is signalled after each change. Signals that
 // are not taken merge into one.
 func (w *Watcher) Subscribe() (changed <-chan struct{}, cancel func()) { return w.changes.Subscribe() }
+
+// SubscribeFiles is [Watcher.Subscribe] for every event of the files, also one that changes no setting.
+func (w *Watcher) SubscribeFiles() (changed <-chan struct{}, cancel func()) {
+	return w.files.Subscribe()
+}
 
 // Reload reads the files now, so that an edit just made is in force when it returns.
 func (w *Watcher) Reload() { w.reload(true) }
@@ -129,6 +134,7 @@ func (w *Watcher) reload(trustMissing bool) {
 	if !w.watch() {
 		w.reloadIn(pollEvery)
 	}
+	defer w.files.Send()
 	next, again := w.loader.load(trustMissing)
 	if again > 0 {
 		w.reloadIn(again)

@@ -134,19 +134,22 @@ const farewell = 500 * time.Millisecond
 
 // DropPlaceholder removes a file that holds the [Placeholder] and nothing else, unless
 // a Zed may be following it, which would then be blind to the file until it restarts.
-func DropPlaceholder(path string) error {
+// A file that stays does no harm, so no failure is reported.
+func DropPlaceholder(path string) {
 	file, err := readFile(path)
-	if err != nil || string(file.text) != Placeholder {
-		return err
+	if err != nil || string(file.text) != Placeholder || reload.InUse(path) {
+		return
+	}
+	// A Zed that was not found shows itself by reading the file when it changes.
+	if reload.WasRead(path) {
+		file.modified = time.Now()
+		_ = os.Chtimes(path, time.Time{}, file.modified)
 	}
 	waitUntilAged(file, farewell)
-	return takeTurn(path, func() error {
+	_ = takeTurn(path, func() error {
 		if reload.WasRead(path) {
 			return nil
 		}
-		if err := removeFile(path, file); !errors.Is(err, ErrChanged) {
-			return err
-		}
-		return nil
+		return removeFile(path, file)
 	})
 }

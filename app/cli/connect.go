@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,9 +16,11 @@ import (
 
 	"chaperone/app/api"
 	"chaperone/app/setup/connect"
+	"chaperone/app/setup/doctor"
 	"chaperone/engine"
 	"chaperone/engine/printable"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/grants"
 )
 
 // connector holds the flags of connect and disconnect.
@@ -45,7 +48,8 @@ func disconnectCommand() *cobra.Command {
 		Use:   "disconnect [NAME]",
 		Short: "Take a connection back out of Zed's settings",
 		Long: `Take a connection back out of Zed's settings or, without a name, all of them.
-The change is shown first. Edits made since connecting are kept.`,
+The change is shown first. Edits made since connecting are kept. Grants that a
+crash left behind are removed too.`,
 	})
 }
 
@@ -108,19 +112,56 @@ func (c *connector) run(cmd *cobra.Command, args []string) error {
 			}
 		}
 	}
+	shown := len(plan.Preview().Notes)
+	var cleared int
+	var clearErr error
+	// Grants go first, as a file that holds one cannot be removed. With nothing to confirm, they go unasked.
+	if !c.connecting && !c.dryRun && (apply || plan.Empty() && (c.yes || !c.json)) {
+		cleared, clearErr = clearGrants(cmd.Context(), locations)
+	}
 	if apply {
 		if err := plan.Apply(); err != nil {
 			return err
 		}
 	}
+	preview := plan.Preview()
+	if cleared > 0 && clearErr == nil {
+		if !store.Routing() {
+			settingswatch.DropPlaceholder(locations.ZedGlobal)
+		}
+		preview.Notes = append(preview.Notes, "The grants that a crash left in Zed's settings are removed.")
+	}
+	if apply || cleared > 0 {
+		preview.Notes = append(preview.Notes, restartNotes(cmd.Context(), locations, store.Routing())...)
+	}
 	if c.json {
-		return writeJSON(out, struct {
+		return errors.Join(clearErr, writeJSON(out, struct {
 			Applied bool `json:"applied"`
 			connect.Preview
-		}{apply, plan.Preview()})
+		}{apply, preview}))
 	}
 	if apply {
 		c.printDone(cmd, plan, locations)
+	}
+	for _, note := range preview.Notes[shown:] {
+		fmt.Fprintln(out, printable.Line(note))
+	}
+	return clearErr
+}
+
+// clearGrants removes the grants that a crash left. Those of a running service are its own to end.
+func clearGrants(ctx context.Context, locations settingswatch.Locations) (count int, err error) {
+	if serviceStatus(ctx, locations) != nil {
+		return 0, nil
+	}
+	return grants.Clear(locations)
+}
+
+// restartNotes says whether Zed has missed the change that was just made, or may have.
+func restartNotes(ctx context.Context, locations settingswatch.Locations, routing bool) []string {
+	doctor.AwaitZed(ctx, locations)
+	if problem := cmp.Or(doctor.Restart(locations, serviceStatus(ctx, locations), routing), doctor.Unread(locations)); problem != nil {
+		return []string{problem.Message + " " + problem.Fix}
 	}
 	return nil
 }
@@ -166,27 +207,32 @@ func (c *connector) printDone(cmd *cobra.Command, plan *connect.Plan, locations 
 			fmt.Fprintf(out, "Disconnected %s.\n", printable.Line(target.Title))
 		}
 	}
-	if c.connecting && !serviceRunning(cmd.Context(), locations) {
+	if c.connecting && serviceStatus(cmd.Context(), locations) == nil {
 		fmt.Fprintln(out, notRunning)
 	}
 }
 
 const notRunning = "Chaperone is not running: open it, or run `chaperone serve`."
 
-func serviceRunning(ctx context.Context, locations settingswatch.Locations) bool {
+// serviceStatus is nil unless the service answers.
+func serviceStatus(ctx context.Context, locations settingswatch.Locations) *api.Status {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	client := api.Dial(locations.Socket)
 	defer client.Close()
-	_, err := client.Status(ctx)
-	return err == nil
+	status, err := client.Status(ctx)
+	if err != nil {
+		return nil
+	}
+	return &status
 }
 
 func (c *connector) printList(cmd *cobra.Command, store *connect.Store, locations settingswatch.Locations) error {
 	settings := settingswatch.Load(locations)
 	warn(cmd, slices.DeleteFunc(slices.Clone(settings.Problems), func(p engine.Problem) bool { return !p.Broken }))
-	list, guard := store.List(settings.Zed), store.Guard(settings.Zed)
-	running := serviceRunning(cmd.Context(), locations)
+	status := serviceStatus(cmd.Context(), locations)
+	running, restart := status != nil, doctor.Restart(locations, status, store.Routing())
+	list, guard := store.List(settings.Zed), store.Guard(settings.Zed).Until(restart)
 	out := cmd.OutOrStdout()
 	if c.json {
 		return writeJSON(out, map[string]any{"running": running, "current": guard, "connections": list})
@@ -196,7 +242,7 @@ func (c *connector) printList(cmd *cobra.Command, store *connect.Store, location
 		connect.Off: "not connected", connect.Waiting: "waiting for a request", connect.Guarded: "guarded",
 		connect.Broken: "broken", connect.Unroutable: "cannot be routed",
 	}
-	if !running {
+	if !running || restart != nil {
 		states[connect.Guarded] = "connected"
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

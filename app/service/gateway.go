@@ -31,7 +31,7 @@ func (s *Service) openGateway(ctx context.Context) error {
 			serving.RLock()
 			defer serving.RUnlock()
 			if strings.HasPrefix(r.UserAgent(), "Zed/") {
-				s.Grants.ExpectZed()
+				s.Grants.ExpectZed(r.RemoteAddr, r.Host)
 			}
 			handler.ServeHTTP(w, r)
 		}),

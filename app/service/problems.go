@@ -16,6 +16,8 @@ import (
 type problems struct {
 	socket, gateway atomic.Pointer[engine.Problem]
 	changes         settingswatch.Signal
+	// secret is the one with which the gateway started.
+	secret string
 }
 
 func (p *problems) set(slot *atomic.Pointer[engine.Problem], problem *engine.Problem) {
@@ -46,7 +48,7 @@ func (s *Service) SubscribeProblems() (<-chan struct{}, func()) {
 // survey finds the faults, which keep Chaperone from working as the user set it up,
 // and the remarks: slips in files that are in force all the same, which wake nobody.
 func (s *Service) survey() (faults, remarks []engine.Problem) {
-	for _, problem := range []*engine.Problem{s.problems.gateway.Load(), s.problems.socket.Load()} {
+	for _, problem := range []*engine.Problem{s.RestartZed(), s.problems.gateway.Load(), s.problems.socket.Load(), s.staleAddress()} {
 		if problem != nil {
 			faults = append(faults, *problem)
 		}
@@ -68,6 +70,14 @@ func (s *Service) survey() (faults, remarks []engine.Problem) {
 		faults = append(faults, engine.Problem{Message: trouble, Fix: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
 	}
 	return faults, remarks
+}
+
+// staleAddress reports a list of connections that was made after the gateway started without one.
+func (s *Service) staleAddress() *engine.Problem {
+	if s.Connections.Secret() == s.problems.secret {
+		return nil
+	}
+	return &engine.Problem{File: s.Connections.Path(), Message: "The gateway's address has changed since Chaperone started.", Fix: "Restart Chaperone."}
 }
 
 // follow reacts to changes of the settings, and announces each fault once.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -18,7 +19,6 @@ import (
 	"chaperone/app/history"
 	"chaperone/app/notify"
 	"chaperone/app/setup/connect"
-	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/grants"
@@ -69,6 +69,7 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 		}
 	}
 	s.work.Go(func() { s.follow(ctx) })
+	s.work.Go(func() { s.tendZed(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })
 	return s, nil
@@ -87,7 +88,7 @@ func (s *Service) Close() (err error) {
 }
 
 // lock makes this the only service. The system drops the lock however the process ends.
-func (s *Service) lock(context.Context) (err error) {
+func (s *Service) lock(ctx context.Context) (err error) {
 	if s.Locations.DataDir == "" {
 		if s.Locations, err = settingswatch.Locate(); err != nil {
 			return err
@@ -102,6 +103,15 @@ func (s *Service) lock(context.Context) (err error) {
 		locked, err = lock.TryLock()
 	}
 	switch {
+	case settingswatch.Unwritable(err):
+		// Zed must not be cut off for want of a lock. The socket and the port still admit only one service.
+		client := api.Dial(s.Locations.Socket)
+		defer client.Close()
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		if _, err := client.Status(ctx); err == nil {
+			return ErrRunning
+		}
 	case err != nil:
 		return fmt.Errorf("cannot use the data folder: %w; check that %s is yours and that its disk has room", err, dir)
 	case !locked:
@@ -134,8 +144,12 @@ func (s *Service) openStores(context.Context) (err error) {
 		s.Gate.Flush()
 		return s.History.Close()
 	})
-	s.Connections, err = connect.Open(s.Locations)
-	return err
+	if s.Connections, err = connect.Open(s.Locations); err != nil {
+		return err
+	}
+	s.problems.secret = s.Connections.Secret()
+	s.keepGlobal()
+	return nil
 }
 
 func (s *Service) openNotifier(ctx context.Context) error {
@@ -146,28 +160,5 @@ func (s *Service) openNotifier(ctx context.Context) error {
 	}
 	hideDetails := func() bool { return s.Settings.Current().Policy.HideDetails }
 	s.work.Go(func() { notify.Relay(ctx, s.Gate, s.options.Notifier, hideDetails, s.options.OnOpen) })
-	return nil
-}
-
-func (s *Service) openSocket(context.Context) error {
-	listener, err := api.Listen(s.Locations.Socket)
-	if errors.Is(err, api.ErrRunning) {
-		return ErrRunning
-	}
-	if err != nil {
-		return err
-	}
-	server := api.NewServer(api.Options{
-		Gate: s.Gate, Version: s.options.Version, Problems: s.Problems, Seen: s.Connections.SeenAgent,
-		Policy: func() *engine.Policy { return s.Gate.Policy() },
-	})
-	go func() {
-		if err := server.Serve(listener); err != nil {
-			s.problems.set(&s.problems.socket, &engine.Problem{
-				File: s.Locations.Socket, Message: "The socket has stopped answering: " + err.Error() + ".", Fix: "Restart Chaperone.",
-			})
-		}
-	}()
-	s.closers = append(s.closers, server.Close)
 	return nil
 }

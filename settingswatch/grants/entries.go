@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -19,9 +18,6 @@ import (
 // which Zed rejects a pattern and then denies the whole tool.
 const MaxSize = 100_000
 
-// hostName matches a name, or "*." and a name.
-var hostName = regexp.MustCompile(`^(\*\.)?[\pL\pM\pN_-]+(\.[\pL\pM\pN_-]+)*\.?$`)
-
 func entriesOf(grant engine.Grant) (entries []mark.Entry) {
 	if grant.Tool != "" && len(grant.Texts) == 0 {
 		entries = append(entries, mark.Entry{Tool: grant.Tool})
@@ -33,7 +29,8 @@ func entriesOf(grant engine.Grant) (entries []mark.Entry) {
 		entries = append(entries, mark.Entry{Tool: grant.Tool, Value: text})
 	}
 	for _, host := range grant.Hosts {
-		entries = append(entries, mark.Entry{List: mark.Hosts, Value: strings.ToLower(strings.TrimSuffix(host, "."))})
+		host, _ = engine.SandboxHost(host)
+		entries = append(entries, mark.Entry{List: mark.Hosts, Value: host})
 	}
 	for _, path := range grant.WritePaths {
 		entries = append(entries, mark.Entry{List: mark.WritePaths, Value: filepath.Clean(path)})
@@ -55,7 +52,7 @@ func validate(grant engine.Grant) error {
 		return errors.New("the call is not UTF-8 text, so it cannot be granted")
 	}
 	for _, host := range grant.Hosts {
-		if !hostName.MatchString(host) {
+		if _, ok := engine.SandboxHost(host); !ok {
 			return fmt.Errorf("%.80q is not the name of a host, so it cannot be granted", host)
 		}
 	}
@@ -73,8 +70,8 @@ func covers(held, wanted mark.Entry) bool {
 	switch {
 	case held.Tool != wanted.Tool || held.List != wanted.List:
 		return false
-	case held.List == mark.Hosts && strings.HasPrefix(held.Value, "*."):
-		return strings.HasSuffix(wanted.Value, held.Value[1:])
+	case held.List == mark.Hosts:
+		return engine.HostCovers(held.Value, wanted.Value)
 	case held.List == mark.WritePaths:
 		return beneath(wanted.Value, held.Value) || beneath(settingswatch.Resolve(wanted.Value), settingswatch.Resolve(held.Value))
 	}

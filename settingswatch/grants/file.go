@@ -2,10 +2,13 @@ package grants
 
 import (
 	"bytes"
+	"os"
+	"time"
 
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/grants/mark"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/reload"
 )
 
 // Check counts the grants in the file, and returns the [engine.Problem] that would
@@ -24,13 +27,18 @@ func Check(l settingswatch.Locations) (count int, err error) {
 
 // Clear removes every grant from the file, and counts them.
 func Clear(l settingswatch.Locations) (count int, err error) {
-	found, err := write(l.ZedGlobal, nil)
+	found, _, err := write(l.ZedGlobal, nil)
+	if err == nil && len(found) > 0 {
+		reload.NoteChange(l.ZedGlobal)
+	}
 	return len(found), err
 }
 
 // write replaces the grants in the file, and returns those that were there.
-func write(path string, wanted []mark.Entry) (found []mark.Entry, err error) {
+// at is when Zed could first see the change, which is before it has reached the disk.
+func write(path string, wanted []mark.Entry) (found []mark.Entry, at time.Time, err error) {
 	err = settingswatch.Rewrite(path, func(text []byte) (own []byte, err error) {
+		at = time.Now()
 		if own, found = mark.Split(text); len(wanted)+len(found) == 0 {
 			return text, stranded(path, text)
 		}
@@ -42,7 +50,10 @@ func write(path string, wanted []mark.Entry) (found []mark.Entry, err error) {
 		}
 		return text, nil
 	})
-	return found, err
+	if info, err := os.Stat(path); err == nil && info.ModTime().After(at) && info.ModTime().Before(time.Now()) {
+		at = info.ModTime()
+	}
+	return found, at, err
 }
 
 // stranded reports a file that holds grants but cannot be parsed, so that they cannot be removed.

@@ -14,6 +14,7 @@ import (
 	"chaperone/engine"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/grants/mark"
+	"chaperone/settingswatch/reload"
 )
 
 const (
@@ -32,6 +33,7 @@ const (
 type Grants struct {
 	path         string
 	life, linger time.Duration
+	zed          *reload.Tracker
 
 	// flushing is held for a whole write. Grants that arrive meanwhile share the next.
 	flushing sync.Mutex
@@ -40,12 +42,14 @@ type Grants struct {
 	wanted map[mark.Entry]int
 	// written holds the grants in the file.
 	written map[mark.Entry]*progress
-	// zed is true once Zed is known to run, and reader while it is expected to be seen reading the grants.
-	zed, reader bool
-	// fading says when each recent grant left the file. Zed takes a moment to notice.
-	fading  map[mark.Entry]time.Time
+	writing bool
+	// fading holds the grants that have left the file. Zed takes a moment to notice.
+	fading map[mark.Entry]removal
+	reader reader
+	// behind is when Zed was last seen to go by an older text of its settings.
+	behind  time.Time
 	trouble error
-	tidy    *time.Timer
+	retry   *time.Timer
 	closed  bool
 }
 
@@ -56,8 +60,8 @@ func Open(l settingswatch.Locations) (*Grants, error) {
 		return nil, errors.New("the location of Zed's settings is unknown")
 	}
 	g := &Grants{
-		path: l.ZedGlobal, life: Life, linger: linger,
-		wanted: map[mark.Entry]int{}, written: map[mark.Entry]*progress{}, fading: map[mark.Entry]time.Time{},
+		path: l.ZedGlobal, life: Life, linger: linger, zed: reload.Track(l.ZedSettings, l.ZedGlobal),
+		wanted: map[mark.Entry]int{}, written: map[mark.Entry]*progress{}, fading: map[mark.Entry]removal{},
 	}
 	_ = g.flush()
 	return g, nil
@@ -66,7 +70,7 @@ func Open(l settingswatch.Locations) (*Grants, error) {
 // Add writes a grant, and returns once Zed has had time to read it. The grant
 // ends when remove is called, which may be done more than once, or after
 // [Life]. Equal grants are counted, so one call's end does not end another's.
-// After an error nothing is granted, and Zed will prompt.
+// After an error, such as [ErrNotFollowing], nothing is granted, and Zed will prompt.
 func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), err error) {
 	if err := validate(grant); err != nil {
 		return nil, err
@@ -92,18 +96,27 @@ func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), er
 	}, nil
 }
 
-// Covers reports whether Zed may hold a grant for any of this one's texts. One is
-// enough, as the user's own rules may allow the others.
+// Covers reports whether Zed may hold a grant for any of this one's texts, hosts or
+// paths. One is enough, as the user's own rules may allow the others. While Zed may
+// have missed a change of its settings, that is so for every grant, until Zed restarts.
 func (g *Grants) Covers(grant engine.Grant) bool {
+	entries := entriesOf(grant)
+	if len(entries) == 0 {
+		return false
+	}
+	status := g.zed.Tend(lookAge)
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if g.inDoubt(status) {
+		return true
+	}
 	held := slices.AppendSeq(slices.Collect(maps.Keys(g.written)), maps.Keys(g.wanted))
-	for entry, at := range g.fading {
-		if time.Since(at) < g.linger {
+	for entry, r := range g.fading {
+		if !g.withdrawn(r) {
 			held = append(held, entry)
 		}
 	}
-	return slices.ContainsFunc(entriesOf(grant), func(wanted mark.Entry) bool {
+	return slices.ContainsFunc(entries, func(wanted mark.Entry) bool {
 		return slices.ContainsFunc(held, func(entry mark.Entry) bool { return covers(entry, wanted) })
 	})
 }
@@ -120,6 +133,7 @@ func (g *Grants) Close() error {
 	g.mu.Lock()
 	g.closed = true
 	g.mu.Unlock()
+	defer g.zed.Close()
 	return g.flush()
 }
 
@@ -139,45 +153,45 @@ func (g *Grants) flush() error {
 	defer g.flushing.Unlock()
 	g.mu.Lock()
 	g.noteRead()
+	g.writing = true
 	var wanted []mark.Entry
 	if !g.closed {
 		wanted = slices.Collect(maps.Keys(g.wanted))
 	}
 	g.mu.Unlock()
 
-	found, err := write(g.path, wanted)
+	found, at, err := write(g.path, wanted)
+	g.zed.Ring()
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	now := time.Now()
-	g.trouble = err
+	g.writing, g.trouble = false, err
 	if err == nil {
 		written := map[mark.Entry]*progress{}
 		for _, key := range wanted {
 			if written[key] = g.written[key]; written[key] == nil || !slices.Contains(found, key) {
-				written[key] = &progress{written: now}
+				written[key] = &progress{written: at}
 			}
 		}
-		maps.DeleteFunc(g.fading, func(_ mark.Entry, at time.Time) bool { return now.Sub(at) > g.linger })
+		maps.DeleteFunc(g.fading, func(_ mark.Entry, r removal) bool { return g.withdrawn(r) })
 		// What was found in the file may be a crash's.
 		for _, key := range slices.AppendSeq(found, maps.Keys(g.written)) {
-			g.fading[key] = now
+			p := g.written[key]
+			g.fading[key] = removal{time.Now(), p == nil || !p.read.IsZero() || g.fading[key].taken}
 		}
 		g.written = written
 	}
-	g.scheduleTidy(err != nil)
+	g.scheduleRetry(err != nil)
 	return err
 }
 
-// scheduleTidy arranges what is left to do after a write. An idle Grants has no timer.
-func (g *Grants) scheduleTidy(failed bool) {
-	if g.tidy != nil {
-		g.tidy.Stop()
+// scheduleRetry follows each write. An idle Grants has no timer.
+func (g *Grants) scheduleRetry(failed bool) {
+	if g.retry != nil {
+		g.retry.Stop()
 	}
-	switch {
-	case g.closed:
-	case failed:
-		g.tidy = time.AfterFunc(retryEvery, g.retryRemoval)
+	if failed && !g.closed {
+		g.retry = time.AfterFunc(retryEvery, g.retryRemoval)
 	}
 }
 

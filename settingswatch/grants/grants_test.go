@@ -304,14 +304,14 @@ func TestReadIsWaitedForOnlyWhileZedIsSeenToRead(t *testing.T) {
 		t.Skip("this disk keeps no access times")
 	}
 	g := openGrants(t, l)
-	g.ExpectZed()
+	g.ExpectZed("", "")
 	start := time.Now()
 	remove := add(t, g, terminal("ls"))
-	if g.ExpectZed(); time.Since(start) < maxReloadWait || g.reader {
-		t.Errorf("waited %v, and expects a read again: %v", time.Since(start), g.reader)
+	if g.ExpectZed("", ""); time.Since(start) < maxReloadWait || g.reader.expected {
+		t.Errorf("waited %v, and expects a read again: %v", time.Since(start), g.reader.expected)
 	}
 	check(t, os.Chtimes(l.ZedGlobal, time.Now(), time.Time{})) // as a read does
-	if remove(); !g.reader {
+	if remove(); !g.reader.expected {
 		t.Error("a late read does not count")
 	}
 }

@@ -3,6 +3,7 @@ package grants
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"chaperone/settingswatch/grants/mark"
@@ -35,57 +36,84 @@ func (p progress) ready(expectRead bool) time.Time {
 	return p.written.Add(ReloadWait)
 }
 
-// ExpectZed says that Zed is running. On a busy computer a fixed wait is too short
-// for it, so from now on a grant waits for Zed's read, where that can be seen.
-func (g *Grants) ExpectZed() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !g.zed {
-		g.zed, g.reader = true, reload.ReadsShow(g.path)
-	}
-}
-
-// awaitZed waits until Zed has had time to load the keys. After waiting for a
-// read in vain, it expects none until one is seen again.
-func (g *Grants) awaitZed(ctx context.Context, keys []mark.Entry) error {
+// awaitZed waits until Zed has had time to load the entries.
+func (g *Grants) awaitZed(ctx context.Context, entries []mark.Entry) error {
+	// Looking at Zed's process takes a moment, which passes while Zed reloads.
+	state := g.zed.Tend(lookAge).Global.State
 	for ctx.Err() == nil {
-		wait, err := g.remaining(keys)
-		if wait <= 0 {
+		if state >= reload.Pending {
+			state = g.zed.Tend(0).Global.State
+		}
+		if state == reload.Blind {
+			return ErrNotFollowing
+		}
+		if state == reload.Pending {
+			g.restartWait(entries)
+			time.Sleep(zedBatch)
+			continue
+		}
+		wait, read, err := g.remaining(entries, state)
+		if err != nil {
 			return err
+		}
+		if wait == 0 {
+			return g.conclude(read)
 		}
 		time.Sleep(min(wait, lookEvery))
 	}
 	return ctx.Err()
 }
 
-func (g *Grants) remaining(keys []mark.Entry) (wait time.Duration, err error) {
+// restartWait counts the entries as written now, for a Zed that has yet to find the file.
+func (g *Grants) restartWait(entries []mark.Entry) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, entry := range entries {
+		if p := g.written[entry]; p != nil {
+			p.written = time.Now().Add(zedBatch)
+		}
+	}
+}
+
+func (g *Grants) remaining(entries []mark.Entry, state reload.State) (wait time.Duration, read bool, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.noteRead()
-	read := true
-	for _, key := range keys {
-		p := g.written[key]
+	read = true
+	for _, entry := range entries {
+		p := g.written[entry]
 		if p == nil {
-			return 0, errors.New("no grant is written while Chaperone is stopping")
+			return 0, false, errors.New("no grant is written while Chaperone is stopping")
 		}
-		wait = max(wait, time.Until(p.ready(g.reader)))
-		read = read && !p.read.IsZero()
+		ready := p.ready(g.reader.expected)
+		if state == reload.Polls {
+			ready = p.written.Add(reload.PollEvery + 2*ReloadWait)
+		}
+		wait, read = max(wait, time.Until(ready)), read && !p.read.IsZero()
 	}
-	if !read && wait == 0 {
-		g.reader = false
-	}
-	return wait, nil
+	return wait, read, nil
 }
 
-// noteRead marks the written grants as read if the file has been since it was written.
-func (g *Grants) noteRead() {
-	if len(g.written) == 0 || !reload.WasRead(g.path) {
-		return
+// conclude ends a wait. After waiting for a read in vain, none is expected until one
+// is seen again. Zed may merely be slow, unless there is a reason for it to be blind.
+func (g *Grants) conclude(read bool) error {
+	maxAge := lookAge
+	g.mu.Lock()
+	if !read && g.reader.expected {
+		maxAge = 0
 	}
-	g.reader = g.zed
-	for _, p := range g.written {
-		if p.read.IsZero() {
-			p.read = time.Now()
-		}
+	g.mu.Unlock()
+	state := g.zed.Tend(maxAge).Global.State
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if read {
+		g.reader.of, _ = os.Stat(g.path)
+	} else {
+		g.reader.silent, g.reader.expected = g.reader.silent || g.reader.expected, false
 	}
+	if state == reload.Blind || state == reload.Unknown && g.reader.silent && g.replaced() {
+		return ErrNotFollowing
+	}
+	return nil
 }

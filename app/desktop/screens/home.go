@@ -13,6 +13,7 @@ import (
 	"chaperone/engine/effect"
 	"chaperone/engine/printable"
 	"chaperone/settingswatch"
+	"chaperone/settingswatch/reload"
 )
 
 const (
@@ -27,6 +28,8 @@ type Home struct{ env *Env }
 type HomeStatus struct {
 	ZedFound bool          `json:"zed_found"`
 	Guard    connect.Guard `json:"guard"`
+	// RestartZed is true while Guard says why Zed must restart.
+	RestartZed bool `json:"restart_zed"`
 	// Agents are the external agents in Zed's settings.
 	Agents []connect.Connection `json:"agents"`
 	Mode   engine.ModeChoice    `json:"mode"`
@@ -41,10 +44,11 @@ func (h *Home) Status() HomeStatus {
 	snapshot := h.env.Settings.Current()
 	status := HomeStatus{
 		ZedFound: h.env.Locations.ZedFound(),
-		Guard:    h.env.Connections.Guard(snapshot.Zed),
+		Guard:    h.env.Guard(),
 		Agents:   slices.DeleteFunc(h.env.Connections.List(snapshot.Zed), func(c connect.Connection) bool { return c.Kind != connect.Agent }),
 		Mode:     h.env.Gate.Policy().UserMode(),
 	}
+	status.RestartZed = status.Guard.Fix == reload.Fix
 	status.NoReviewer = status.Mode.Mode.Reviews() && snapshot.Policy.Reviewer.Model == ""
 	for _, choice := range snapshot.Policy.Projects {
 		if choice.Mode != "" {
@@ -54,8 +58,10 @@ func (h *Home) Status() HomeStatus {
 	return status
 }
 
-// Problems lists what is wrong, each with its mend.
-func (h *Home) Problems() []engine.Problem { return h.env.shortened(h.env.Problems()) }
+// Problems lists what is wrong, each with its mend. That Zed must restart is the headline instead.
+func (h *Home) Problems() []engine.Problem {
+	return slices.DeleteFunc(h.env.shortened(h.env.Problems()), func(p engine.Problem) bool { return p.Fix == reload.Fix })
+}
 
 // shortened gives problems with their files as they are shown.
 func (e *Env) shortened(problems []engine.Problem) []engine.Problem {

@@ -141,7 +141,7 @@ func TestURLIsReplacedWhereItTakesEffect(t *testing.T) {
 			t.Errorf("%s: %s", name, notes)
 		}
 	}
-	r.want(r.ZedGlobal, missing)
+	r.want(r.ZedGlobal, settingswatch.Placeholder)
 }
 
 func TestAgentsAreWrapped(t *testing.T) {
@@ -192,7 +192,7 @@ func TestConnectingAgainAdoptsAChangedAddress(t *testing.T) {
 
 	r.connect("ollama")
 	r.wantState("ollama", Waiting)
-	r.want(r.ZedGlobal, missing)
+	r.want(r.ZedGlobal, settingswatch.Placeholder)
 	if upstream, _ := r.store.Upstream("ollama"); upstream != "http://localhost:2" {
 		t.Errorf("the real URL is %q", upstream)
 	}

@@ -53,3 +53,12 @@ func (s *Store) CheckPort() error {
 	}
 	return listener.Close()
 }
+
+// Until qualifies a guard by why Zed must restart, if it must: its settings then do
+// not tell where its requests go.
+func (g Guard) Until(restart *engine.Problem) Guard {
+	if restart != nil {
+		g.Guarded, g.Why, g.Fix = false, restart.Message, restart.Fix
+	}
+	return g
+}

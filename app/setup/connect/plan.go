@@ -66,7 +66,7 @@ type FileDiff struct {
 	Diff string `json:"diff"`
 }
 
-// Preview describes the change.
+// Preview describes the change. [Plan.Apply] may add a note.
 func (p *Plan) Preview() Preview {
 	preview := Preview{Targets: []string{}, Files: []FileDiff{}, Notes: append([]string{}, p.notes...)}
 	for _, target := range p.Targets {
@@ -92,7 +92,7 @@ func (p *Plan) Apply() error {
 		if !reflect.DeepEqual(s.current().clone(), p.base.clone()) {
 			return settingswatch.ErrChanged
 		}
-		if err := s.write(p.during()); err != nil {
+		if err := p.save(p.during()); err != nil {
 			return err
 		}
 		for _, target := range p.Targets {
@@ -104,16 +104,40 @@ func (p *Plan) Apply() error {
 			change = func() error { return around(inner) }
 		}
 		if err := change(); err != nil {
-			return errors.Join(err, s.write(p.base))
+			return errors.Join(err, p.save(p.base))
 		}
 		for path, mode := range p.modes {
 			_ = os.Chmod(path, mode) // doctor reports a file that others can still read
 		}
-		if p.connecting {
-			return nil
+		if !p.connecting {
+			if err := p.save(p.next); err != nil {
+				return err
+			}
 		}
-		return s.write(p.next)
+		if s.Routing() {
+			_ = s.locations.KeepGlobal() // doctor reports that no grant can be written
+		} else {
+			settingswatch.DropPlaceholder(s.locations.ZedGlobal)
+		}
+		return nil
 	})
+}
+
+// unsavedNote follows a disconnection that could not be stored.
+const unsavedNote = "Chaperone's data folder is full or read-only, so its own list still names the connection. Zed does not " +
+	"depend on that. To clear the list, disconnect once more when the folder can be written."
+
+// save stores a state. A disconnection goes ahead in a folder that takes no
+// writes, as Zed would otherwise stay cut off, and a stale record loses nothing.
+func (p *Plan) save(next state) error {
+	err := p.store.write(next)
+	if p.connecting || !settingswatch.Unwritable(err) {
+		return err
+	}
+	if p.store.remember(next); !slices.Contains(p.notes, unsavedNote) {
+		p.notes = append(p.notes, unsavedNote)
+	}
+	return nil
 }
 
 // during is the store's state while the settings are being changed.

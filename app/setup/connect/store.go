@@ -68,12 +68,15 @@ type record struct {
 	// Replaced holds the keys that were set there, each with its former value as it
 	// was written, or with "" if it had none.
 	Replaced map[string]string `json:"replaced"`
+	// KeyCopied is set if the provider's key was copied to the gateway's address in the keyring.
+	KeyCopied bool `json:"key_copied,omitempty"`
 	// Ending is set while the connection is being taken out of Zed's settings,
 	// so that its absence there does not look like a fault.
 	Ending bool `json:"ending,omitempty"`
 }
 
-// Open reads the store, and makes it on first use. A damaged one is set aside.
+// Open reads the store, and makes it on first use. A damaged one is set aside. Where
+// nothing can be written, it starts in memory and is stored with the first connection.
 func Open(l settingswatch.Locations) (*Store, error) {
 	s := &Store{
 		locations: l, path: filepath.Join(l.DataDir, storeName),
@@ -82,6 +85,9 @@ func Open(l settingswatch.Locations) (*Store, error) {
 	if _, err := s.read(); err == nil {
 		return s, nil
 	}
+	secret := make([]byte, secretBytes)
+	_, _ = rand.Read(secret) // it never fails
+	fresh := state{Port: freePort(), Secret: hex.EncodeToString(secret)}
 	err := s.locked(func() error {
 		switch _, err := s.read(); {
 		case errors.Is(err, errDamaged):
@@ -91,11 +97,12 @@ func Open(l settingswatch.Locations) (*Store, error) {
 		case !errors.Is(err, fs.ErrNotExist):
 			return err
 		}
-		secret := make([]byte, secretBytes)
-		_, _ = rand.Read(secret) // it never fails
-		return s.write(state{Port: freePort(), Secret: hex.EncodeToString(secret)})
+		return s.write(fresh)
 	})
-	if err != nil {
+	// A list that is there but may not be read must not be taken for an empty one.
+	if _, unread := s.read(); settingswatch.Unwritable(err) && (errors.Is(unread, fs.ErrNotExist) || errors.Is(unread, errDamaged)) {
+		s.state = fresh
+	} else if err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -160,7 +167,15 @@ func (s *Store) write(next state) error {
 	return nil
 }
 
-// locked runs change while no other process or goroutine changes the store.
+// remember puts a state in force for this process alone, until the file changes.
+func (s *Store) remember(next state) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state = next
+}
+
+// locked runs change while no other process or goroutine changes the store. In a
+// folder that takes no lock none can, so change runs without it, and its writes fail.
 func (s *Store) locked(change func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
@@ -169,7 +184,7 @@ func (s *Store) locked(change func() error) error {
 	if err == nil {
 		_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
 	}
-	if err != nil {
+	if err != nil && !settingswatch.Unwritable(err) {
 		return engine.Problem{
 			File: s.path, Message: fmt.Sprintf("The list of connections cannot be changed: %v.", err),
 			Fix: "Check that its folder is writable and that no other chaperone command is stuck.",

@@ -48,8 +48,10 @@ type exam struct {
 	Options
 	settings *settingswatch.Snapshot
 	// store is nil if it cannot be opened, and status if the service does not answer.
-	store    *connect.Store
-	status   *api.Status
+	store  *connect.Store
+	status *api.Status
+	// restart says why Zed must restart, if it must.
+	restart  *engine.Problem
 	topic    string
 	findings []Finding
 }

@@ -81,7 +81,7 @@ func (e *exam) grants(context.Context) {
 		e.report(Fault, engine.Problem{
 			File:    e.Locations.ZedGlobal,
 			Message: "A crash left grants behind, so Zed runs those very calls without asking.",
-			Fix:     "Start Chaperone, which removes them.",
+			Fix:     "Start Chaperone, or run `chaperone disconnect`. Either removes them.",
 		})
 	}
 	if e.store.Routing() {
@@ -89,7 +89,9 @@ func (e *exam) grants(context.Context) {
 			problem.Message = "Zed will ask about calls that Chaperone allows, as no grant can be written. " + problem.Message
 			e.report(Fault, problem)
 		}
-		e.fine("Chaperone can spare you Zed's prompt for an allowed call.")
+		if e.restart == nil {
+			e.fine("Chaperone can spare you Zed's prompt for an allowed call.")
+		}
 	}
 }
 

@@ -18,6 +18,7 @@ func (e *exam) connections(context.Context) {
 		return
 	}
 	e.store = store
+	e.following()
 	e.report(Fault, store.Problems()...)
 	list, guard := store.List(e.settings.Zed), store.Guard(e.settings.Zed)
 
@@ -34,6 +35,8 @@ func (e *exam) connections(context.Context) {
 	for _, c := range list {
 		command := "Run `chaperone connect " + c.Argument + "`."
 		switch {
+		case c.Connected() && e.restart != nil:
+			e.add(Note, "", "%s is connected, but Zed must restart first.", c.Title)
 		case c.State == connect.Guarded && e.status != nil:
 			e.add(OK, "", "%s is guarded. It was last seen on %s.", c.Title, c.LastSeen.Format("2 Jan at 15:04"))
 		case c.State == connect.Guarded:

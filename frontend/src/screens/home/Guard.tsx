@@ -1,4 +1,4 @@
-import { Hourglass, ShieldAlert, ShieldCheck, ShieldQuestionMark, type LucideIcon } from "lucide-react";
+import { Hourglass, RotateCw, ShieldAlert, ShieldCheck, ShieldQuestionMark, type LucideIcon } from "lucide-react";
 import type { screens } from "@/api";
 import { Badge, Card, IconTile, Link, Row, Visible, type Tone } from "@/ui";
 import styles from "./Home.module.css";
@@ -9,7 +9,8 @@ interface Headline {
   tone: Tone;
 }
 
-function headline({ guard, zed_found }: screens.HomeStatus): Headline {
+function headline({ guard, zed_found, restart_zed }: screens.HomeStatus): Headline {
+  if (restart_zed) return { title: "Restart Zed", icon: RotateCw, tone: "ask" };
   if (guard.guarded) return { title: "Zed's agent is guarded", icon: ShieldCheck, tone: "allow" };
   if (guard.connection?.state === "waiting")
     return { title: "Waiting for Zed's first request", icon: Hourglass, tone: "accent" };
@@ -19,11 +20,12 @@ function headline({ guard, zed_found }: screens.HomeStatus): Headline {
 
 /** Whether Zed's current model goes through Chaperone, and if not, why and the mend. */
 export function Guard({ status }: { status: screens.HomeStatus }) {
-  const { guard, zed_found, agents } = status;
+  const { guard, zed_found, restart_zed, agents } = status;
   const { title, icon, tone } = headline(status);
   const target = [guard.connection, guard.offer].find((connection) => connection?.can_connect);
+  const mend = restart_zed ? "Quit Zed and open it again. This notice then goes away." : guard.mend;
   const words = zed_found
-    ? [guard.why, guard.mend].filter(Boolean).join(" ")
+    ? [guard.why, mend].filter(Boolean).join(" ")
     : "Install Zed and open it once. Until then you can choose a mode, and write and test rules.";
 
   return (
@@ -36,7 +38,7 @@ export function Guard({ status }: { status: screens.HomeStatus }) {
             <Visible text={words} />
           </p>
         </div>
-        {target && zed_found ? (
+        {target && zed_found && !restart_zed ? (
           <Link to="connections" params={{ connect: target.key }} button="primary">
             Connect {target.title}…
           </Link>

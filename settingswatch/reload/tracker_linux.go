@@ -1,0 +1,238 @@
+package reload
+
+import (
+	"io/fs"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Tracker tells from the watches of Zed's process whether it follows its two files.
+//
+// It also holds each file open. A replaced inode then lives on with Zed's watch on it,
+// and touching it makes Zed load the path again. So a Zed that follows at any moment
+// of a Tracker's life follows for the rest of it. It is safe for concurrent use.
+type Tracker struct {
+	mu               sync.Mutex // guards the rest
+	settings, global tracked
+	// sender is a Zed that is known by its requests and not by its name.
+	sender        process
+	senderStarted string
+	// looked is when the states were found, and asked when the sender was last looked for.
+	looked, asked time.Time
+	closed        bool
+}
+
+// tracked is one file.
+type tracked struct {
+	// target is path without symlinks. Zed resolves them once, and loads that.
+	path, target string
+	// current is nil for a missing file. former holds those that it replaced, while they are watched.
+	current   *inode
+	former    []*inode
+	folderKey string
+	// rung describes the file as it was when the former inodes were last touched.
+	rung  fs.FileInfo
+	state State
+	// behind is true from when Zed is seen to be blind until it has been told to catch up.
+	behind bool
+}
+
+// inode is a file that is held open, but not for reading or writing.
+type inode struct {
+	file *os.File
+	info fs.FileInfo
+	key  string
+}
+
+func hold(path string) *inode {
+	file, err := os.OpenFile(path, unix.O_PATH, 0)
+	if err != nil {
+		return nil
+	}
+	i := &inode{file: file}
+	if i.info, err = file.Stat(); err != nil {
+		file.Close()
+		return nil
+	}
+	i.key = watchKey(i.path())
+	return i
+}
+
+func (i *inode) path() string { return "/proc/self/fd/" + strconv.Itoa(int(i.file.Fd())) }
+
+// touch sends an event to whoever watches the inode, by giving it the mode that it has.
+func (i *inode) touch() {
+	if info, err := i.file.Stat(); err == nil {
+		_ = os.Chmod(i.path(), info.Mode()) // only the owner may
+	}
+}
+
+// Track begins to track settings.json and global_settings.json, which need not exist.
+func Track(settings, global string) *Tracker {
+	t := &Tracker{settings: tracked{path: settings}, global: tracked{path: global}}
+	t.Ring()
+	return t
+}
+
+func (t *Tracker) files() []*tracked {
+	if t.closed {
+		return nil
+	}
+	return []*tracked{&t.settings, &t.global}
+}
+
+// Ring passes any change of the files on to a Zed that watches a replaced inode.
+func (t *Tracker) Ring() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ring()
+}
+
+func (t *Tracker) ring() {
+	for _, f := range t.files() {
+		info, err := os.Stat(f.path)
+		if err != nil {
+			continue
+		}
+		replaced := f.current == nil || !os.SameFile(info, f.current.info)
+		if replaced {
+			f.holdCurrent()
+			t.looked = time.Time{}
+		}
+		if replaced || !info.ModTime().Equal(f.rung.ModTime()) || info.Size() != f.rung.Size() {
+			for _, i := range f.former {
+				i.touch()
+			}
+		}
+		f.rung = info
+	}
+}
+
+// holdCurrent holds the file that is now at the path, and lets go of those that are of no more use.
+func (f *tracked) holdCurrent() {
+	target, _ := filepath.EvalSymlinks(f.path)
+	if f.current != nil {
+		f.former = append(f.former, f.current)
+	}
+	f.current = hold(f.path)
+	moved := target != "" && target != f.target
+	f.former = slices.DeleteFunc(f.former, func(i *inode) bool {
+		useless := moved || f.current != nil && os.SameFile(i.info, f.current.info) || !watchedByAny(i.key)
+		if useless {
+			i.file.Close()
+		}
+		return useless
+	})
+	if target != "" {
+		f.target, f.folderKey = target, watchKey(filepath.Dir(target))
+	}
+}
+
+// Look says how Zed follows the files now.
+func (t *Tracker) Look() Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.look(0)
+}
+
+// Tend is [Tracker.Look] for the service, with states that may be maxAge old unless
+// a file was replaced. It has a Zed that follows again catch up, and confirms the changes.
+func (t *Tracker) Tend(maxAge time.Duration) Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if noted(t.settings.path) && t.settings.state == Follows || noted(t.global.path) && t.global.state == Follows {
+		maxAge = 0
+	}
+	status := t.look(maxAge)
+	for _, f := range t.files() {
+		// A Zed that has opened its settings folder follows again, but reads only at the next event.
+		if f.state == Follows && f.current != nil && (f.behind || noted(f.path)) {
+			f.current.touch()
+			_ = unix.Removexattr(f.path, changeAttribute) // it need not be there
+			f.behind = false
+		}
+		f.behind = f.behind || f.state == Blind
+	}
+	return status
+}
+
+func (t *Tracker) look(maxAge time.Duration) Status {
+	if t.ring(); time.Since(t.looked) > maxAge {
+		found := zeds(filepath.Dir(t.global.path))
+		if t.senderRuns() && len(found) == 0 {
+			found = append(found, t.sender)
+		}
+		t.settings.state, t.global.state = Unknown, Unknown
+		for _, zed := range found {
+			watches := zed.watches()
+			for _, f := range t.files() {
+				f.state = max(f.state, f.stateIn(watches))
+			}
+		}
+		t.looked = time.Now()
+	}
+	file := func(f tracked) File { return File{f.path, f.state, unconfirmed(f.path)} }
+	return Status{file(t.settings), file(t.global)}
+}
+
+// stateIn judges one process's watches. One on the folder serves too: older Zeds
+// have it always, and today's while the folder is open as a project.
+func (f *tracked) stateIn(watches string) State {
+	watched := func(i *inode) bool { return strings.Contains(watches, i.key) }
+	switch made, _ := times(f.path); {
+	case watches == "" || made.IsZero() || f.current == nil || f.current.key == "" || f.folderKey == "":
+		return Unknown
+	case watched(f.current) || strings.Contains(watches, f.folderKey) || slices.ContainsFunc(f.former, watched):
+		return Follows
+	case polled(f.path):
+		return Polls
+	case time.Since(made).Abs() < PendingFor:
+		return Pending
+	}
+	return Blind
+}
+
+// Heard says that Zed has sent a request from one address of this computer to another.
+// That finds a Zed which runs under an unusual name.
+func (t *Tracker) Heard(from, to string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.asked) < time.Second || t.senderRuns() {
+		return
+	}
+	t.asked = time.Now()
+	client, clientErr := netip.ParseAddrPort(from)
+	server, serverErr := netip.ParseAddrPort(to)
+	if clientErr != nil || serverErr != nil {
+		return
+	}
+	if sender, ok := clientOf(client, server); ok {
+		t.sender, t.senderStarted, t.looked = sender, sender.started(), time.Time{}
+	}
+}
+
+func (t *Tracker) senderRuns() bool {
+	return t.senderStarted != "" && t.sender.started() == t.senderStarted
+}
+
+// Close lets go of the files. A Zed that watches a replaced one is blind from then on.
+func (t *Tracker) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, f := range t.files() {
+		for _, i := range append(f.former, f.current) {
+			if i != nil {
+				i.file.Close()
+			}
+		}
+	}
+	t.closed = true
+}
