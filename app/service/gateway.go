@@ -3,14 +3,13 @@ package service
 import (
 	"context"
 	"errors"
-	"io"
-	"log"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 
 	"chaperone/app/gateway"
+	"chaperone/app/logbook"
 	"chaperone/engine"
 )
 
@@ -37,7 +36,7 @@ func (s *Service) openGateway(ctx context.Context) error {
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		// The server's own messages can quote an address, which may hold a key.
-		ErrorLog: log.New(io.Discard, "", 0),
+		ErrorLog: logbook.ServerPanics(),
 	}
 	s.closers = append(s.closers, func() error {
 		err := server.Close()

@@ -111,6 +111,7 @@ func (s *Service) follow(ctx context.Context) {
 			notices.Set(ctx, faults...)
 			now := slices.Concat(faults, remarks)
 			if !slices.EqualFunc(now, known, func(a, b engine.Problem) bool { return a.Error() == b.Error() }) {
+				logProblems(known, now)
 				s.problems.changes.Send()
 			}
 			known = now

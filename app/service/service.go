@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"sync"
@@ -17,8 +18,10 @@ import (
 	"chaperone/app/api"
 	"chaperone/app/gate"
 	"chaperone/app/history"
+	"chaperone/app/logbook"
 	"chaperone/app/notify"
 	"chaperone/app/setup/connect"
+	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/grants"
@@ -65,6 +68,9 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, step := range []func(context.Context) error{s.lock, s.openStores, s.openNotifier, s.openSocket, s.openGateway} {
 		if err := step(ctx); err != nil {
+			if !errors.Is(err, ErrRunning) {
+				slog.Warn("cannot start", "error", err)
+			}
 			return nil, errors.Join(err, s.Close())
 		}
 	}
@@ -117,7 +123,7 @@ func (s *Service) lock(ctx context.Context) (err error) {
 	case !locked:
 		return ErrRunning
 	}
-	s.closers = append(s.closers, lock.Close)
+	s.closers = append(s.closers, lock.Close, logbook.Open(dir, s.options.Version))
 	return nil
 }
 

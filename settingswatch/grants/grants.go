@@ -5,6 +5,7 @@ package grants
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -72,6 +73,9 @@ func Open(l settingswatch.Locations) (*Grants, error) {
 // [Life]. Equal grants are counted, so one call's end does not end another's.
 // After an error, such as [ErrNotFollowing], nothing is granted, and Zed will prompt.
 func (g *Grants) Add(ctx context.Context, grant engine.Grant) (remove func(), err error) {
+	defer func(start time.Time) {
+		slog.Debug("granted", "took", time.Since(start), "texts", len(grant.Texts), "error", err)
+	}(time.Now())
 	if err := validate(grant); err != nil {
 		return nil, err
 	}
