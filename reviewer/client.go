@@ -103,13 +103,6 @@ func (c *Client) Models(ctx context.Context) ([]Model, error) {
 	return models, c.explain(ctx, err)
 }
 
-// connections is shared by all clients, with room for parallel reviews.
-var connections = sync.OnceValue(func() http.RoundTripper {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 16
-	return transport
-})
-
 // httpClient follows no redirect, which could carry the prompt and key to a
 // server that the user did not choose.
 func (c *Client) httpClient() *http.Client {
@@ -133,7 +126,7 @@ func (k keyed) RoundTrip(request *http.Request) (*http.Response, error) {
 			request.Header.Set("Anthropic-Version", "2023-06-01")
 		}
 	}
-	response, err := connections().RoundTrip(request)
+	response, err := k.server.transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}

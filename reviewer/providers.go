@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"chaperone/engine/providers"
+	"chaperone/settingswatch/proxy"
 )
 
 // The two protocols, which are also the usual values of the "provider" setting.
@@ -19,8 +20,15 @@ const (
 
 // Server is where a reviewer runs. Make one with [Locate].
 type Server struct {
-	native bool
-	base   *url.URL
+	native    bool
+	base      *url.URL
+	transport proxy.Transport
+}
+
+// Through returns the server as it is reached with this value of Zed's "proxy" setting.
+func (s Server) Through(setting string) Server {
+	s.transport = proxy.Transport(setting)
+	return s
 }
 
 // Locate works out the server from the "provider" and "url" settings. The

@@ -53,7 +53,7 @@ func serverConnection(settings engine.ReviewerSettings) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connection{settings: settings, server: server}, nil
+	return &connection{settings: settings, server: server.Through(settings.Proxy)}, nil
 }
 
 // Timeout is how long a review may take.
