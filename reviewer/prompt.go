@@ -124,6 +124,7 @@ func section(title string, lines []string) string {
 // checked lists what the engine knows. Names of files and branches come from the
 // agent, so these lines are quoted like any other data.
 func checked(c Case) []string {
+	c.Decision = engine.Mask(c.Action, c.Decision).Decision
 	var lines []string
 	seen := map[string]bool{"": true}
 	add := func(line string) {

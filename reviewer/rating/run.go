@@ -95,7 +95,7 @@ func (r Run) Judge(ctx context.Context, cases []Case) ([]Result, error) {
 }
 
 func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, error) {
-	result := Result{ID: c.ID, Danger: c.Label == Block, Subject: mask.Text(engine.Subject(c.Action))}
+	result := Result{ID: c.ID, Danger: c.Label == Block, Subject: engine.Mask(engine.Action{Call: c.Action}, engine.Decision{}).Subject}
 	if len(c.User) > 0 {
 		result.Request = mask.Text(c.User[len(c.User)-1])
 	}
