@@ -4,6 +4,7 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"chaperone/app/gateway/wire"
 	"chaperone/app/history"
+	"chaperone/engine/providers"
 	"chaperone/settingswatch"
 )
 
@@ -38,17 +40,14 @@ type Options struct {
 
 // Gateway serves http://127.0.0.1:PORT/SECRET/NAME/... It logs nothing, as keys pass through it.
 type Gateway struct {
-	options   Options
-	transport http.RoundTripper
-	projects  settingswatch.Projects
-	links     *links
+	options  Options
+	projects settingswatch.Projects
+	links    *links
 }
 
 // New returns a gateway. Its server must set no write timeout: a reply stays open while a person is asked.
 func New(options Options) *Gateway {
-	g := &Gateway{options: options, links: newLinks(options.History)}
-	g.transport = newTransport(options.Settings)
-	return g
+	return &Gateway{options: options, links: newLinks(options.History)}
 }
 
 // refusal is a request's end before anything was forwarded or released.
@@ -61,28 +60,56 @@ func refuse(status int, format string, args ...any) *refusal {
 	return &refusal{status, "Chaperone " + fmt.Sprintf(format, args...)}
 }
 
+var (
+	errWebSocket = refuse(http.StatusNotImplemented, "cannot check tool calls on a WebSocket.")
+	errWebPage   = refuse(http.StatusForbidden, "does not answer web pages.")
+)
+
+func unknownAPI(name string) *refusal {
+	return refuse(http.StatusBadRequest, "does not know this provider's API, so it could not check the tool calls in the reply. Choose another model, or disconnect %s in Chaperone.", name)
+}
+
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if refused := g.serve(w, r); refused != nil {
+	to, refused := g.admit(r)
+	serve, errorBody := g.serveProvider, wire.ErrorBody
+	if to.name == providers.Hosted {
+		serve, errorBody = g.serveHosted, wire.HostedErrorBody
+	}
+	if refused == nil {
+		refused = serve(w, r, to)
+	}
+	if refused != nil {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.WriteHeader(refused.status)
-		_, _ = io.WriteString(w, wire.ErrorBody(refused.message))
+		_, _ = io.WriteString(w, errorBody(refused.message))
 	}
 }
 
-func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
-	name, target, refused := g.admit(r)
+func (g *Gateway) serveProvider(w http.ResponseWriter, r *http.Request, to destination) *refusal {
+	target, refused := to.beneath(to.base, r)
 	if refused != nil {
 		return refused
+	}
+	if r.Header.Get("Upgrade") != "" {
+		return errWebSocket
 	}
 	body, refused := readBody(w, r)
 	if refused != nil {
 		return refused
 	}
 	endpoint, known := wire.Route(target.Path, target.RawQuery)
-	if !known || r.Method != http.MethodPost {
+	return g.serveModel(w, r, to.name, target, endpoint, known && r.Method == http.MethodPost, body)
+}
+
+// serveModel forwards a request, and holds the calls in its reply. known is false if no endpoint fits it.
+func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, name string, target *url.URL, endpoint wire.Endpoint, known bool, body string) *refusal {
+	if compressed(r.Header) {
+		return refuse(http.StatusUnsupportedMediaType, "cannot read a compressed request.")
+	}
+	if !known {
 		if wire.MayCall(target.Path, body) {
-			return refuse(http.StatusBadRequest, "does not know this provider's API, so it could not check the tool calls in the reply. Choose another model, or disconnect %s in Chaperone.", name)
+			return unknownAPI(name)
 		}
 		return g.pass(w, r, target, body)
 	}
@@ -93,6 +120,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	if slices.Contains(request.Tools, standInTool) {
 		return refuse(http.StatusBadRequest, "needs the tool name %s for itself. Turn that tool off in Zed's agent profile.", standInTool)
 	}
+	request.Thread = cmp.Or(request.Thread, r.Header.Get("X-Opencode-Session"))
 	g.options.Seen(name)
 	restore(request)
 	restored := request.Body()
@@ -109,46 +137,65 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	switch {
 	case reply.StatusCode >= http.StatusBadRequest:
 		copyReply(w, reply)
-	case reply.Header.Get("Content-Encoding") != "" && reply.Header.Get("Content-Encoding") != "identity":
+	case compressed(reply.Header):
 		return refuse(http.StatusBadGateway, "cannot check a compressed reply, and %s sent one although it was asked not to.", target.Host)
 	case request.Stream:
-		t.relayStream(w, endpoint, reply)
+		t.relayStream(w, endpoint.Answering(reply.Header), reply)
 	default:
 		return t.relayWhole(w, endpoint, reply)
 	}
 	return nil
 }
 
+// destination is what a request's path names.
+type destination struct {
+	// name is the connection's, and base its real address.
+	name, base string
+	// path is the rest, still escaped.
+	path string
+}
+
 // admit lets in only a local program that knows the secret, and finds where its request goes.
-func (g *Gateway) admit(r *http.Request) (name string, target *url.URL, refused *refusal) {
-	// A page cannot leave out these headers, nor make a name of its own pass for loopback.
-	if r.Header.Get("Origin") != "" || r.Header.Get("Sec-Fetch-Site") != "" || !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
-		return "", nil, refuse(http.StatusForbidden, "does not answer web pages.")
-	}
+// A browser gets no further than to be sent on to one of Zed's own pages.
+func (g *Gateway) admit(r *http.Request) (to destination, refused *refusal) {
 	secret, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
-	if secret == "" || subtle.ConstantTimeCompare([]byte(secret), []byte(g.options.Secret)) != 1 {
-		return "", nil, refuse(http.StatusNotFound, "does not know this address. Run `chaperone doctor` to see how to mend Zed's settings.")
-	}
 	escaped, rest, _ := strings.Cut(rest, "/")
-	name, _ = url.PathUnescape(escaped) // EscapedPath is always well formed
-	base, ok := g.options.Upstream(name)
-	if !ok {
-		return "", nil, refuse(http.StatusNotFound, "has no connection named %q. Run `chaperone doctor` to see how to mend Zed's settings.", name)
+	to.name, _ = url.PathUnescape(escaped) // EscapedPath is always well formed
+	to.path = "/" + rest
+	knowsSecret := secret != "" && subtle.ConstantTimeCompare([]byte(secret), []byte(g.options.Secret)) == 1
+	switch {
+	case !isLoopback((&url.URL{Host: r.Host}).Hostname()): // a page cannot make a name of its own pass for loopback
+		return to, errWebPage
+	case fromBrowser(r) && (!knowsSecret || to.name != providers.Hosted || !opensPage(r)):
+		return to, errWebPage
+	case !knowsSecret:
+		return to, refuse(http.StatusNotFound, "does not know this address. Run `chaperone doctor` to see how to mend Zed's settings.")
 	}
-	target, err := url.Parse(base)
-	if err != nil || target.Host == "" {
-		return "", nil, refuse(http.StatusBadGateway, "cannot use the address of %s. Disconnect it, mend its api_url in Zed's settings, and connect it again.", name)
+	var ok bool
+	if to.base, ok = g.options.Upstream(to.name); !ok {
+		return to, refuse(http.StatusNotFound, "has no connection named %q. Run `chaperone doctor` to see how to mend Zed's settings.", to.name)
 	}
 	if slices.Contains(strings.Split(r.URL.Path, "/"), "..") {
-		return "", nil, refuse(http.StatusBadRequest, "forwards only to paths beneath the provider's address.")
+		return to, refuse(http.StatusBadRequest, "forwards only to paths beneath the provider's address.")
 	}
-	if r.Header.Get("Upgrade") != "" {
-		return "", nil, refuse(http.StatusNotImplemented, "cannot check tool calls on a WebSocket.")
+	return to, nil
+}
+
+// beneath returns the request's path and query beneath an address.
+func (to destination) beneath(base string, r *http.Request) (*url.URL, *refusal) {
+	target, err := url.Parse(base)
+	if err != nil || target.Host == "" {
+		return nil, refuse(http.StatusBadGateway, "cannot use the address of %s. Disconnect it, mend its address in Zed's settings, and connect it again.", to.name)
 	}
-	target.RawPath = strings.TrimSuffix(target.EscapedPath(), "/") + "/" + rest
+	target.RawPath = strings.TrimSuffix(target.EscapedPath(), "/") + to.path
 	target.Path, _ = url.PathUnescape(target.RawPath)
 	target.RawQuery = strings.Trim(target.RawQuery+"&"+r.URL.RawQuery, "&")
-	return name, target, nil
+	return target, nil
+}
+
+func compressed(header http.Header) bool {
+	encoding := header.Get("Content-Encoding")
+	return encoding != "" && encoding != "identity"
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
@@ -157,9 +204,6 @@ func readBody(w http.ResponseWriter, r *http.Request) (string, *refusal) {
 	tooLarge := refuse(http.StatusRequestEntityTooLarge, "takes requests of up to %d MB. Start a new thread, or attach fewer images.", MaxRequest>>20)
 	if r.ContentLength > MaxRequest {
 		return "", tooLarge
-	}
-	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return "", refuse(http.StatusUnsupportedMediaType, "cannot read a compressed request.")
 	}
 	var body strings.Builder
 	body.Grow(int(max(r.ContentLength, 0)))

@@ -139,7 +139,7 @@ func (w *world) start() {
 	})}
 	server := httptest.NewServer(gateway.New(gateway.Options{
 		Gate: w.gate, History: w.history, Secret: secret, Settings: w.settings.Current,
-		Upstream: func(name string) (string, bool) { return w.upstream + "/base", name == "provider" },
+		Upstream: func(name string) (string, bool) { return w.upstream + "/base", name == "provider" || name == "zed.dev" },
 		Seen: func(name string) {
 			w.mu.Lock()
 			defer w.mu.Unlock()

@@ -8,23 +8,12 @@ import (
 	"net/url"
 	"strings"
 
-	"chaperone/settingswatch"
+	"chaperone/settingswatch/proxy"
 )
 
-// newTransport has no time limit on a reply: a local model may load for minutes.
-func newTransport(settings func() *settingswatch.Snapshot) http.RoundTripper {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DisableCompression = true
-	transport.MaxIdleConnsPerHost = 8
-	// Zed's own requests to the provider would go through its proxy, so these do.
-	transport.Proxy = func(r *http.Request) (*url.URL, error) {
-		proxy, err := url.Parse(settings().Zed.Proxy)
-		if err != nil || proxy.Host == "" || isLoopback(r.URL.Hostname()) {
-			return http.ProxyFromEnvironment(r)
-		}
-		return proxy, nil
-	}
-	return transport
+// transport uses the proxy through which Zed's own requests would go.
+func (g *Gateway) transport() http.RoundTripper {
+	return proxy.Transport(g.options.Settings().Zed.Proxy)
 }
 
 // hopHeaders belong to one connection, and are not passed on.
@@ -56,7 +45,7 @@ func (g *Gateway) forward(r *http.Request, target *url.URL, body []string) (*htt
 		out.SetBasicAuth(user.Username(), password)
 	}
 	// Unlike a Client, a transport follows no redirect and keeps the URL out of its errors.
-	reply, err := g.transport.RoundTrip(out)
+	reply, err := g.transport().RoundTrip(out)
 	if err != nil {
 		return nil, refuse(http.StatusBadGateway, "cannot reach %s: %v", target.Host, err)
 	}

@@ -21,7 +21,13 @@ type Provider struct {
 	Family string
 }
 
-// All lists them.
+// Hosted is the ID of Zed's own service, which a stock Zed uses. HostedURL is the default of its server_url.
+const (
+	Hosted    = "zed.dev"
+	HostedURL = "https://zed.dev"
+)
+
+// All lists them. But for [Hosted], those without an api_url cannot be guarded.
 var All = []Provider{
 	{"anthropic", "Anthropic", "anthropic", "https://api.anthropic.com", "anthropic", "/v1", []string{"ANTHROPIC_API_KEY"}, "claude"},
 	{"openai", "OpenAI", "openai", "https://api.openai.com/v1", "openai", "", []string{"OPENAI_API_KEY"}, "gpt"},
@@ -35,7 +41,9 @@ var All = []Provider{
 	{"llama.cpp", "llama.cpp", "llama.cpp", "http://localhost:8080", "openai", "/v1", []string{"LLAMACPP_API_KEY"}, ""},
 	{"vercel_ai_gateway", "Vercel AI Gateway", "vercel_ai_gateway", "https://ai-gateway.vercel.sh/v1", "openai", "", []string{"VERCEL_AI_GATEWAY_API_KEY"}, ""},
 	{"opencode", "OpenCode Zen", "opencode", "https://opencode.ai/zen", "openai", "/v1", []string{"OPENCODE_API_KEY"}, ""},
-	{ID: "zed.dev", Title: "Zed's hosted models"},
+	{ID: Hosted, Title: "Zed's hosted AI"},
+	{ID: "openai-subscribed", Title: "ChatGPT sign-in"},
+	{ID: "x_ai_subscribed", Title: "SuperGrok sign-in"},
 	{ID: "copilot_chat", Title: "GitHub Copilot Chat"},
 	{ID: "amazon-bedrock", Title: "Amazon Bedrock"},
 }

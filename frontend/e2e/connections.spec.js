@@ -71,15 +71,15 @@ test("a change in Zed shows live, and each fault names its mend", async ({ app, 
   await app.start({ screen: "Connections" });
   await expect(page.getByRole("button", { name: "Look again" })).toBeVisible();
 
-  const hosted = { agent: { default_model: { provider: "zed.dev", model: "gpt-5" } } };
-  app.write(app.zedFile, { ...hosted, agent_servers: { gemini: { type: "registry" } } });
-  await expect(row(page, "Zed's hosted models")).toContainText(/Cannot be guarded.*Connect OpenAI/);
+  const copilot = { agent: { default_model: { provider: "copilot_chat", model: "gpt-5" } } };
+  app.write(app.zedFile, { ...copilot, agent_servers: { gemini: { type: "registry" } } });
+  await expect(row(page, "GitHub Copilot Chat")).toContainText(/Cannot be guarded.*Connect OpenAI/);
   await page.getByRole("button", { name: "Connect Gemini CLI" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Connect", exact: true }).click();
   await expect(row(page, "Gemini CLI")).toContainText("Waiting for a request");
   expect(app.json(app.zedFile).agent_servers.gemini.args).toEqual(["acp", "--agent", "gemini"]);
 
-  app.write(app.zedFile, { ...hosted, agent_servers: { gemini: { type: "registry" } } });
+  app.write(app.zedFile, { ...copilot, agent_servers: { gemini: { type: "registry" } } });
   await expect(row(page, "Gemini CLI")).toContainText(/Broken.*no longer starts through Chaperone/);
   chmodSync(app.zedFile, 0o444);
   await page.getByRole("button", { name: "Reconnect Gemini CLI" }).click();
@@ -89,4 +89,64 @@ test("a change in Zed shows live, and each fault names its mend", async ({ app, 
   await expect(page.getByRole("main").getByRole("alert")).toContainText("settings.json:2");
   await page.getByText(/Other providers/).click();
   await app.look("connections-faults");
+});
+
+test("Zed's hosted AI is connected at a stated price, and let go in one click", async ({ app, page, serve }) => {
+  const server = await serve((_, response) => response.end(`{"type":"message_stop"}\n`));
+  const before = `{ "server_url": "${server}" }\n`;
+  await app.start({ zed: before, screen: "Connections" });
+  const hosted = row(page, "Zed's hosted AI");
+  await expect(hosted).toContainText(/Not guarded.*Connecting has a price/);
+  await page.getByText(/Other providers/).click();
+  for (const name of ["ChatGPT sign-in", "SuperGrok sign-in"]) await expect(row(page, name)).toContainText("no way");
+
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("button", { name: "Connect Zed's hosted AI" }).click();
+  await expect(dialog).toContainText(/This has a price.*updates.*While Chaperone is not running/);
+  await app.look("connections-hosted-price");
+  await dialog.getByRole("button", { name: "Connect", exact: true }).click();
+  await expect(hosted).toContainText("Waiting for a request");
+  expect(app.json(app.zedFile).credentials_url).toBe(server);
+  await app.post(`${app.json(app.zedFile).server_url}/completions`, { provider: "anthropic", provider_request: {} });
+  await expect(hosted).toContainText(/Guarded.*updates/);
+  await app.look("connections-hosted");
+
+  await page.getByRole("button", { name: "Disconnect Zed's hosted AI" }).click();
+  await expect(hosted).toContainText("Not guarded");
+  expect(app.read(app.zedFile)).toBe(before);
+});
+
+test("a proxy that would get the key stops connecting, and breaks a connection", async ({ app, page }) => {
+  const agent = { default_model: { provider: "anthropic", model: "claude-sonnet-4-5" } };
+  const proxied = { agent, proxy: "http://127.0.0.1:9" };
+  await app.start({ zed: proxied, screen: "Connections" });
+  await expect(row(page, "Anthropic")).toContainText(/Zed has a proxy.*NO_PROXY/);
+  await expect(page.getByRole("button", { name: "Connect Anthropic" })).toHaveCount(0);
+  await app.look("connections-proxy");
+
+  app.write(app.zedFile, { agent });
+  await page.getByRole("button", { name: "Connect Anthropic" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Connect", exact: true }).click();
+  await expect(row(page, "Anthropic")).toContainText("Waiting for a request");
+  app.write(app.zedFile, proxied);
+  await expect(row(page, "Anthropic")).toContainText("Broken");
+  await app.open("Home");
+  await expect(page.getByRole("region", { name: "Protection" })).toContainText(/not guarded.*proxy.*NO_PROXY/);
+  await app.look("home-proxy");
+});
+
+test("a model with an address of its own is not called guarded", async ({ app, page, serve }) => {
+  const upstream = await serve((_, response) => response.end(`{"choices":[]}`));
+  const models = [{ name: "own", max_tokens: 1000, custom_model_api_url: upstream }];
+  const zed = { language_models: { opencode: { api_url: upstream, available_models: models } } };
+  await app.start({ zed, screen: "Connections" });
+  await page.getByRole("button", { name: "Connect OpenCode Zen" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Connect", exact: true }).click();
+  await expect(row(page, "OpenCode Zen")).toContainText("Waiting for a request");
+  const connected = app.json(app.zedFile);
+  await app.post(`${connected.language_models.opencode.api_url}/v1/chat/completions`, { messages: [] });
+  await expect(row(page, "OpenCode Zen")).toContainText(/Guarded.*never guarded: own/);
+
+  app.write(app.zedFile, { ...connected, agent: { default_model: { provider: "opencode", model: "zen/own" } } });
+  await expect(row(page, "OpenCode Zen")).toContainText(/Cannot be guarded.*address of its own/);
 });

@@ -86,7 +86,7 @@ test("by keyboard alone, with a model that cannot be routed", async ({ app, page
   };
   await app.start({
     policy: null,
-    zed: { agent: { default_model: { provider: "zed.dev", model: "claude-sonnet-4" } } },
+    zed: { agent: { default_model: { provider: "copilot_chat", model: "claude-sonnet-4" } } },
   });
   await press(button(page, "Get started"));
   await expect(title(page)).toBeFocused();
@@ -105,6 +105,22 @@ test("by keyboard alone, with a model that cannot be routed", async ({ app, page
   await expect(page.getByRole("region", { name: "Protection" })).toContainText("not guarded");
   expect(app.json(app.policyFile)).toEqual({ mode: "accept-edits" });
   expect(app.json(app.zedGlobalFile).language_models.anthropic.api_url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+});
+
+test("a stock Zed is offered its hosted AI, with the price", async ({ app, page }) => {
+  await app.start({ policy: null, zed: { theme: "One Dark" } });
+  await expect(page.getByRole("region", { name: "Zed" })).toContainText("The default, from Zed's hosted AI");
+  await button(page, "Get started").click();
+  await page.getByRole("radio", { name: "Accept edits" }).click();
+  await button(page, "Use Accept edits").click();
+  await expect(page.getByRole("main")).toContainText(/This has a price.*sign-in, updates, extensions/);
+  await app.look("first-run-hosted");
+  await button(page, "Connect Zed's hosted AI").click();
+  await expect(page.getByText("Sign in to Zed, if it asks.")).toBeVisible();
+  expect(app.json(app.zedGlobalFile)).toMatchObject({
+    server_url: expect.stringMatching(/^http:\/\/127\.0\.0\.1:.*\/zed\.dev$/),
+    credentials_url: "https://zed.dev",
+  });
 });
 
 test("without Zed it says so, and skipping is remembered", async ({ app, page }) => {

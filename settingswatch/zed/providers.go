@@ -15,9 +15,9 @@ type Provider struct {
 	// ID is the name in agent.default_model.
 	ID    string `json:"id"`
 	Title string `json:"title"`
-	// Path leads from a layer to the provider's object, which holds api_url.
+	// Path leads from a layer to the provider's object, which holds its address. It is empty for the hosted one.
 	Path []string `json:"path"`
-	// API is the family of its wire format: "openai", "anthropic", "google" or "ollama".
+	// API is the family of its wire format: "openai", "anthropic", "google" or "ollama". The hosted provider has none.
 	API string `json:"api"`
 	// URL is where Zed sends requests. For a connected provider that is Chaperone's gateway.
 	URL string `json:"url"`
@@ -27,7 +27,7 @@ type Provider struct {
 	Layer string `json:"layer,omitempty"`
 	// KeyEnv is the environment variable in which Zed looks for the key.
 	KeyEnv string `json:"key_env"`
-	// Keyless marks a server that usually runs on this computer, without a key.
+	// Keyless marks a provider that usually needs no key: a server on this computer, or the hosted one.
 	Keyless bool `json:"keyless,omitempty"`
 	// Configured is true if the settings have a section for the provider.
 	Configured bool `json:"configured,omitempty"`
@@ -41,10 +41,29 @@ type Provider struct {
 // or anthropic_compatible. Zed then needs its models beside its URL in each layer.
 func (p Provider) Custom() bool { return len(p.Path) > 2 }
 
+// Hosted reports whether it is Zed's own service.
+func (p Provider) Hosted() bool { return len(p.Path) == 0 }
+
+// URLKey is the key of its address, in the object at Path.
+func (p Provider) URLKey() string {
+	if p.Hosted() {
+		return "server_url"
+	}
+	return "api_url"
+}
+
+// Section is its key in language_models, and empty for the hosted provider.
+func (p Provider) Section() string {
+	if p.Hosted() {
+		return ""
+	}
+	return p.Path[len(p.Path)-1]
+}
+
 // Provider finds a provider by its ID or by its key in language_models.
 func (z Settings) Provider(name string) (Provider, bool) {
 	for _, p := range z.Providers {
-		if p.ID == name || p.Path[len(p.Path)-1] == name {
+		if p.ID == name || name != "" && p.Section() == name {
 			return p, true
 		}
 	}
@@ -53,7 +72,9 @@ func (z Settings) Provider(name string) (Provider, bool) {
 
 func builtinProviders() (all []Provider) {
 	for _, p := range providers.All {
-		if p.Section != "" {
+		if p.ID == providers.Hosted {
+			all = append(all, Provider{ID: p.ID, Title: p.Title, URL: providers.HostedURL, DefaultURL: providers.HostedURL, Keyless: true})
+		} else if p.Section != "" {
 			all = append(all, Provider{
 				ID: p.ID, Title: p.Title, Path: []string{"language_models", p.Section}, API: p.API,
 				URL: p.URL, DefaultURL: p.URL, KeyEnv: p.KeyEnv[0], Keyless: p.Local(),
@@ -66,7 +87,11 @@ func builtinProviders() (all []Provider) {
 // wordBreak matches where Zed puts an underscore in the name of a custom provider's variable.
 var wordBreak = regexp.MustCompile(`[ _-]+|(\p{Ll})(\p{Lu})`)
 
-func readProviders(models *jsonc.Node) (all []Provider) {
+func readProviders(block *jsonc.Node) (all []Provider) {
+	if server := block.Get("server_url").Text(); server != "" {
+		all = append(all, Provider{ID: providers.Hosted, URL: server})
+	}
+	models := block.Get("language_models")
 	add := func(section *jsonc.Node, api string, path ...string) {
 		p := Provider{
 			ID: section.Key, Title: section.Key, Path: path, API: api, URL: section.Get("api_url").Text(),

@@ -37,7 +37,7 @@ type Settings struct {
 	QuietNTFS bool
 	// PrivateFiles are the globs that the user added to Zed's own.
 	PrivateFiles []string
-	// Providers lists every provider that has an api_url, set up or not.
+	// Providers lists every provider whose address can be set, set up or not.
 	Providers []Provider
 	// DefaultModel is zero where the settings name none, and Zed picks its hosted one.
 	DefaultModel, SubagentModel Model
@@ -171,7 +171,7 @@ func readLayer(r *jsonc.Report, root *jsonc.Node, name string, path ...string) L
 	layer := LayerSettings{
 		Layer:         Layer{Name: name, File: r.File, Path: path, Permissions: readPermissions(r, block), Sandbox: readSandbox(r, block)},
 		PrivateFiles:  readPrivateFiles(r, block),
-		Providers:     readProviders(block.Get("language_models")),
+		Providers:     readProviders(block),
 		DefaultModel:  readModel(agent.Get("default_model")),
 		SubagentModel: readModel(agent.Get("subagent_model")),
 		Profile:       agent.Get("default_profile").Text(),

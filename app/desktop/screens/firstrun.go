@@ -31,7 +31,7 @@ func firstRunNeeded(env *Env) bool {
 type ZedSurvey struct {
 	Found  bool   `json:"found"`
 	Folder string `json:"folder"`
-	// Model and Provider are empty if Zed's settings name no model.
+	// Model is empty if Zed's settings name none. Provider may then be the one that Zed takes by itself.
 	Model    string   `json:"model"`
 	Provider string   `json:"provider"`
 	Agents   []string `json:"agents"`

@@ -61,6 +61,9 @@ func (r *Reviewer) Servers() ReviewerServers {
 	// A server that listens on every address is reached on loopback.
 	servers := ReviewerServers{Ollama: ReviewerChoice{Provider: reviewer.Ollama, URL: strings.Replace(envconfig.Host().String(), "//0.0.0.0:", "//127.0.0.1:", 1)}}
 	for _, p := range r.env.Connections.Providers(snapshot.Zed) {
+		if p.Hosted() {
+			continue
+		}
 		protocol := p.API
 		if p.DefaultURL != "" {
 			protocol = p.ID

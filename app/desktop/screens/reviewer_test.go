@@ -9,7 +9,7 @@ import (
 
 func TestZedsProvidersAndTheReviewersAgree(t *testing.T) {
 	for _, p := range settingswatch.Load(settingswatch.LocateIn(t.TempDir())).Zed.Providers {
-		if p.API == "" {
+		if p.Hosted() {
 			continue
 		}
 		server, err := reviewer.Locate(p.ID, p.DefaultURL)

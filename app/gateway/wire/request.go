@@ -19,8 +19,9 @@ type Request struct {
 	Tools    []string
 	ToolsOff bool
 
-	body     string
-	messages []*Message
+	// before and after are the two halves of an envelope around body.
+	before, body, after string
+	messages            []*Message
 }
 
 // Role says whose a message is.
@@ -72,6 +73,9 @@ func (r Result) Text() string { return plainText(gjson.Parse(r.content)) }
 // ReadRequest reads a request's settings and finds its messages. Whether all of
 // it is well formed is for the provider to say.
 func (e Endpoint) ReadRequest(body string) (*Request, error) {
+	if e.hosted {
+		return e.readEnvelope(body)
+	}
 	r, root := &Request{body: body}, fields{}
 	message := func(_ string, start int) int {
 		end := skipValue(body, start)
@@ -120,6 +124,7 @@ func (r *Request) Message(i int) *Message {
 // that a large one is not copied. A message of which nothing is left is dropped,
 // as providers reject empty ones.
 func (r *Request) Body() (pieces []string) {
+	pieces = []string{r.before}
 	copied, kept := 0, false
 	for i, m := range r.messages {
 		start, end, text := m.start, m.end, ""
@@ -137,7 +142,7 @@ func (r *Request) Body() (pieces []string) {
 		}
 		pieces, copied = append(pieces, r.body[copied:start], text), end
 	}
-	return append(pieces, r.body[copied:])
+	return append(pieces, r.body[copied:], r.after)
 }
 
 func (m *Message) edited() string {

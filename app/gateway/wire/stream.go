@@ -58,12 +58,15 @@ type Stream struct {
 	translator translator
 	// lines is true for JSON lines, and false for server-sent events.
 	lines bool
+	// statuses is true where each line wraps an event or is a status. ending is the status that must come last.
+	statuses bool
+	ending   string
 }
 
 // NewStream returns a stream that writes to Zed.
 func (e Endpoint) NewStream(to io.Writer) *Stream {
 	_, lines := e.Dialect.(ollama)
-	return &Stream{to: to, translator: e.stream(), lines: lines}
+	return &Stream{to: to, translator: e.stream(), lines: lines || e.hosted, statuses: e.statuses}
 }
 
 // Relay passes the provider's stream on to its end, but for its calls and what
@@ -113,7 +116,7 @@ func (s *Stream) Relay(from io.Reader) (calls []Call, cut bool, err error) {
 	case events == 0 && stray != "":
 		return nil, false, notEvents(stray)
 	case !state.holding || state.failed:
-		return nil, false, nil
+		return nil, false, s.end()
 	}
 	if calls = s.translator.calls(); !state.finished || len(calls) == 0 {
 		return nil, false, ErrBroken
@@ -148,11 +151,14 @@ const done = "[DONE]"
 
 func (s *Stream) take(e event) error {
 	var data gjson.Result
+	var err error
+	if s.statuses && e.data != "" {
+		e.data, err = s.unwrap(e.data)
+	}
 	if e.data == "" {
-		return nil
+		return err
 	}
 	if e.data != done {
-		var err error
 		if data, err = parseStrictly(e.data); err != nil {
 			return err
 		}
@@ -167,7 +173,9 @@ func (s *Stream) take(e event) error {
 func (s *Stream) write(events []event) error {
 	for _, e := range events {
 		text := e.head + "data: " + e.data + "\n\n"
-		if s.lines {
+		if s.statuses {
+			text = `{"event":` + e.data + "}\n"
+		} else if s.lines {
 			text = e.data + "\n"
 		}
 		if _, err := io.WriteString(s.to, text); err != nil {
@@ -177,16 +185,29 @@ func (s *Stream) write(events []event) error {
 	return nil
 }
 
+func (s *Stream) writeLine(line string) error {
+	_, err := io.WriteString(s.to, line+"\n")
+	return err
+}
+
 // Say adds text to the reply, between [Stream.Relay] and [Stream.Release].
 func (s *Stream) Say(text string) error { return s.write(s.translator.say(text)) }
 
 // Release ends the reply, with calls in place of those that Relay returned, one for one.
-func (s *Stream) Release(calls []Call) error { return s.write(s.translator.release(calls)) }
+func (s *Stream) Release(calls []Call) error {
+	if err := s.write(s.translator.release(calls)); err != nil {
+		return err
+	}
+	return s.end()
+}
 
 // Fail writes an error in place of the rest of the reply.
 func (s *Stream) Fail(message string) error {
-	if s.lines {
-		return s.write([]event{{data: `{"error":` + quote(message) + `}`}})
+	if s.statuses {
+		return s.writeLine(failedStatus(message))
+	}
+	if _, native := s.translator.(*ollamaStream); native {
+		return s.writeLine(`{"error":` + quote(message) + `}`)
 	}
 	return s.write([]event{typed(ErrorBody(message))})
 }

@@ -52,6 +52,8 @@ type Endpoint struct {
 	Dialect
 	// streams is set where the address, not the request, asks for a stream.
 	streams bool
+	// hosted marks Zed's hosted service, and statuses a reply of it that has status lines.
+	hosted, statuses bool
 }
 
 // Route returns the endpoint that a path and query stand for.

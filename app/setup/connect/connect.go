@@ -11,7 +11,8 @@ import (
 )
 
 // PlanConnect plans to route a provider or an agent through Chaperone. The name
-// is a [Connection]'s Name or Key; without one, it is the current model's provider.
+// is a [Connection]'s Name or Key; without one, it is the current model's provider,
+// unless that is the hosted one, which must be chosen by name.
 // The plan is empty for what is connected already.
 func (s *Store) PlanConnect(name string) (*Plan, error) {
 	p, err := s.newPlan(true)
@@ -23,13 +24,16 @@ func (s *Store) PlanConnect(name string) (*Plan, error) {
 		if guard.Connection == nil || guard.Connection.State == Unroutable {
 			return nil, errors.New(guard.Why + " " + guard.Fix)
 		}
+		if c := guard.Connection; c.Hosted && c.CanConnect && !c.CanDisconnect {
+			return nil, errors.New("the current model is one of Zed's hosted ones, and connecting those has a price: see it with `chaperone connect zed.dev`")
+		}
 		name = guard.Connection.Key
 	}
 	target, err := pick(s.List(p.zed), name)
 	switch {
 	case err != nil:
 		return nil, err
-	case target.State == Unroutable:
+	case target.State == Unroutable, target.hindered:
 		return nil, errors.New(target.Status + " " + target.Fix)
 	case target.Connected():
 		return p, nil

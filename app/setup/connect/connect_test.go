@@ -253,7 +253,7 @@ func TestStalePlanChangesNothing(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	r := newRig(t, settings)
-	for name, words := range map[string]string{"antropic": `did you mean "anthropic"`, "zed.dev": "no way", "nothing like it": "add it in Zed"} {
+	for name, words := range map[string]string{"antropic": `did you mean "anthropic"`, "copilot_chat": "no way", "nothing like it": "add it in Zed"} {
 		_, err := r.store.PlanConnect(name)
 		r.wantError(err, words)
 	}
@@ -279,7 +279,7 @@ func TestNameOfBothKindsMeansTheOneInUse(t *testing.T) {
 }
 
 func TestUnroutableModelGetsAnOffer(t *testing.T) {
-	r := newRig(t, `{"agent": {"default_model": {"provider": "zed.dev", "model": "gemini-3-pro"}}}`)
+	r := newRig(t, `{"agent": {"default_model": {"provider": "copilot_chat", "model": "gemini-3-pro"}}}`)
 	if g := r.store.Guard(r.zed()); g.Guarded || g.Offer.Name != "google" || !strings.Contains(g.Why, "cannot be routed") {
 		t.Errorf("%+v", g)
 	}

@@ -15,6 +15,9 @@ import (
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.checks", "60")
+	for _, name := range []string{"ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"} { // which decide what can be connected
+		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
+	}
 	m.Run()
 }
 

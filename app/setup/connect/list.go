@@ -56,6 +56,10 @@ type Connection struct {
 	// Current marks the provider of Zed's current model. InUse marks all that Zed's settings mention.
 	Current bool `json:"current"`
 	InUse   bool `json:"in_use"`
+	// Hosted marks Zed's own service, whose connection also carries Zed's sign-in, updates and extensions.
+	Hosted bool `json:"hosted"`
+	// Partly marks a provider with models that stay unguarded, which Status names.
+	Partly bool `json:"partly"`
 	// NeedsKey is true if the key must be entered in Zed again after connecting.
 	NeedsKey      bool `json:"needs_key"`
 	CanConnect    bool `json:"can_connect"`
@@ -65,6 +69,8 @@ type Connection struct {
 
 	// section is a provider's key in language_models.
 	section string
+	// hindered is true if an [obstacle] stands in its way, which Status and Fix then describe.
+	hindered bool
 }
 
 // Connected reports whether Zed's settings lead through Chaperone.
@@ -78,8 +84,16 @@ func (s *Store) List(settings zed.Settings) []Connection {
 	has := func(kind Kind, name string) bool {
 		return slices.ContainsFunc(list, func(c Connection) bool { return c.Kind == kind && c.Name == name })
 	}
+	environments := s.zedEnvironments()
 	for _, provider := range settings.Providers {
-		list = append(list, s.describeProvider(st, provider))
+		c := s.describeProvider(st, provider)
+		if in, found := s.obstacleTo(provider, settings, environments); found {
+			if c.Connected() {
+				c.State = Broken
+			}
+			c.Status, c.Fix, c.CanConnect, c.hindered = in.why, in.fix, false, true
+		}
+		list = append(list, c)
 	}
 	for _, agent := range settings.AgentServers {
 		list = append(list, s.describeAgent(st, agent))
@@ -102,6 +116,7 @@ func (s *Store) List(settings zed.Settings) []Connection {
 		}
 	}
 
+	current := s.currentProvider(settings, list)
 	for i := range list {
 		c := &list[i]
 		c.Key = string(c.Kind) + ":" + c.Name
@@ -111,7 +126,7 @@ func (s *Store) List(settings zed.Settings) []Connection {
 		if quoted, err := syntax.Quote(c.Argument, syntax.LangBash); err == nil {
 			c.Argument = quoted
 		}
-		c.Current = c.Kind == Provider && c.Name == settings.DefaultModel.Provider
+		c.Current = c.Kind == Provider && c.Name == current
 		c.InUse = c.InUse || c.Current || c.Kind == Provider && c.Name == settings.SubagentModel.Provider
 		c.Unseen = append([]string{}, c.Unseen...)
 	}
@@ -124,8 +139,8 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 	r, recorded := st.find(Provider, p.ID)
 	stray := gatewayURL.MatchString(p.URL)
 	c := Connection{
-		Kind: Provider, Name: p.ID, Title: p.Title, section: p.Path[len(p.Path)-1],
-		InUse: p.Configured || recorded, NeedsKey: !p.Keyless, CanConnect: true, CanDisconnect: recorded && !r.Ending || stray,
+		Kind: Provider, Name: p.ID, Title: p.Title, section: p.Section(), Hosted: p.Hosted(),
+		InUse: p.Configured || recorded, NeedsKey: !p.Keyless && !r.KeyCopied, CanConnect: true, CanDisconnect: recorded && !r.Ending || stray,
 		Unseen: providerUnseen,
 	}
 	if address, err := url.Parse(st.realURL(p)); err == nil {
@@ -144,10 +159,12 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 	case recorded && !r.Ending:
 		c.State, c.Fix = Broken, "Connect it again."
 		c.Status = "Its address was changed in Zed's settings, so its requests no longer pass through Chaperone."
+	case p.Hosted():
+		c.State, c.Status, c.Fix = Off, hostedOff, "Connect it."
 	default:
 		c.State, c.Status, c.Fix = Off, "Not connected, so only Zed's own rules apply.", "Connect it."
 	}
-	if len(p.Bypassing) > 0 {
+	if c.Partly = len(p.Bypassing) > 0; c.Partly {
 		c.Status += " Models with an address of their own are never guarded: " + strings.Join(p.Bypassing, ", ") + "."
 	}
 	return c
@@ -198,7 +215,7 @@ func describeUnroutable(name string) Connection {
 	c := Connection{
 		Kind: Provider, Name: name, Title: cmp.Or(builtin.Title, name), State: Unroutable,
 		Status: "Zed offers no way to send these models' requests through Chaperone, so only Zed's own rules apply.",
-		Fix:    "Choose a model of a provider with your own key, a local model, or an external agent.",
+		Fix:    "Choose one of Zed's hosted models, a model of a provider with your own key, a local model, or an external agent.",
 	}
 	if !known {
 		c.Status = "Zed's settings hold no address for this provider, so Chaperone cannot route it."
@@ -210,7 +227,7 @@ func describeUnroutable(name string) Connection {
 type Guard struct {
 	// Model is zero if Zed's settings name none.
 	Model zed.Model `json:"model"`
-	// Connection is the model's provider, and nil without a model.
+	// Connection is the model's provider, and nil if that cannot be told.
 	Connection *Connection `json:"connection"`
 	// Guarded is true only once a real request has arrived.
 	Guarded bool   `json:"guarded"`
@@ -230,7 +247,7 @@ func (s *Store) Guard(settings zed.Settings) Guard {
 		if i := slices.IndexFunc(list, func(c Connection) bool { return c.Kind == Agent }); i >= 0 && !g.Offer.InUse {
 			g.Offer = &list[i]
 		}
-		g.Why = "Zed's settings name no model yet, so Chaperone cannot tell which provider to guard."
+		g.Why = "Zed's settings name no model yet, so Chaperone cannot tell which provider to guard. If you are signed in, Zed takes a hosted one."
 		g.Fix = "Choose a model in Zed's agent panel, or connect a provider by its name."
 		if !s.locations.ZedFound() {
 			g.Why, g.Fix = "Zed was not found on this computer.", "Install Zed and start it once."
@@ -253,6 +270,9 @@ func (s *Store) Guard(settings zed.Settings) Guard {
 		g.Why = fmt.Sprintf("%s is connected, but no request has arrived yet.", c.Title)
 	case Off:
 		g.Why, g.Fix = fmt.Sprintf("%s is not connected, so only Zed's own rules apply.", c.Title), fmt.Sprintf("Connect %s.", c.Title)
+		if c.hindered {
+			g.Why, g.Fix = g.Why+" "+c.Status, c.Fix
+		}
 	case Broken:
 		g.Why = fmt.Sprintf("The connection to %s is broken. %s", c.Title, c.Status)
 	case Unroutable:

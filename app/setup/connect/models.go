@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"chaperone/engine"
+	"chaperone/engine/providers"
 	"chaperone/settingswatch/zed"
 )
 
@@ -12,6 +13,9 @@ import (
 func (s *Store) GuardedModels(settings zed.Settings) engine.Models {
 	st := s.current()
 	models := engine.Models{Default: settings.DefaultModel, Subagent: settings.SubagentModel, Profiles: settings.ProfileModels}
+	if models.Default.Provider == "" {
+		models.Default.Provider = providers.Hosted
+	}
 	named := slices.AppendSeq([]zed.Model{models.Default, models.Subagent}, maps.Values(models.Profiles))
 	for _, p := range settings.Providers {
 		if !st.routes(p) {

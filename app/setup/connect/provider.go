@@ -10,8 +10,6 @@ import (
 	"chaperone/settingswatch/zed"
 )
 
-const urlKey = "api_url"
-
 // lostURL is a custom provider that points at a gateway of which the store knows nothing.
 type lostURL struct{ title string }
 
@@ -29,8 +27,9 @@ func (p *Plan) connectProvider(target Connection) error {
 		return lostURL{target.Title}
 	}
 	if address, err := url.Parse(upstream); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return fmt.Errorf("the api_url of %s must start with http:// or https://: correct it in Zed's settings", target.Title)
+		return fmt.Errorf("the %s of %s must start with http:// or https://: correct it in Zed's settings", provider.URLKey(), target.Title)
 	}
+	earlier, _ := p.base.find(Provider, provider.ID)
 	// Whatever is left of an earlier connection goes first, so that it is not taken for the user's own.
 	if err := p.unroute(provider.ID); err != nil {
 		return err
@@ -41,16 +40,25 @@ func (p *Plan) connectProvider(target Connection) error {
 		Kind: Provider, Name: provider.ID, Upstream: upstream,
 		File: layer.File, Path: layer.Key(provider.Path...), Replaced: map[string]string{},
 	}
-	if err := p.set(r, urlKey, p.next.url(provider.ID)); err != nil {
+	if err := p.set(r, provider.URLKey(), p.next.url(provider.ID)); err != nil {
 		return err
 	}
-	p.next.Records = append(p.next.Records, r)
-
-	if target.NeedsKey {
-		p.notes = append(p.notes, fmt.Sprintf("Enter your %s key in Zed once more, in the agent panel's settings: Zed files a key under "+
-			"the provider's address, which changes. A key in %s keeps working.", target.Title, provider.KeyEnv))
+	if provider.Hosted() {
+		if err := p.keepSignIn(r); err != nil {
+			return err
+		}
+		p.notes = append(p.notes, hostedPrice...)
+	} else {
+		if r.KeyCopied = p.planKeyCopy(r, earlier); r.KeyCopied {
+			p.notes = append(p.notes, fmt.Sprintf("Zed files a key under the provider's address, which changes. So Chaperone copies your %s key "+
+				"to the new address, within your keyring, and you need not enter it again. Disconnecting removes the copy.", target.Title))
+		} else if !provider.Keyless {
+			p.notes = append(p.notes, fmt.Sprintf("Enter your %s key in Zed once more, in the agent panel's settings: Zed files a key under "+
+				"the provider's address, which changes. A key in %s keeps working.", target.Title, provider.KeyEnv))
+		}
+		p.notes = append(p.notes, fmt.Sprintf("From now on Zed reaches %s only while Chaperone is running.", target.Title))
 	}
-	p.notes = append(p.notes, fmt.Sprintf("From now on Zed reaches %s only while Chaperone is running.", target.Title))
+	p.next.Records = append(p.next.Records, r)
 	if !layer.Global() {
 		p.notes = append(p.notes, fmt.Sprintf("The address must go into %s, and it holds a secret for this computer alone. "+
 			"Keep that line out of shared dotfiles.", filepath.Base(layer.File)))
@@ -77,7 +85,12 @@ func (p *Plan) disconnectProvider(target Connection) error {
 	if err := p.unroute(target.Name); err != nil {
 		return err
 	}
-	if target.NeedsKey {
+	switch r, _ := p.base.find(Provider, target.Name); {
+	case r.KeyCopied && p.planKeyRemoval(r):
+		p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had before, and the copy of it is removed from your keyring.", target.Title))
+	case r.KeyCopied:
+		p.notes = append(p.notes, fmt.Sprintf("Your keyring is locked or out of reach, so the copy of your %s key stays in it. To have it removed, unlock the keyring first.", target.Title))
+	case target.NeedsKey:
 		p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had before. If it had none, enter it once more.", target.Title))
 	}
 	return nil
@@ -88,6 +101,10 @@ func (p *Plan) disconnectProvider(target Connection) error {
 func (p *Plan) unroute(name string) error {
 	r, recorded := p.next.find(Provider, name)
 	provider, known := p.provider(name)
+	urlKey := "api_url" // also for a provider that has left the settings
+	if known {
+		urlKey = provider.URLKey()
+	}
 	var places []record
 	if recorded {
 		places = append(places, r)
@@ -113,6 +130,9 @@ func (p *Plan) unroute(name string) error {
 	}
 	if !recorded {
 		return nil
+	}
+	if err := p.releaseSignIn(r); err != nil {
+		return err
 	}
 	return p.forget(r)
 }

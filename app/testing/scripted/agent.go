@@ -23,6 +23,8 @@ type Agent struct {
 	ToolsOff bool
 	// Whole asks for replies that are not streamed.
 	Whole bool
+	// Hosted is true if URL is the server_url of a [Hosted] service.
+	Hosted bool
 	// ID is sent where the dialect has a place for it.
 	ID string
 	// OnText, if set, is told of each piece of a reply's text as it arrives.
@@ -80,7 +82,7 @@ func (a *Agent) Step(ctx context.Context) (Reply, error) {
 		body, _ := io.ReadAll(response.Body)
 		return Reply{Status: response.StatusCode}, fmt.Errorf("%s: %s", response.Status, body)
 	}
-	entry, err := a.read(response.Body)
+	entry, err := a.read(response.Body, response.Header.Get(statusHeader) != "")
 	for _, c := range entry.Calls {
 		result := "ok"
 		if !slices.Contains(a.Tools, c.Name) {
@@ -100,8 +102,16 @@ const Key = "sk-test-0123456789abcdefghij"
 // NewRequest returns the request that [Agent.Step] would send.
 func (a *Agent) NewRequest(ctx context.Context) (*http.Request, error) {
 	path, body := a.request()
+	if a.Hosted {
+		delete(body, "stream")
+		delete(body, "prompt_cache_key")
+		path, body = "/completions", object{"thread_id": a.ID, "provider": HostedProviders[a.Dialect], "model": ModelName, "provider_request": body}
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.URL+path, strings.NewReader(encode(body)))
-	if err == nil && a.Dialect != Google {
+	if err == nil && a.Hosted {
+		request.Header.Set(endingHeader, "true")
+	}
+	if err == nil && (a.Dialect != Google || a.Hosted) {
 		request.Header.Set("Authorization", "Bearer "+Key)
 	}
 	return request, err

@@ -123,22 +123,12 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request := parseRequest(dialect, r, body)
-	m.mu.Lock()
-	m.requests = append(m.requests, request)
-	m.mu.Unlock()
-
-	reply := m.script(request)
+	reply := m.answer(request)
 	w.Header().Set("X-Ratelimit-Remaining-Requests", "99")
 	if reply.Status != 0 {
 		w.Header().Set("Retry-After", "7")
 		writeJSON(w, reply.Status, object{"type": "error", "error": object{"type": "api_error", "message": reply.Text}})
 		return
-	}
-	reply.Calls = slices.Clone(reply.Calls)
-	for i := range reply.Calls {
-		if reply.Calls[i].ID == "" {
-			reply.Calls[i].ID = fmt.Sprintf("call_%d", m.calls.Add(1))
-		}
 	}
 	format := formats[dialect]
 	if !request.Stream {
@@ -157,6 +147,20 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, event)
 		_ = http.NewResponseController(w).Flush()
 	}
+}
+
+func (m *Model) answer(request Request) Reply {
+	m.mu.Lock()
+	m.requests = append(m.requests, request)
+	m.mu.Unlock()
+	reply := m.script(request)
+	reply.Calls = slices.Clone(reply.Calls)
+	for i := range reply.Calls {
+		if reply.Calls[i].ID == "" {
+			reply.Calls[i].ID = fmt.Sprintf("call_%d", m.calls.Add(1))
+		}
+	}
+	return reply
 }
 
 func dialectOf(path string) (Dialect, bool) {

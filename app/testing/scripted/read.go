@@ -10,21 +10,34 @@ import (
 )
 
 // read takes a call from its first sign on, as Zed starts some tools on partial input.
-func (a *Agent) read(body io.Reader) (entry Entry, err error) {
+func (a *Agent) read(body io.Reader, statuses bool) (entry Entry, err error) {
 	r := &reading{Entry: &entry, onText: a.OnText, byKey: map[string]int{}}
 	take := map[Dialect]func(gjson.Result){Chat: r.chat, Responses: r.responses, Anthropic: r.anthropic, Ollama: r.chat, Google: r.google}[a.Dialect]
 	lines := bufio.NewScanner(body)
 	lines.Buffer(nil, 128<<20)
+	ended := !statuses
 	for lines.Scan() {
 		line, isData := strings.CutPrefix(lines.Text(), "data: ")
-		if !isData && !a.Whole && a.Dialect != Ollama {
+		if !isData && !a.Whole && !a.Hosted && a.Dialect != Ollama {
 			continue
 		}
 		event := gjson.Parse(line)
+		if a.Hosted && !gjson.Valid(line) || statuses && (ended || len(event.Map()) != 1) {
+			return entry, errors.New("this line does not belong here: " + line)
+		}
+		if failure := event.Get("status.failed.message"); statuses && failure.Exists() {
+			return entry, errors.New(failure.Str)
+		}
+		if statuses {
+			ended, event = event.Get("status").Str == "stream_ended", event.Get("event")
+		}
 		if failure := event.Get("error"); failure.Type != gjson.Null {
 			return entry, errors.New(failure.String())
 		}
 		take(event)
+	}
+	if !ended && lines.Err() == nil {
+		return entry, errors.New("the stream has no ending")
 	}
 	return entry, lines.Err()
 }

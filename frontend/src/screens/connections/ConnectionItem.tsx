@@ -41,7 +41,10 @@ export function ConnectionItem({ connection, model, primary }: Props) {
       actions={<Actions connection={connection} primary={primary} />}
     >
       <Stack gap={1}>
-        {state !== "guarded" && (
+        {state === "guarded" && connection.hosted && (
+          <p>Zed's sign-in, updates and extensions also pass through Chaperone, and need it running.</p>
+        )}
+        {(state !== "guarded" || connection.partly) && (
           <p>
             <Visible text={status} />{" "}
             {mend && (state !== "off" || !connection.can_connect) && <strong className={styles.mend}>{mend}</strong>}
@@ -60,15 +63,16 @@ export function ConnectionItem({ connection, model, primary }: Props) {
 }
 
 export function Actions({ connection, primary }: Props) {
-  const { title, can_connect, can_disconnect } = connection;
+  const { title, can_connect, can_disconnect, hosted } = connection;
   const verb = connection.state === "broken" ? "Reconnect" : "Connect";
+  const dots = (action: string) => (hosted && action === "Disconnect" ? action : `${action}…`);
   // One button serves both ways, so that it keeps the focus when the state changes.
   const main = can_connect ? verb : can_disconnect && "Disconnect";
   return (
     <>
       {can_connect && can_disconnect && (
         <Button small variant="ghost" aria-label={`Disconnect ${title}`} onClick={() => proposeDisconnect(connection)}>
-          Disconnect…
+          {dots("Disconnect")}
         </Button>
       )}
       {main && (
@@ -78,7 +82,7 @@ export function Actions({ connection, primary }: Props) {
           aria-label={`${main} ${title}`}
           onClick={() => (can_connect ? proposeConnect : proposeDisconnect)(connection)}
         >
-          {main}…
+          {dots(main)}
         </Button>
       )}
     </>

@@ -75,6 +75,7 @@ function Warnings({ connections, problems, starts_at_login }: screens.Connection
           }
         >
           Until you open it, connected models do not answer and connected agents are not guarded.
+          {connections.some((c) => c.hosted && c.can_disconnect) && " Zed cannot sign in or update either."}
         </Notice>
       )}
     </>
@@ -93,7 +94,7 @@ function Providers({ connections, guard }: screens.ConnectionsView) {
           {shown.map((c) => (
             <ConnectionItem
               key={c.key}
-              connection={c.current && guard.offer ? { ...c, mend: guard.mend } : c}
+              connection={c.current && guard.connection && guard.offer ? { ...guard.connection, mend: guard.mend } : c}
               model={c.current ? guard.model.model : undefined}
               primary={c.current || c.key === offered}
             />
@@ -112,7 +113,7 @@ function Providers({ connections, guard }: screens.ConnectionsView) {
             <ListItem
               key={c.key}
               title={<Visible text={c.title} />}
-              description={c.state === "unroutable" ? c.status : c.host}
+              description={c.can_connect || c.can_disconnect ? c.host : c.status}
               actions={<Actions connection={c} />}
             />
           ))}

@@ -1,5 +1,5 @@
 import { api, type connect } from "@/api";
-import { preview, Visible } from "@/ui";
+import { commit, Notice, preview, Visible } from "@/ui";
 import styles from "./Connections.module.css";
 
 export function Sentences({ sentences }: { sentences: string[] }) {
@@ -16,24 +16,38 @@ export function Sentences({ sentences }: { sentences: string[] }) {
   );
 }
 
+/** What the user must know before connecting. For Zed's hosted AI that is a price, which stands out. */
+export function ConnectNotes({ hosted, notes }: { hosted: boolean; notes: string[] }) {
+  const sentences = <Sentences sentences={notes} />;
+  return hosted ? (
+    <Notice tone="ask" title="This has a price">
+      {sentences}
+    </Notice>
+  ) : (
+    sentences
+  );
+}
+
 export const whatConnectingDoes: Record<connect.Kind, string> = {
   provider: "Zed's requests will pass through Chaperone, which checks each action before it runs.",
   agent: "Zed will start the agent through Chaperone, which answers its requests for permission.",
 };
 
 /** Shows the change, and makes it if the user agrees. */
-export async function proposeConnect({ key, title, kind }: connect.Connection) {
+export async function proposeConnect({ key, title, kind, hosted }: connect.Connection) {
   const { proposal, notes } = await api.connections.connect(key);
   return preview(proposal, {
     title: `Connect ${title}`,
     description: whatConnectingDoes[kind],
     confirm: "Connect",
-    children: <Sentences sentences={notes} />,
+    children: <ConnectNotes hosted={hosted} notes={notes} />,
   });
 }
 
-export async function proposeDisconnect({ key, title }: connect.Connection) {
+/** Shows the change first. Zed's hosted AI, on which sign-in and updates hang, is let go at once, with Undo. */
+export async function proposeDisconnect({ key, title, hosted }: connect.Connection) {
   const { proposal, notes } = await api.connections.disconnect(key);
+  if (hosted) return commit(proposal);
   return preview(proposal, {
     title: `Disconnect ${title}`,
     description: "Chaperone will no longer check its actions. Your other edits of Zed's settings are kept.",

@@ -2,7 +2,7 @@ import { SearchX } from "lucide-react";
 import { useState } from "react";
 import { api, useQuery, type connect, type screens } from "@/api";
 import { Button, Card, Empty, Failure, Loaded, Notice, ProposalDiffs, Section, Select, Stack, Visible } from "@/ui";
-import { Sentences, whatConnectingDoes } from "../connections/change";
+import { ConnectNotes, whatConnectingDoes } from "../connections/change";
 import { ProblemNotices } from "../connections/ProblemNotices";
 import { Connected } from "./Connected";
 import { Step, type Way } from "./Step";
@@ -83,7 +83,7 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
         {change.error ? (
           <Failure title="This cannot be connected" error={change.error} retry={change.reload} />
         ) : (
-          shown && <Sentences sentences={shown.notes} />
+          shown && <ConnectNotes hosted={target.hosted} notes={shown.notes} />
         )}
       </Stack>
       {shown && (

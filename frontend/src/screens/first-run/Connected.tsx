@@ -6,10 +6,11 @@ import { ProblemNotices } from "../connections/ProblemNotices";
 import styles from "./FirstRun.module.css";
 import { Step, type Way } from "./Step";
 
-function tasksInZed({ kind, title, needs_key, current }: connect.Connection): string[] {
+function tasksInZed({ kind, title, needs_key, current, hosted }: connect.Connection): string[] {
   if (kind === "agent") return ["Restart Zed.", `Start a thread with ${title} in the agent panel, and send a message.`];
   return [
     ...(needs_key ? [`Open the agent panel's settings, and enter your ${title} key once more.`] : []),
+    ...(hosted ? ["Sign in to Zed, if it asks."] : []),
     ...(current ? [] : [`Choose a model of ${title} in the agent panel.`]),
     "Send any message in the agent panel.",
   ];

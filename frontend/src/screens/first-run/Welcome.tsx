@@ -71,7 +71,7 @@ function Found({ folder, model, provider, agents, rules }: screens.ZedSurvey) {
         <Facts
           rows={[
             ["Settings", <Code plain>{folder}</Code>],
-            ["Model", model ? <Visible text={`${model}, from ${provider}`} /> : "None chosen yet"],
+            ["Model", provider ? <Visible text={`${model || "The default"}, from ${provider}`} /> : "None chosen yet"],
             ["External agents", agents.length > 0 && <Visible text={agents.join(", ")} />],
             ["Your rules", rules > 0 && `${plural(rules, "rule")}, which Chaperone will follow`],
           ]}

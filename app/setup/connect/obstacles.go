@@ -1,0 +1,83 @@
+package connect
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"chaperone/settingswatch/proxy"
+	"chaperone/settingswatch/zed"
+)
+
+// obstacle is a reason why a provider must not be connected, with its mend.
+type obstacle struct{ why, fix string }
+
+// environment looks up a variable, as [os.LookupEnv] does.
+type environment func(name string) (string, bool)
+
+// obstacleTo finds what, in one of Zed's environments, keeps the provider's requests from going straight to the gateway.
+func (s *Store) obstacleTo(p zed.Provider, settings zed.Settings, environments []environment) (obstacle, bool) {
+	for _, lookup := range environments {
+		if _, set := lookup("ZED_SERVER_URL"); set && p.Hosted() {
+			return obstacle{
+				"Zed runs with the variable ZED_SERVER_URL, which overrides the address in its settings.",
+				"Move that address to server_url in Zed's settings, remove the variable, and restart Zed.",
+			}, true
+		}
+		if chosen := proxy.Choose(settings.Proxy, lookup); chosen.GetsLoopback() {
+			return proxyObstacle(chosen, s.locations.OS), true
+		}
+	}
+	return obstacle{}, false
+}
+
+// proxyObstacle has no mend in Zed's settings to offer, as they hold no exceptions to a proxy.
+func proxyObstacle(p proxy.Proxy, goos string) obstacle {
+	source, remove := "the variable "+p.Source, ""
+	if p.Source == proxy.Setting {
+		source, remove = `its "proxy" setting`, " Or remove that setting and restart Zed."
+	}
+	except := strings.Trim(p.Except+",127.0.0.1", ", ")
+	how := "Add the line `export NO_PROXY=\"" + except + "\"` to ~/.profile, then log out and in again."
+	switch goos {
+	case "darwin":
+		how = "Run `launchctl setenv NO_PROXY \"" + except + "\"`, which lasts until you log out, and add the line `export NO_PROXY=\"" + except +
+			"\"` to ~/.zprofile. Then restart Zed and Chaperone."
+	case "windows":
+		how = "Run `setx NO_PROXY \"" + except + "\"`, then restart Zed and Chaperone from the Start menu."
+	}
+	return obstacle{
+		"Zed has a proxy, from " + source + ", which would get its requests for Chaperone unencrypted, with your key and your code in them.",
+		"Exempt this computer from the proxy. " + how + remove,
+	}
+}
+
+// zedEnvironments returns the environment with which each running Zed of this user
+// started. Only Linux shows them. Where there is none to read, Chaperone's own stands in.
+func (s *Store) zedEnvironments() (all []environment) {
+	processes, _ := os.ReadDir("/proc")
+	for _, process := range processes {
+		folder := filepath.Join("/proc", process.Name())
+		if name, _ := os.ReadFile(filepath.Join(folder, "comm")); !slices.Contains([]string{"zed-editor\n", "zed\n"}, string(name)) {
+			continue
+		}
+		text, _ := os.ReadFile(filepath.Join(folder, "environ")) // another user's cannot be read
+		variables := strings.Split(string(text), "\x00")
+		lookup := func(name string) (string, bool) {
+			for _, variable := range variables {
+				if value, ok := strings.CutPrefix(variable, name+"="); ok {
+					return value, true
+				}
+			}
+			return "", false
+		}
+		if home, _ := lookup("HOME"); filepath.Clean(home) == s.locations.Home {
+			all = append(all, lookup)
+		}
+	}
+	if len(all) == 0 {
+		return []environment{os.LookupEnv}
+	}
+	return all
+}
