@@ -95,6 +95,11 @@ func corrected(p zedrules.Permissions) zedrules.Permissions {
 // policy's because Permissions must stay what Zed really reads.
 func (z Settings) Tighten(own zedrules.Permissions) zedrules.Permissions {
 	lost := []zedrules.Permissions{corrected(own), corrected(z.Permissions)}
+	for _, layer := range z.Layers {
+		if dropped := Labelled(layer.Dropped, layer.Name); layer.Active {
+			lost = append(lost, dropped, corrected(dropped))
+		}
+	}
 	for _, rules := range lost {
 		own = z.tighten(own, rules)
 	}

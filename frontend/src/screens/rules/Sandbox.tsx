@@ -28,7 +28,7 @@ export function Sandbox() {
       {(view) => (
         <Stack gap={5} className={styles.sandbox}>
           <p>
-            Zed runs its agent's commands in a sandbox: they can change only your project, and cannot reach the
+            Today's Zed runs its agent's commands in a sandbox: they can change only your project, and cannot reach the
             internet. When one needs more, you are asked. What you open here is open to <strong>every</strong> command,
             in every project, without that question. Your mode and rules still decide whether a command runs at all.
           </p>
@@ -73,7 +73,7 @@ function Standing({ view: { in_force, repair } }: { view: screens.SandboxView })
 const wording = {
   sites: {
     title: "Sites that commands may reach",
-    description: "A command can download from these, and send things to them. The agent's web pages need them too.",
+    description: "A command can download from these and send things to them. They count for fetching web pages too.",
     add: "Add a site",
     none: "No sites: commands are offline",
     icon: Globe,

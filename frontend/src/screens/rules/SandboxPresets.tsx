@@ -8,7 +8,7 @@ export function SandboxPresets({ presets }: { presets: rulebook.SandboxPreset[] 
   return (
     <Section
       title="Presets"
-      description="Each opens just what a package manager needs to fetch a project's packages, or a few well-known manuals."
+      description="What a package manager needs to fetch packages, and well-known manuals."
     >
       <Presets label="Suggested presets" presets={presets.filter((preset) => preset.suggested)} />
       {others.length > 0 && (

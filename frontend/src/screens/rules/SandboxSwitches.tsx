@@ -9,14 +9,14 @@ const wide = [
     icon: Globe,
     title: "Let commands reach any site",
     cost: "Commands can read all your files, passwords included. Any script could then send them anywhere.",
-    trap: "While this is on, a command that asks for particular sites fails, and the agent has to try again without asking.",
+    trap: "While this is on, a command that asks for particular sites fails, and the agent has to send it again.",
   },
   {
     key: "allow_fs_write_all",
     icon: FolderOpen,
     title: "Let commands change any folder",
     cost: "Any script could change or delete any of your files, including the settings of Zed and Chaperone.",
-    trap: "While this is on, a command that asks for particular folders fails, and the agent has to try again without asking.",
+    trap: "While this is on, a command that asks for particular folders fails, and the agent has to send it again.",
   },
   {
     key: "allow_unsandboxed",
