@@ -21,7 +21,7 @@ const maxNarrowText = 1000
 // not tell this call from a quite different one, as with a script on standard input.
 func Narrow(action engine.Action, d engine.Decision) (tool string, rules []zedrules.Rule, ok bool) {
 	tool = action.Tool
-	if d.Verdict != engine.Ask && d.Verdict != engine.Review || len(action.MayBe) > 0 || !liftable(d.Step, nil) {
+	if d.Verdict != engine.Ask && d.Verdict != engine.Review || len(action.MayBe) > 0 || !liftable(d.Step, nil) || !d.Release.Widens.Empty() {
 		return tool, nil, false
 	}
 	var asking []engine.PartDecision
@@ -59,7 +59,8 @@ func Narrow(action engine.Action, d engine.Decision) (tool string, rules []zedru
 		texts = []string{subject}
 	}
 	for _, text := range texts {
-		if text == "" || len(text) > maxNarrowText {
+		// A rule is stored in clear, and one with a gap for the credential would allow more than was asked.
+		if text == "" || len(text) > maxNarrowText || action.HasCredential(text) {
 			return tool, nil, false
 		}
 		if rule := (zedrules.Rule{Pattern: zedrules.Exact(text), CaseSensitive: true}); !slices.Contains(rules, rule) {
