@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 
+	"chaperone/engine"
 	"chaperone/engine/zedrules"
 )
 
@@ -35,7 +36,7 @@ func SubjectOf(tool string) Subject {
 		return Addresses
 	case tool == "skill":
 		return Skills
-	case zedrules.TakesPaths(tool), tool == "grep", tool == "find_path":
+	case engine.TakesPaths(tool), tool == "grep", tool == "find_path":
 		return Paths
 	case zedrules.IsMCP(tool):
 		return Nothing

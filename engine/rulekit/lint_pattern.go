@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"chaperone/engine"
 	"chaperone/engine/rustregex"
 	"chaperone/engine/zedrules"
 )
@@ -193,7 +194,7 @@ func (l *linter) missesPaths(e *entry) *Finding {
 	rest, anchored := strings.CutPrefix(e.rule.Pattern, "^")
 	first, below, _ := strings.Cut(e.example, "/")
 	switch {
-	case !anchored, !zedrules.Gated(e.tool), e.layer.Reader != ByZed && !e.allows(), e.exact(), e.rule.Blanket(),
+	case !anchored, !engine.Gated(e.tool), e.layer.Reader != ByZed && !e.allows(), e.exact(), e.rule.Blanket(),
 		first == "", first == "~", first == "..", strings.Contains(first, ":"), e.matches("project/" + e.example),
 		slices.ContainsFunc(l.Projects, func(name string) bool { return strings.EqualFold(name, first) }),
 		below != "" && first[0] != '.' && !slices.Contains(innerFolders, first):

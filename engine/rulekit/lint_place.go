@@ -61,7 +61,7 @@ func (l *linter) onlyInChaperone(e *entry) *Finding {
 	}
 	move := Fix{Label: "Move it to Chaperone's policy", Edits: []Edit{e.removal(), e.copyTo(l.ownLayer(), e.tool)}}
 	switch {
-	case !zedrules.Gated(e.tool):
+	case !engine.Gated(e.tool):
 		return e.note(IgnoredByZed, "Zed applies no rules to this tool. This holds only while Chaperone is guarding.", move)
 	case (e.tool == "edit_file" || e.tool == "write_file") && (e.list == zedrules.AlwaysConfirm || e.mode == zedrules.Confirm):
 		return e.note(IgnoredByZed, "Zed never asks about an edit inside the project. Chaperone does, while it is guarding.")

@@ -52,7 +52,7 @@ func MeantPattern(tool, pattern string) string {
 		if !escaped && (r == '[' || r == ']') {
 			inClass = r == '['
 		}
-		isPath := zedrules.TakesPaths(tool)
+		isPath := engine.TakesPaths(tool)
 		afterName := inWord(i-1) && (i < 2 || runes[i-2] != '\\') || i > 0 && runes[i-1] == ':' && isPath
 		switch letter := escapeLetters[r]; {
 		case letter == "" || inClass || escaped:

@@ -51,11 +51,11 @@ func Narrow(action engine.Action, d engine.Decision) (tool string, rules []zedru
 			return tool, []zedrules.Rule{rule}, true
 		}
 		texts = []string{subject}
-	case zedrules.TakesPaths(tool) && tool != "open":
+	case engine.TakesPaths(tool) && tool != "open":
 		for _, file := range asking[0].Files {
 			texts = append(texts, file.Written, zedrules.NormalizePath(file.Written))
 		}
-	case zedrules.Gated(tool):
+	case engine.Gated(tool):
 		texts = []string{subject}
 	}
 	for _, text := range texts {

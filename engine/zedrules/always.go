@@ -16,7 +16,9 @@ type Always struct {
 // AlwaysFor returns the patterns that Zed's prompt offers for a call: one for
 // each distinct command of a chain, and at most one for any other tool. They can
 // be far broader than the call: "git -C dir status" gives all of git.
-func AlwaysFor(tool string, inputs []string) []Always {
+//
+// With paths, the inputs are those of a tool that takes paths.
+func AlwaysFor(tool string, inputs []string, paths bool) []Always {
 	var offers []Always
 	seen := map[string]bool{}
 	offer := func(a Always, ok bool) bool {
@@ -38,7 +40,7 @@ func AlwaysFor(tool string, inputs []string) []Always {
 			}
 		case tool == "fetch":
 			offer(alwaysForURL(input))
-		case TakesPaths(tool) && Gated(tool) && tool != "skill":
+		case paths && tool != "skill":
 			if !offer(alwaysForPath(input)) || len(offers) > 1 {
 				return nil
 			}

@@ -44,7 +44,7 @@ func TestRecordedDecisions(t *testing.T) {
 		Cause       Cause `json:"deny_kind"`
 	}](t, "zed/decisions.jsonl") {
 		decide := Compile(row.Permissions).Decide
-		if TakesPaths(row.Tool) {
+		if takesPaths(row.Tool) {
 			decide = Compile(row.Permissions).DecidePaths
 		}
 		if got := decide(row.Tool, row.Inputs); got.Mode != row.Expect || got.Unsure || got.Cause != cmp.Or(row.Cause, got.Cause) {
@@ -76,7 +76,7 @@ func TestRecordedAlwaysPatterns(t *testing.T) {
 		if row.Pattern != "" {
 			want = append(want, row.Always)
 		}
-		if got := AlwaysFor(tools[row.Kind], []string{row.Input}); !slices.Equal(got, want) {
+		if got := AlwaysFor(tools[row.Kind], []string{row.Input}, takesPaths(tools[row.Kind])); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", row.Input, got, want)
 		}
 	}
@@ -101,4 +101,9 @@ func TestRecordedRegexes(t *testing.T) {
 			t.Errorf("%.60q on %q: got %s, want %s", row.Pattern, row.Input, got, row.Rust)
 		}
 	}
+}
+
+// takesPaths holds for the tools in these tests. The engine's table of tools imports this package.
+func takesPaths(tool string) bool {
+	return tool != Terminal && tool != "fetch" && tool != "search_web" && !IsMCP(tool)
 }

@@ -163,7 +163,7 @@ func TestAlwaysFor(t *testing.T) {
 		{"skill", []string{"/skills/a/SKILL.md"}, nil},
 	} {
 		var got []string
-		for _, always := range AlwaysFor(c.tool, c.inputs) {
+		for _, always := range AlwaysFor(c.tool, c.inputs, takesPaths(c.tool)) {
 			got = append(got, always.Pattern)
 		}
 		if !slices.Equal(got, c.want) {

@@ -153,7 +153,7 @@ func FuzzSplit(f *testing.F) {
 		if !line.OK && line.Commands != nil || slices.Contains(line.Commands, "") {
 			t.Fatalf("%#v", line)
 		}
-		AlwaysFor(Terminal, []string{command})
+		AlwaysFor(Terminal, []string{command}, false)
 		// In single quotes, any text is one harmless word.
 		quoted := Split("echo '" + strings.ReplaceAll(command, "'", `'"'"'`) + "'")
 		if !strings.Contains(command, "$'") && (quoted.Validation != Safe || !slices.Equal(quoted.Commands, []string{"echo " + command})) {

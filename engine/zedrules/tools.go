@@ -5,29 +5,6 @@ import "strings"
 // Terminal is the tool that runs commands.
 const Terminal = "terminal"
 
-// Gated reports whether Zed consults its rules for the tool. Rules under any
-// other name, such as read_file, do nothing in Zed.
-func Gated(tool string) bool {
-	switch tool {
-	case Terminal, "edit_file", "write_file", "delete_path", "create_directory", "copy_path", "move_path",
-		"fetch", "search_web", "skill",
-		// Older releases of Zed have these.
-		"save_file", "restore_file_from_disk", "open", "web_search":
-		return true
-	}
-	return IsMCP(tool)
-}
-
-// TakesPaths reports whether the tool's rules are matched against paths.
-func TakesPaths(tool string) bool {
-	switch tool {
-	case "edit_file", "write_file", "delete_path", "create_directory", "copy_path", "move_path", "skill",
-		"save_file", "restore_file_from_disk", "open", "read_file", "list_directory":
-		return true
-	}
-	return false
-}
-
 // IsMCP reports whether the settings key names an MCP tool: "mcp:server:tool".
 // Zed matches such a tool's patterns against the empty string.
 func IsMCP(tool string) bool { return strings.HasPrefix(tool, "mcp:") }

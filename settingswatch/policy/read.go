@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"chaperone/engine"
+	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/jsonc"
 	"chaperone/settingswatch/zed"
@@ -102,7 +103,7 @@ func checkShared(r *jsonc.Report, root *jsonc.Node) {
 		}
 	}
 	for _, tool := range root.Get("tool_permissions", "tools").Members() {
-		if meant, ok := jsonc.Mistyped(tool.Key, zed.ToolNames()); ok && !engine.Known(tool.Key) {
+		if meant, ok := jsonc.Mistyped(tool.Key, rulekit.CommonTools()); ok && !engine.Known(tool.Key) {
 			failUnknown(r, tool, []string{meant})
 		} else {
 			zed.CheckTool(r, tool)

@@ -58,8 +58,8 @@ func (s *salvage) search(n *jsonc.Node, path []string, inPermissions bool) {
 		return
 	case inPermissions && list != "":
 		s.report.Warn(n, moveTo(zedrules.Terminal), "%.60q names no tool, so Zed ignores it."+obeyedAnyway, n.Key)
-		for _, tool := range rulekit.Tools {
-			s.addRules(tool.Name, list, n)
+		for _, tool := range rulekit.CommonTools() {
+			s.addRules(tool, list, n)
 		}
 		return
 	case inPlace || misnamed || engine.Known(key) || zedrules.IsMCP(key):

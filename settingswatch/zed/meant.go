@@ -20,16 +20,7 @@ func MeantTool(name string) (tool string, ok bool) {
 	if tool = rulekit.MeantTool(name); tool != "" {
 		return tool, true
 	}
-	return jsonc.Mistyped(name, ToolNames())
-}
-
-// ToolNames are the names against which a rule's tool is checked for a slip of the keyboard.
-func ToolNames() []string {
-	names := []string{"diagnostics", "spawn_agent"}
-	for _, tool := range rulekit.Tools {
-		names = append(names, tool.Name)
-	}
-	return names
+	return jsonc.Mistyped(name, rulekit.CommonTools())
 }
 
 // CheckTool reports the slips in a tool's entry that leave well-formed rules without their effect.

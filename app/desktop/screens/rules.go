@@ -106,10 +106,7 @@ func (r *Rules) View(draft Draft, further []string) RulesView {
 	layers := saved.Apply(net...)
 	view := RulesView{Changes: len(net), Problems: r.env.shortened(snapshot.Problems)}
 
-	names := []string{""}
-	for _, tool := range rulekit.Tools {
-		names = append(names, tool.Name)
-	}
+	names := append([]string{""}, rulekit.CommonTools()...)
 	further = slices.Clone(further)
 	for _, layer := range layers {
 		view.Layers = append(view.Layers, RuleLayer{layer.Name, layer.Reader, layer.Active})
@@ -136,9 +133,7 @@ func (r *Rules) View(draft Draft, further []string) RulesView {
 func ruleTool(name string, layers rulekit.Layers, edits []rulekit.Edit) RuleTool {
 	subject := rulekit.SubjectOf(name)
 	tool := RuleTool{Name: name, Title: rulekit.ToolTitle(name), Subject: subject, Forms: subject.Forms(), Home: homeOf(name), Unsaved: len(edits) > 0}
-	if i := slices.Index(rulekit.Changers, name); i >= 0 {
-		tool.Kin = slices.Concat(rulekit.Changers[:i], rulekit.Changers[i+1:])
-	}
+	tool.Kin = rulekit.Kin(name)
 	for _, layer := range layers {
 		rules := layer.Permissions.Tools[name]
 		if name == "" {
@@ -178,7 +173,7 @@ func ruleTool(name string, layers rulekit.Layers, edits []rulekit.Edit) RuleTool
 
 // homeOf keeps rules that Zed would ignore out of Zed's settings.
 func homeOf(tool string) string {
-	if tool == "" || zedrules.Gated(tool) {
+	if tool == "" || engine.Gated(tool) {
 		return rulebook.UserLayer
 	}
 	return policy.Layer

@@ -156,11 +156,11 @@ func zedAlone(set *zedrules.Set, trial Trial, d engine.Decision) ZedAlone {
 	switch {
 	case len(d.Parts) == 0:
 		return ZedAlone{}
-	case engine.Known(tool) && !zedrules.Gated(tool):
+	case engine.Known(tool) && !engine.Gated(tool):
 		return ZedAlone{Reason: "Zed applies no rules to this tool."}
 	case !engine.Known(tool):
 		return ZedAlone{Reason: decide(tool, []string{""}).Reason}
-	case zedrules.TakesPaths(tool) && len(d.Parts[0].Files) > 0:
+	case engine.TakesPaths(tool) && len(d.Parts[0].Files) > 0:
 		inputs, decide = nil, set.DecidePaths
 		for _, file := range d.Parts[0].Files {
 			inputs = append(inputs, file.Written)
@@ -174,7 +174,7 @@ func zedAlone(set *zedrules.Set, trial Trial, d engine.Decision) ZedAlone {
 	case tool == "edit_file" || tool == "write_file":
 		alone.Reason += " But Zed makes an ordinary edit inside the project without asking."
 	default:
-		for _, always := range zedrules.AlwaysFor(tool, inputs) {
+		for _, always := range zedrules.AlwaysFor(tool, inputs, engine.TakesPaths(tool)) {
 			alone.Always = append(alone.Always, always.Pattern)
 		}
 	}
