@@ -37,6 +37,14 @@ type ModeChoice struct {
 // Modes returns every mode with the user's changes, the built-in ones first.
 func (p *Policy) Modes() []Mode { return p.modes }
 
+// Answer is the mode's cell for a kind, once a mode that never prompts has turned an ask into a denial.
+func (m Mode) Answer(kind effect.Kind) Verdict {
+	if cell := m.Cell(kind); cell != Ask || !m.silent {
+		return cell
+	}
+	return Deny
+}
+
 // AllModes returns what [Policy.Modes] will.
 func (c Config) AllModes() []Mode { return buildModes(c.Modes) }
 
@@ -87,12 +95,11 @@ func (p *Policy) UserMode() ModeChoice {
 	return ModeChoice{Mode: p.named(ModeDefault), Source: FromNothing}
 }
 
-// ModeOf returns the mode of one workspace root. The project files in it and
-// above it count only if they were given to [Policy.With], the outermost first.
-func (p *Policy) ModeOf(root string) ModeChoice { return p.modeOf(p.clean(root), nil) }
-
-// modeOf also knows a folder by its other names, if it has facts to follow symlinks with.
-func (p *Policy) modeOf(root string, facts effect.Facts) ModeChoice {
+// ModeOf returns the mode of one workspace root. The project files in it and above it count
+// only if they were given to [Policy.With], the outermost first. With facts, which may be nil,
+// it also knows a folder by the names that symlinks give it.
+func (p *Policy) ModeOf(root string, facts effect.Facts) ModeChoice {
+	root = p.clean(root)
 	choice := p.UserMode()
 	var around []folderChoice
 	for _, folder := range p.folders {
@@ -185,9 +192,9 @@ func (p *Policy) ModeFor(workspace []string, facts effect.Facts) Mode {
 	if len(workspace) == 0 {
 		return p.UserMode().Mode
 	}
-	mode := p.modeOf(p.clean(workspace[0]), facts).Mode
+	mode := p.ModeOf(workspace[0], facts).Mode
 	for _, root := range workspace[1:] {
-		mode = strictest(mode, p.modeOf(p.clean(root), facts).Mode)
+		mode = strictest(mode, p.ModeOf(root, facts).Mode)
 	}
 	return mode
 }

@@ -114,9 +114,9 @@ func warn(cmd *cobra.Command, problems []engine.Problem) {
 
 func (c *check) warnOfMode(cmd *cobra.Command) {
 	policy := c.gate.Policy()
-	switch {
-	case c.mode == "" || policy.InMode(c.mode).ModeFor(nil, nil).Name == c.mode:
-	case c.mode == engine.ModeBypass:
+	switch wanted, _ := engine.FindMode(policy.Modes(), c.mode); {
+	case c.mode == "" || policy.InMode(c.mode).ModeFor(nil, nil).Name == wanted.Name:
+	case wanted.Name == engine.ModeBypass:
 		cmd.PrintErrln(`chaperone: bypass is locked, so the mode is default. Unlock it in the window, or set "bypass_enabled" in the policy.`)
 	default:
 		var names []string

@@ -31,6 +31,18 @@ func (p Preset) Edits(layer string) []Edit {
 	return edits
 }
 
+// Switch reports whether a layer holds all of the preset's rules, and returns the edits that turn it the other way.
+func (p Preset) Switch(layers Layers, layer string) (on bool, edits []Edit) {
+	if edits = layers.Net(p.Edits(layer)...); len(edits) > 0 {
+		return false, edits
+	}
+	for _, e := range p.Edits(layer) {
+		e.Old, e.New = e.New, nil
+		edits = append(edits, e)
+	}
+	return true, edits
+}
+
 // The patterns that no form can say.
 const (
 	gitOptions = `^git(\s+-\S+(\s+[^-\s]\S*)?)*\s+`

@@ -1,20 +1,15 @@
 package screens
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/effect"
-	"chaperone/settingswatch"
 )
-
-const maxModeName = 24
 
 // Modes serves the Modes screen, and the mode picker wherever it appears.
 type Modes struct{ env *Env }
@@ -43,7 +38,7 @@ func (m *Modes) Table() ModeTable {
 	table := ModeTable{Kinds: effect.Kinds, Current: policy.UserMode().Mode.Name, BypassUnlocked: snapshot.Policy.BypassEnabled}
 	for _, mode := range policy.Modes() {
 		row := ModeRow{Mode: mode, Locked: mode.Name == engine.ModeBypass && !table.BypassUnlocked}
-		if shipped, builtin := findMode(engine.BuiltinModes(), mode.Name); builtin {
+		if shipped, builtin := engine.FindMode(engine.BuiltinModes(), mode.Name); builtin && mode.Builtin {
 			row.Shipped = shipped.Cells
 			maps.DeleteFunc(row.Shipped, func(kind effect.Kind, was engine.Verdict) bool { return was == mode.Cell(kind) })
 		}
@@ -56,20 +51,12 @@ func (m *Modes) Table() ModeTable {
 	return table
 }
 
-func findMode(modes []engine.Mode, name string) (engine.Mode, bool) {
-	i := slices.IndexFunc(modes, func(mode engine.Mode) bool { return mode.Name == name })
-	if i < 0 {
-		return engine.Mode{}, false
-	}
-	return modes[i], true
-}
-
 // describeCells says what a mode does: "Allows read and edit. Denies the rest."
 func describeCells(mode engine.Mode) string {
 	verbs := [...]string{"Allows", "Reviews", "Asks about", "Denies"}
 	var groups [len(verbs)][]string
 	for _, kind := range effect.Kinds {
-		at := effectiveCell(mode, kind).Strictness()
+		at := mode.Answer(kind).Strictness()
 		groups[at] = append(groups[at], string(kind))
 	}
 	var sentences []string
@@ -87,13 +74,7 @@ func describeCells(mode engine.Mode) string {
 	return strings.Join(sentences, " ")
 }
 
-// effectiveCell is a mode's cell once never-prompt has turned its asks into denials.
-func effectiveCell(mode engine.Mode, kind effect.Kind) engine.Verdict {
-	if cell := mode.Cell(kind); cell != engine.Ask || mode.Name != engine.ModeNeverPrompt {
-		return cell
-	}
-	return engine.Deny
-}
+var findMode, modeTitle = engine.FindMode, rulebook.ModeTitle
 
 func joinWords(words []string) string {
 	last := len(words) - 1
@@ -101,12 +82,6 @@ func joinWords(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:last], ", ") + " and " + words[last]
-}
-
-// modeTitle gives a mode's name as the page shows it: "accept-edits" is "Accept edits".
-func modeTitle(name string) string {
-	first, size := utf8.DecodeRuneInString(name)
-	return string(unicode.ToUpper(first)) + strings.ReplaceAll(name[size:], "-", " ")
 }
 
 // Choices lists the modes that can be chosen now.
@@ -120,115 +95,97 @@ func (m *Modes) Choices() []engine.Mode {
 	return modes
 }
 
-func (m *Modes) choosable(name string) (engine.Mode, error) {
-	mode, found := findMode(m.Choices(), name)
-	switch {
-	case found:
-		return mode, nil
-	case name == engine.ModeBypass:
-		return mode, errors.New("unlock Bypass first, on the Modes screen")
-	default:
-		return mode, fmt.Errorf("there is no mode named %q", name)
+func (e *Env) book() rulebook.Book {
+	return rulebook.Book{Locations: e.Locations, Settings: e.Settings.Current(), Projects: &e.Gate.Projects}
+}
+
+// proposePolicy offers an edit of the policy, or passes on why there is none.
+func (e *Env) proposePolicy(edit rulebook.PolicyEdit, err error) (Proposal, error) {
+	if err != nil {
+		return Proposal{}, err
 	}
+	return e.PlanPolicy(edit.Summary, edit.Edits...)
 }
 
 // Choose sets the user's mode.
 func (m *Modes) Choose(name string) (Proposal, error) {
-	if _, err := m.choosable(name); err != nil {
-		return Proposal{}, err
-	}
-	return m.env.PlanPolicy("The mode is now "+modeTitle(name)+".", settingswatch.Set([]string{"mode"}, name))
+	return m.env.proposePolicy(m.env.book().ChooseMode(name))
 }
 
 // SetCell gives one kind a verdict in one mode.
 func (m *Modes) SetCell(name string, kind effect.Kind, verdict engine.Verdict) (Proposal, error) {
-	if _, err := m.choosable(name); err != nil {
-		return Proposal{}, err
-	}
-	edit := settingswatch.Set([]string{"modes", name, string(kind)}, verdict)
-	// A cell that is back at its original leaves the file, and so follows later releases again.
-	if shipped, builtin := findMode(engine.BuiltinModes(), name); builtin && shipped.Cells[kind] == verdict {
-		changed := m.env.Settings.Current().Policy.Modes[name]
-		if _, there := changed[string(kind)]; there && len(changed) == 1 {
-			edit = m.removeEntry(name)
-		} else {
-			edit = settingswatch.Remove([]string{"modes", name, string(kind)})
-		}
-	}
-	return m.env.PlanPolicy(fmt.Sprintf("%s: %s is now set to %s.", modeTitle(name), kind, verdict), edit)
-}
-
-// removeEntry removes a mode from the policy, and leaves no empty "modes" behind.
-func (m *Modes) removeEntry(name string) settingswatch.Edit {
-	if modes := m.env.Settings.Current().Policy.Modes; len(modes) == 1 && modes[name] != nil {
-		return settingswatch.Remove([]string{"modes"})
-	}
-	return settingswatch.Remove([]string{"modes", name})
+	return m.env.proposePolicy(m.env.book().SetCell(name, kind, verdict))
 }
 
 // Reset gives a built-in mode its original cells.
 func (m *Modes) Reset(name string) (Proposal, error) {
-	if _, builtin := findMode(engine.BuiltinModes(), name); !builtin {
-		return Proposal{}, fmt.Errorf("%q is not a built-in mode", name)
-	}
-	return m.env.PlanPolicy(modeTitle(name)+" has its original cells again.", m.removeEntry(name))
+	return m.env.proposePolicy(m.env.book().ResetMode(name))
 }
 
-// Add makes a mode of the user's own, as a copy of another.
+// Add makes a mode of the user's own.
 func (m *Modes) Add(title, from string) (Proposal, error) {
-	name := strings.Join(strings.Fields(strings.ToLower(title)), "-")
-	odd := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }
-	switch {
-	case name == "":
-		return Proposal{}, errors.New("give the mode a name")
-	case strings.ContainsFunc(name, odd) || utf8.RuneCountInString(name) > maxModeName:
-		return Proposal{}, fmt.Errorf("a name has up to %d letters, digits, spaces and dashes", maxModeName)
-	case slices.ContainsFunc(m.Table().Rows, func(row ModeRow) bool { return strings.EqualFold(row.Name, name) }):
-		return Proposal{}, fmt.Errorf("there is already a mode named %s", modeTitle(name))
-	}
-	base, err := m.choosable(from)
-	if err != nil {
-		return Proposal{}, err
-	}
-	var edits []settingswatch.Edit
-	for _, kind := range effect.Kinds {
-		edits = append(edits, settingswatch.Set([]string{"modes", name, string(kind)}, effectiveCell(base, kind)))
-	}
-	return m.env.PlanPolicy("Added the mode "+modeTitle(name)+".", edits...)
+	return m.env.proposePolicy(m.env.book().AddMode(title, from))
 }
 
-// Delete removes a mode of the user's own. Whatever used it goes to the default mode.
+// Delete removes a mode of the user's own.
 func (m *Modes) Delete(name string) (Proposal, error) {
-	if mode, err := m.choosable(name); err != nil || mode.Builtin {
-		return Proposal{}, fmt.Errorf("%q is not a mode of your own", name)
-	}
-	return m.retire(name, "Deleted the mode "+modeTitle(name)+".", m.removeEntry(name))
+	return m.env.proposePolicy(m.env.book().DeleteMode(name))
 }
 
-// UnlockBypass makes bypass a mode that can be chosen, and never puts it in force by itself.
+// UnlockBypass makes bypass a mode that can be chosen.
 func (m *Modes) UnlockBypass() (Proposal, error) {
-	// A choice of bypass that was left in the file has meant default so far.
-	return m.retire(engine.ModeBypass, "Bypass is unlocked.", settingswatch.Set([]string{"bypass_enabled"}, true))
+	return m.env.proposePolicy(m.env.book().UnlockBypass(), nil)
 }
 
 // LockBypass undoes [Modes.UnlockBypass].
 func (m *Modes) LockBypass() (Proposal, error) {
-	return m.retire(engine.ModeBypass, "Bypass is locked.", settingswatch.Remove([]string{"bypass_enabled"}))
+	return m.env.proposePolicy(m.env.book().LockBypass(), nil)
 }
 
-// retire proposes an edit together with those that move every use of a mode to the default mode.
-func (m *Modes) retire(name, summary string, edit settingswatch.Edit) (Proposal, error) {
-	policy, edits := m.env.Settings.Current().Policy, []settingswatch.Edit{edit}
-	if policy.Mode == name {
-		edits = append(edits, settingswatch.Set([]string{"mode"}, engine.ModeDefault))
+// ProjectMode is a folder's mode, with its path for display.
+type ProjectMode struct {
+	rulebook.FolderMode
+	Place string `json:"place"`
+	// FilePlace is the folder of the project file that is trusted, or waits to be.
+	FilePlace string `json:"file_place"`
+}
+
+// Projects lists the folders that the policy names, those in which an agent
+// has worked and that still exist, and the further ones given.
+func (m *Modes) Projects(ctx context.Context, further []string) ([]ProjectMode, error) {
+	overview, err := m.env.History.Overview(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for root, choice := range policy.Projects {
-		if choice.Mode == name {
-			edits = append(edits, settingswatch.Set([]string{"projects", root, "mode"}, engine.ModeDefault))
-		}
+	var projects []ProjectMode
+	worked := slices.DeleteFunc(overview.Projects, func(root string) bool { return !rulebook.IsFolder(root) })
+	for _, folder := range m.env.book().Folders(slices.Concat(worked, further)) {
+		folder.Problems = m.env.shortened(folder.Problems)
+		projects = append(projects, ProjectMode{folder, m.env.Tilde(folder.Root), m.env.Tilde(folder.FileIn)})
 	}
-	if len(edits) > 1 {
-		summary += " Default takes its place where it was chosen."
-	}
-	return m.env.PlanPolicy(summary, edits...)
+	return projects, nil
+}
+
+// ChooseFor sets a folder's mode. An empty name takes the choice back.
+func (m *Modes) ChooseFor(root, name string) (Proposal, error) {
+	return m.env.proposePolicy(m.env.book().ChooseFor(root, name))
+}
+
+// Trust lets the looser mode of a folder's project file apply.
+func (m *Modes) Trust(folder, digest string) (Proposal, error) {
+	defer m.env.Hint(TopicSettings) // the file may have changed
+	return m.env.proposePolicy(m.env.book().Trust(folder, digest))
+}
+
+// Distrust undoes [Modes.Trust].
+func (m *Modes) Distrust(folder string) (Proposal, error) {
+	return m.env.proposePolicy(m.env.book().Distrust(folder))
+}
+
+// TableShares counts each kind of action once.
+func (m *Modes) TableShares() rulebook.ModeShares { return m.env.book().TableShares() }
+
+// HistoryShares judges the user's recent calls again in every mode.
+func (m *Modes) HistoryShares(ctx context.Context) (rulebook.ModeShares, error) {
+	return m.env.book().HistoryShares(ctx, m.env.History)
 }

@@ -13,7 +13,7 @@ func TestDescribeCells(t *testing.T) {
 		engine.ModeDefault: "Allows read. Asks about edit, build, command, destroy, outside and tool. Denies lookup and network.",
 		engine.ModeBypass:  "Allows every kind of action.",
 	} {
-		mode, _ := findMode(engine.BuiltinModes(), name)
+		mode, _ := engine.FindMode(engine.BuiltinModes(), name)
 		if got := describeCells(mode); got != want {
 			t.Errorf("%s: %s", name, got)
 		}

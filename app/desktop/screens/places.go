@@ -4,39 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"chaperone/app/gate"
 	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/effect"
-	"chaperone/settingswatch"
-	"chaperone/settingswatch/jsonc"
 )
 
 // Places serves the Places screen.
 type Places struct{ env *Env }
-
-// PlaceList is the key of one of the policy's lists of places.
-type PlaceList string
-
-// The lists.
-const (
-	PlaceSecrets   PlaceList = "secrets"
-	PlaceCheckouts PlaceList = "checkouts"
-	PlaceStores    PlaceList = "artifact_stores"
-)
-
-func (l PlaceList) in(config engine.Config) []string {
-	return map[PlaceList][]string{PlaceSecrets: config.Secrets, PlaceCheckouts: config.Checkouts, PlaceStores: config.ArtifactStores}[l]
-}
 
 // Place is one entry of a list.
 type Place struct {
@@ -71,11 +52,16 @@ func (p *Places) View(ctx context.Context) PlacesView {
 			view.Checkouts[i].Warning = "This is no full path, so it protects nothing. Remove it and choose the folder."
 		}
 	}
+	listed := map[string]bool{}
 	for _, root := range p.env.recentProjects(ctx) {
-		project, _ := p.env.Gate.Projects.Read(root)
-		source := "the project " + p.env.Tilde(root) + ", for that project only"
-		view.Secrets = append(view.Secrets, p.places(project.Secrets, source)...)
-		view.Stores = append(view.Stores, p.places(project.ArtifactStores, source)...)
+		projects, _ := p.env.Gate.Projects.For(p.env.Settings.Current(), root)
+		for _, project := range projects {
+			if source := "the project " + p.env.Tilde(project.Root) + ", for that project only"; !listed[source] {
+				listed[source] = true
+				view.Secrets = append(view.Secrets, p.places(project.Secrets, source)...)
+				view.Stores = append(view.Stores, p.places(project.ArtifactStores, source)...)
+			}
+		}
 		view.Projects = append(view.Projects, p.env.Tilde(root))
 	}
 	return view
@@ -101,7 +87,7 @@ func (e *Env) recentProjects(ctx context.Context) []string {
 	overview, _ := e.History.Overview(ctx)
 	var roots []string
 	for _, root := range overview.Projects {
-		if len(roots) < most && filepath.IsAbs(root) && isFolder(root) {
+		if len(roots) < most && filepath.IsAbs(root) && rulebook.IsFolder(root) {
 			roots = append(roots, root)
 		}
 	}
@@ -120,37 +106,14 @@ func (p *Places) Pick(file bool) (string, error) {
 	return p.env.Tilde(path), err
 }
 
-// Add proposes one more place. It refuses one that would protect nothing, or everything.
-func (p *Places) Add(list PlaceList, typed string) (Proposal, error) {
-	path := p.expand(typed)
-	value := filepath.ToSlash(p.env.Tilde(path))
-	info, err := os.Stat(path)
-	switch absolute := filepath.IsAbs(path); {
-	case strings.Trim(value, "*/.") == "" || absolute && effect.Within(filepath.ToSlash(p.env.Locations.Home), filepath.ToSlash(path)):
-		return Proposal{}, errors.New("that would cover all your files, and no agent could work: choose something narrower")
-	case slices.ContainsFunc(list.in(p.env.Settings.Current().Policy.Config), func(other string) bool { return p.expand(other) == path }):
-		return Proposal{}, fmt.Errorf("%s is in the list already", value)
-	case list == PlaceSecrets && !doublestar.ValidatePattern(value):
-		return Proposal{}, errors.New("this is no valid pattern: close each [ and { in it")
-	case list == PlaceSecrets:
-	case list == PlaceCheckouts && !absolute:
-		return Proposal{}, errors.New("a checkout needs its full path, such as ~/projects/shop")
-	case err != nil && strings.ContainsAny(value, "*?"):
-		return Proposal{}, errors.New("only secrets can be patterns: name one folder")
-	case absolute && (err != nil || !info.IsDir()):
-		return Proposal{}, fmt.Errorf("there is no folder %s", value)
-	}
-	return p.env.PlanPolicy(value+" is now "+list.noun()+".", settingswatch.Append([]string{string(list)}, value))
+// Add proposes one more place.
+func (p *Places) Add(list rulebook.PlaceList, typed string) (Proposal, error) {
+	return p.env.proposePolicy(p.env.book().AddPlace(list, filepath.ToSlash(p.env.Tilde(p.expand(typed)))))
 }
 
 // Remove proposes to take a place out of its list.
-func (p *Places) Remove(list PlaceList, value string) (Proposal, error) {
-	edit := jsonc.RemoveWhere([]string{string(list)}, func(entry *jsonc.Node) bool { return entry.Text() == value })
-	return p.env.PlanPolicy(p.env.Tilde(value)+" is no longer "+list.noun()+".", edit)
-}
-
-func (l PlaceList) noun() string {
-	return map[PlaceList]string{PlaceSecrets: "a secret", PlaceCheckouts: "a protected checkout", PlaceStores: "an artifact store"}[l]
+func (p *Places) Remove(list rulebook.PlaceList, value string) (Proposal, error) {
+	return p.env.PlanPolicy(p.env.Tilde(value)+" is no longer "+list.Noun()+".", list.Remove(value))
 }
 
 // PathVerdicts holds the engine's answers to an agent that reads or changes a path.
@@ -176,7 +139,7 @@ func (p *Places) Check(ctx context.Context, typed string) (PathVerdicts, error) 
 		path = filepath.Join(roots[0], path)
 	}
 	// What matters about a folder is what happens to the files in it.
-	if isFolder(path) {
+	if rulebook.IsFolder(path) {
 		path = filepath.Join(path, "any-file")
 	}
 	input, err := json.Marshal(map[string]string{"path": path})

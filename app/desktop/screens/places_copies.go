@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"chaperone/app/setup/rulebook"
 	"chaperone/app/setup/workcopy"
 	"chaperone/settingswatch"
 )
@@ -62,7 +63,7 @@ func (p *Places) copied() (list copiedProjects) {
 }
 
 func (p *Places) noteCopied(original string) {
-	kept := slices.DeleteFunc(p.copied().Originals, func(other string) bool { return other == original || !isFolder(other) })
+	kept := slices.DeleteFunc(p.copied().Originals, func(other string) bool { return other == original || !rulebook.IsFolder(other) })
 	content, _ := json.Marshal(copiedProjects{Version: 1, Originals: append([]string{original}, kept...)})
 	_ = settingswatch.WritePrivate(p.copiedFile(), content)
 }
@@ -79,7 +80,7 @@ func (p *Places) planCopy(ctx context.Context, typed, branch string) (workcopy.P
 	if !filepath.IsAbs(folder) {
 		return workcopy.Plan{}, errors.New("give the project's full path, such as ~/projects/shop")
 	}
-	if !isFolder(folder) {
+	if !rulebook.IsFolder(folder) {
 		return workcopy.Plan{}, fmt.Errorf("there is no folder %s", p.env.Tilde(folder))
 	}
 	return workcopy.Prepare(ctx, folder, branch)
@@ -113,7 +114,7 @@ func (p *Places) MakeCopy(ctx context.Context, folder, branch string) (MadeCopy,
 
 // OpenInZed opens a folder in a new window of Zed.
 func (p *Places) OpenInZed(folder string) error {
-	if !filepath.IsAbs(folder) || !isFolder(folder) {
+	if !filepath.IsAbs(folder) || !rulebook.IsFolder(folder) {
 		return fmt.Errorf("there is no folder %s", p.env.Tilde(folder))
 	}
 	return workcopy.OpenInZed(p.env.Locations.Home, folder)

@@ -13,7 +13,6 @@ import (
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch"
-	"chaperone/settingswatch/policy"
 )
 
 // Rules serves the Rules screen and its tester.
@@ -90,11 +89,8 @@ type RuleRow struct {
 }
 
 func (r *Rules) layers(snapshot *settingswatch.Snapshot, project string) rulekit.Layers {
-	if !filepath.IsAbs(project) {
-		return rulebook.Layers(snapshot)
-	}
-	files, _ := r.env.Gate.Projects.Read(project)
-	return rulebook.Layers(snapshot, files)
+	files, _ := r.env.Gate.Projects.For(snapshot, project)
+	return rulebook.Layers(snapshot, files...)
 }
 
 // View lists Zed's tools, the MCP tools that the settings name, those that have
@@ -132,7 +128,7 @@ func (r *Rules) View(draft Draft, further []string) RulesView {
 // ruleTool gathers a tool's settings from the edited layers. The edits are that tool's own.
 func ruleTool(name string, layers rulekit.Layers, edits []rulekit.Edit) RuleTool {
 	subject := rulekit.SubjectOf(name)
-	tool := RuleTool{Name: name, Title: rulekit.ToolTitle(name), Subject: subject, Forms: subject.Forms(), Home: homeOf(name), Unsaved: len(edits) > 0}
+	tool := RuleTool{Name: name, Title: rulekit.ToolTitle(name), Subject: subject, Forms: subject.Forms(), Home: rulebook.HomeOf(name), Unsaved: len(edits) > 0}
 	tool.Kin = rulekit.Kin(name)
 	for _, layer := range layers {
 		rules := layer.Permissions.Tools[name]
@@ -171,14 +167,6 @@ func ruleTool(name string, layers rulekit.Layers, edits []rulekit.Edit) RuleTool
 	return tool
 }
 
-// homeOf keeps rules that Zed would ignore out of Zed's settings.
-func homeOf(tool string) string {
-	if tool == "" || engine.Gated(tool) {
-		return rulebook.UserLayer
-	}
-	return policy.Layer
-}
-
 // SeenInHistory is what agents have used so far.
 type SeenInHistory struct {
 	// Projects holds the folders that still exist, that of the latest decision first.
@@ -200,7 +188,7 @@ func (r *Rules) Seen(ctx context.Context) (SeenInHistory, error) {
 		overview.Projects = slices.Concat(record.Action.Workspace, overview.Projects)
 	}
 	for _, root := range overview.Projects {
-		if isFolder(root) && !slices.Contains(seen.Projects, root) {
+		if rulebook.IsFolder(root) && !slices.Contains(seen.Projects, root) {
 			seen.Projects = append(seen.Projects, root)
 		}
 	}
@@ -228,7 +216,7 @@ func (r *Rules) mode(draft Draft) engine.Mode {
 	if draft.Project == "" {
 		return r.env.Gate.Policy().UserMode().Mode
 	}
-	return r.env.Gate.Policy(draft.Project).ModeOf(draft.Project).Mode
+	return r.env.book().Folder(draft.Project).InForce.Mode
 }
 
 // Lint checks the rules as they are with the draft.

@@ -73,13 +73,7 @@ func (r *Rules) Presets(draft Draft) []PresetView {
 	var views []PresetView
 	for _, preset := range rulekit.Presets() {
 		view := PresetView{Title: preset.Title, Description: preset.Description, List: preset.List}
-		view.Switch = layers.Net(preset.Edits(rulebook.UserLayer)...)
-		if view.On = len(view.Switch) == 0; view.On {
-			for _, e := range preset.Edits(rulebook.UserLayer) {
-				e.Old, e.New = e.New, nil
-				view.Switch = append(view.Switch, e)
-			}
-		}
+		view.On, view.Switch = preset.Switch(layers, rulebook.UserLayer)
 		views = append(views, view)
 	}
 	return views
@@ -131,7 +125,7 @@ func (r *Rules) Save(ctx context.Context, draft Draft) (RulesProposal, error) {
 		p.Changes = append(p.Changes, changeInWords(e))
 	}
 	var err error
-	if p.Impact, err = rulebook.Replay(ctx, r.env.History, snapshot, draft.Edits); err != nil {
+	if p.Impact, err = r.env.book().Replay(ctx, r.env.History, draft.Edits); err != nil {
 		p.Trouble = err.Error()
 	}
 	p.Impact.Shifts = p.Impact.Shifts[:min(len(p.Impact.Shifts), shownShifts)]

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *Rules) sandbox() rulebook.Sandbox {
-	return rulebook.Sandbox{Locations: r.env.Locations, Settings: r.env.Settings.Current(), Getenv: os.Getenv}
+	return rulebook.Sandbox{Book: r.env.book(), Getenv: os.Getenv}
 }
 
 // SandboxView is the tab of Zed's sandbox.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"hash/fnv"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,9 +39,9 @@ type TrialResult struct {
 	// Rule is the rule that gave the verdict, if one did.
 	Rule *rulekit.Words `json:"rule"`
 	// Saved is the verdict without the draft.
-	Saved engine.Verdict `json:"saved"`
-	Modes []ModeVerdict  `json:"modes"`
-	Zed   ZedAlone       `json:"zed"`
+	Saved engine.Verdict   `json:"saved"`
+	Modes []ModeVerdict    `json:"modes"`
+	Zed   rulekit.ZedAlone `json:"zed"`
 	// Allow holds the edits that would allow exactly this call, if any would.
 	Allow []rulekit.Edit `json:"allow"`
 }
@@ -52,20 +51,6 @@ type ModeVerdict struct {
 	Mode    string         `json:"mode"`
 	Verdict engine.Verdict `json:"verdict"`
 	Reason  string         `json:"reason"`
-}
-
-// ZedAlone is how Zed's own rule engine sees a call.
-type ZedAlone struct {
-	Reason string    `json:"reason"`
-	Texts  []ZedText `json:"texts"`
-	// Always holds the patterns that the "Always" button of its prompt would save.
-	Always []string `json:"always"`
-}
-
-// ZedText is a text that Zed matches, with the first rule that does.
-type ZedText struct {
-	Text string            `json:"text"`
-	Rule *engine.RuleMatch `json:"rule"`
 }
 
 // tester is a gate whose settings can be swapped. Keeping it keeps what it has
@@ -130,10 +115,10 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 			result.Rule = new(rulekit.InWords(part.Rule.Tool, zedrules.Rule{Pattern: part.Rule.Pattern}))
 		}
 	}
-	result.Zed = zedAlone(zedrules.Compile(t.snapshot.Sources.Zed), trial, result.Decision)
+	result.Zed = rulekit.InZedAlone(zedrules.Compile(t.snapshot.Sources.Zed), trial.Tool, trial.Text, result.Decision)
 	if tool, rules, ok := rulekit.Narrow(req.Action, result.Decision); ok {
 		for _, rule := range rules {
-			result.Allow = append(result.Allow, rulekit.Add(homeOf(tool), tool, zedrules.AlwaysAllow, rule))
+			result.Allow = append(result.Allow, rulekit.Add(rulebook.HomeOf(tool), tool, zedrules.AlwaysAllow, rule))
 		}
 	}
 
@@ -146,51 +131,6 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 		result.Modes = append(result.Modes, ModeVerdict{mode.Name, d.Verdict, d.Reason})
 	}
 	return result, ctx.Err()
-}
-
-// shownTexts bounds the sub-commands that are listed for Zed alone.
-const shownTexts = 50
-
-func zedAlone(set *zedrules.Set, trial Trial, d engine.Decision) ZedAlone {
-	tool, inputs, decide := trial.Tool, []string{trial.Text}, set.Decide
-	switch {
-	case len(d.Parts) == 0:
-		return ZedAlone{}
-	case engine.Known(tool) && !engine.Gated(tool):
-		return ZedAlone{Reason: "Zed applies no rules to this tool."}
-	case !engine.Known(tool):
-		return ZedAlone{Reason: decide(tool, []string{""}).Reason}
-	case engine.TakesPaths(tool) && len(d.Parts[0].Files) > 0:
-		inputs, decide = nil, set.DecidePaths
-		for _, file := range d.Parts[0].Files {
-			inputs = append(inputs, file.Written)
-		}
-		inputs = slices.Compact(inputs)
-	}
-	verdict := decide(tool, inputs)
-	alone := ZedAlone{Reason: verdict.Reason}
-	switch {
-	case verdict.Mode != zedrules.Confirm:
-	case tool == "edit_file" || tool == "write_file":
-		alone.Reason += " But Zed makes an ordinary edit inside the project without asking."
-	default:
-		for _, always := range zedrules.AlwaysFor(tool, inputs, engine.TakesPaths(tool)) {
-			alone.Always = append(alone.Always, always.Pattern)
-		}
-	}
-	if line := zedrules.Split(trial.Text); tool == zedrules.Terminal && line.OK {
-		inputs = line.Commands
-	}
-	for _, text := range inputs[:min(len(inputs), shownTexts)] {
-		shown := ZedText{Text: text}
-		for _, list := range zedrules.Lists {
-			if rule, hit := set.Match(tool, list, text); hit != zedrules.Miss && shown.Rule == nil {
-				shown.Rule = &engine.RuleMatch{Tool: tool, List: list, Pattern: rule.Pattern, Layer: rule.Layer}
-			}
-		}
-		alone.Texts = append(alone.Texts, shown)
-	}
-	return alone
 }
 
 // TrialReview is the real reviewer's answer to a trial.

@@ -1,5 +1,5 @@
-// Package rulebook joins the pure rule tools to the settings files: it lists the
-// layers that hold rules, and turns edits of those into changes of the files.
+// Package rulebook decides what a wish of the user's changes in the settings files:
+// rules, modes, trust, places and Zed's sandbox. It writes nothing itself.
 package rulebook
 
 import (
@@ -18,6 +18,32 @@ import (
 // UserLayer is the layer that new rules go to: Zed's settings.json.
 const UserLayer = "settings.json"
 
+// Book is the settings at one moment, from which changes are worked out.
+type Book struct {
+	Locations settingswatch.Locations
+	Settings  *settingswatch.Snapshot
+	Projects  *settingswatch.Projects
+}
+
+// PolicyEdit is a change of policy.json.
+type PolicyEdit struct {
+	// Summary is the sentence that confirms it.
+	Summary string
+	Edits   []settingswatch.Edit
+}
+
+func editing(summary string, edits ...settingswatch.Edit) (PolicyEdit, error) {
+	return PolicyEdit{summary, edits}, nil
+}
+
+// HomeOf is the layer for a tool's new rules. It keeps rules that Zed would ignore out of Zed's settings.
+func HomeOf(tool string) string {
+	if tool == "" || engine.Gated(tool) {
+		return UserLayer
+	}
+	return policy.Layer
+}
+
 // Layers lists Zed's layers, Chaperone's policy and the given projects' files.
 func Layers(s *settingswatch.Snapshot, projects ...engine.Project) rulekit.Layers {
 	var layers rulekit.Layers
@@ -25,10 +51,11 @@ func Layers(s *settingswatch.Snapshot, projects ...engine.Project) rulekit.Layer
 		layers = append(layers, rulekit.Layer{Name: l.Name, Reader: rulekit.ByZed, Active: l.Active, Permissions: l.Permissions})
 	}
 	layers = append(layers, rulekit.Layer{Name: policy.Layer, Reader: rulekit.ByChaperone, Active: true, Permissions: s.Policy.ToolPermissions})
+	var rules []zedrules.Permissions
 	for _, project := range projects {
-		layers = append(layers, projectLayers(project.Rules)...)
+		rules = append(rules, project.Rules)
 	}
-	return layers
+	return append(layers, projectLayers(zedrules.Merge(rules...))...)
 }
 
 // projectLayers parts a project's rules by the file that each came from.
@@ -110,11 +137,7 @@ func Plan(loc settingswatch.Locations, s *settingswatch.Snapshot, edits []ruleki
 
 // PlanFix is [Plan] for a mend of a finding that was made in the given mode.
 func PlanFix(loc settingswatch.Locations, s *settingswatch.Snapshot, mode string, mend rulekit.Fix) ([]settingswatch.Change, error) {
-	var cells []settingswatch.Edit
-	for _, kind := range mend.Ask {
-		cells = append(cells, jsonc.Set([]string{"modes", mode, string(kind)}, engine.Ask))
-	}
-	return Plan(loc, s, mend.Edits, cells...)
+	return Plan(loc, s, mend.Edits, AskInstead(mode, mend.Ask)...)
 }
 
 // fileEdit makes an edit of the tool_permissions at root, on the text as it then is.

@@ -10,14 +10,12 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/effect"
-	"chaperone/settingswatch"
 	"chaperone/settingswatch/zed"
 )
 
 // Sandbox reads and edits Zed's agent.sandbox_permissions.
 type Sandbox struct {
-	Locations settingswatch.Locations
-	Settings  *settingswatch.Snapshot
+	Book
 	// Getenv gives the variables that move the tools' caches, and PATH.
 	Getenv func(string) string
 }

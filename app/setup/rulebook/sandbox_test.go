@@ -28,7 +28,7 @@ func sandboxOn(t *testing.T, goos, settings string, env map[string]string) *Sand
 	loc := settingswatch.LocateIn(t.TempDir())
 	loc.OS = goos
 	write(t, loc.ZedSettings, settings)
-	return &Sandbox{loc, settingswatch.Load(loc), func(name string) string { return strings.ReplaceAll(env[name], "~", loc.Home) }}
+	return &Sandbox{Book{Locations: loc, Settings: settingswatch.Load(loc)}, func(name string) string { return strings.ReplaceAll(env[name], "~", loc.Home) }}
 }
 
 func (s *Sandbox) save(t *testing.T, edit SandboxEdit) engine.Sandbox {

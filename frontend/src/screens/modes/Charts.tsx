@@ -1,6 +1,6 @@
 import { ChartBar } from "lucide-react";
 import { useState } from "react";
-import { api, useQuery, type screens } from "@/api";
+import { api, useQuery, type rulebook, type screens } from "@/api";
 import { BarChart, Card, Empty, Grid, Legend, Loaded, modeTitle, plural, Section, Segmented, Stack } from "@/ui";
 
 export function Charts({ current }: { current: string }) {
@@ -48,7 +48,7 @@ export function Charts({ current }: { current: string }) {
   );
 }
 
-function Chart(props: { title: string; verdict: "allow" | "ask"; shares: screens.ModeShares; current: string }) {
+function Chart(props: { title: string; verdict: "allow" | "ask"; shares: rulebook.ModeShares; current: string }) {
   const { title, verdict, shares, current } = props;
   const percent = (count: number) => Math.round((100 * count) / shares.total);
   const bars = shares.modes.map(({ mode, verdicts }) => {

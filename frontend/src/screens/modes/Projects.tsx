@@ -1,6 +1,6 @@
 import { ArrowRight, Folder, FolderPlus } from "lucide-react";
 import { useState } from "react";
-import { api, useQuery, type screens } from "@/api";
+import { api, useQuery, type rulebook, type screens } from "@/api";
 import {
   Badge,
   baseName,
@@ -71,7 +71,7 @@ export function Projects({ table }: { table: screens.ModeTable }) {
 function Project({ project, table }: { project: screens.ProjectMode; table: screens.ModeTable }) {
   const { root, chosen, in_force, request, problems } = project;
   // What is trusted is the file that the dialog showed, even if it changes while the dialog is open.
-  const [shown, setShown] = useState<screens.TrustRequest>();
+  const [shown, setShown] = useState<rulebook.TrustRequest>();
   const names = table.rows.filter((mode) => !mode.locked).map((mode) => mode.name);
   const options = [
     { value: "", label: `Not set (${modeTitle(project.otherwise)})` },
@@ -93,7 +93,7 @@ function Project({ project, table }: { project: screens.ProjectMode; table: scre
       actions={
         <>
           {project.trusted && (
-            <Button variant="ghost" onClick={() => commit(api.modes.distrust(root))}>
+            <Button variant="ghost" onClick={() => commit(api.modes.distrust(project.file_in))}>
               Stop trusting
             </Button>
           )}
@@ -142,10 +142,10 @@ function Trust({
   onClose,
 }: {
   project: screens.ProjectMode;
-  request: screens.TrustRequest;
+  request: rulebook.TrustRequest;
   onClose: () => void;
 }) {
-  const run = () => commit(api.modes.trust(project.root, request.digest)).then(onClose);
+  const run = () => commit(api.modes.trust(project.file_in, request.digest)).then(onClose);
   return (
     <Dialog
       title={`Use ${modeTitle(request.mode)} in this project?`}
@@ -153,7 +153,7 @@ function Trust({
       onClose={onClose}
       submit={{ label: "Trust this file", run }}
     >
-      <Code plain>{`${project.place}/.chaperone.json`}</Code>
+      <Code plain>{`${project.file_place}/.chaperone.json`}</Code>
       <List label="What changes">
         {request.changes.map(({ kind, from, to }) => (
           <ListItem

@@ -10,7 +10,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { useState } from "react";
-import { api, type screens } from "@/api";
+import { api, type rulebook, type screens } from "@/api";
 import { Badge, Button, Code, commit, Dialog, IconButton, List, ListItem, Section } from "@/ui";
 import { PathField } from "./PathField";
 
@@ -26,7 +26,7 @@ interface Wording {
   standing: { title: string; description: string; icon: LucideIcon; always: boolean };
 }
 
-const wording: Record<screens.PlaceList, Wording> = {
+const wording: Record<rulebook.PlaceList, Wording> = {
   secrets: {
     title: "Secrets",
     description: "No agent may read or change these, in any mode.",
@@ -75,7 +75,7 @@ const wording: Record<screens.PlaceList, Wording> = {
   },
 };
 
-export function PlaceSection({ list, places }: { list: screens.PlaceList; places: screens.Place[] }) {
+export function PlaceSection({ list, places }: { list: rulebook.PlaceList; places: screens.Place[] }) {
   const words = wording[list];
   const { always, ...standing } = words.standing;
   const [adding, setAdding] = useState(false);
@@ -115,7 +115,7 @@ export function PlaceSection({ list, places }: { list: screens.PlaceList; places
   );
 }
 
-function AddDialog({ list, onClose }: { list: screens.PlaceList; onClose: () => void }) {
+function AddDialog({ list, onClose }: { list: rulebook.PlaceList; onClose: () => void }) {
   const words = wording[list];
   const [value, setValue] = useState("");
   const run = () => commit(api.places.add(list, value)).then(onClose);

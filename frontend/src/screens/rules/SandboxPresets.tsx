@@ -6,10 +6,7 @@ import { previewSandbox } from "./SandboxChange";
 export function SandboxPresets({ presets }: { presets: rulebook.SandboxPreset[] }) {
   const others = presets.filter((preset) => !preset.suggested);
   return (
-    <Section
-      title="Presets"
-      description="What a package manager needs to fetch packages, and well-known manuals."
-    >
+    <Section title="Presets" description="What a package manager needs to fetch packages, and well-known manuals.">
       <Presets label="Suggested presets" presets={presets.filter((preset) => preset.suggested)} />
       {others.length > 0 && (
         <Disclosure title="Package managers that your recent projects do not use">

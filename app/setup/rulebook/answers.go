@@ -1,0 +1,129 @@
+package rulebook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"chaperone/app/history"
+	"chaperone/engine"
+	"chaperone/engine/mask"
+	"chaperone/engine/rulekit"
+	"chaperone/engine/zedrules"
+	"chaperone/settingswatch"
+	"chaperone/settingswatch/policy"
+)
+
+const savedAllow = "Saved. Such calls now run without asking."
+
+// addRules puts rules in Chaperone's own policy. There an allow rule leaves Zed as strict as
+// it was for when Chaperone is not running, and a notification can answer a confirm rule.
+func (b Book) addRules(summary, tool string, list zedrules.List, rules ...zedrules.Rule) (PolicyEdit, error) {
+	edit := PolicyEdit{Summary: summary}
+	var additions []rulekit.Edit
+	for _, rule := range rules {
+		if err := rule.Check(); err != nil {
+			return PolicyEdit{}, fmt.Errorf("the rule %.80q cannot be saved: %w", rule.Pattern, err)
+		}
+		additions = append(additions, rulekit.Add(policy.Layer, tool, list, rule))
+	}
+	for _, e := range Layers(b.Settings).Net(additions...) {
+		edit.Edits = append(edit.Edits, fileEdit([]string{"tool_permissions"}, e))
+	}
+	return edit, nil
+}
+
+// Always saves the narrow rules that let a call which was asked about run from now on.
+func (b Book) Always(action engine.Action, d engine.Decision) (PolicyEdit, error) {
+	tool, rules, ok := rulekit.Narrow(action, d)
+	if !ok {
+		return PolicyEdit{}, errors.New("no narrow rule would allow this call")
+	}
+	return b.addRules(savedAllow, tool, zedrules.AlwaysAllow, rules...)
+}
+
+// Suggestions returns allow rules for what the user keeps approving.
+func Suggestions(ctx context.Context, store *history.Store, s *settingswatch.Snapshot) ([]rulekit.Suggestion, error) {
+	repeats, err := store.Answered(ctx, 500)
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]rulekit.Answered, len(repeats))
+	for i, r := range repeats {
+		answers[i] = rulekit.Answered{
+			Action: r.Record.Action, Decision: r.Record.Decision,
+			Approved: r.Outcomes[history.Approved], Refused: r.Outcomes[history.Refused],
+		}
+	}
+	suggestions := rulekit.Suggest(answers, zedrules.Merge(s.Zed.Permissions, s.Policy.ToolPermissions))
+	// The history holds no tokens, so a rule made from a masked call would match nothing.
+	return slices.DeleteFunc(suggestions, func(s rulekit.Suggestion) bool {
+		return strings.Contains(s.Rule.Pattern, zedrules.Escape(mask.Hidden))
+	}), nil
+}
+
+// AcceptSuggestion saves a rule, if it is still suggested.
+func (b Book) AcceptSuggestion(ctx context.Context, store *history.Store, tool, pattern string) (PolicyEdit, error) {
+	suggestions, err := Suggestions(ctx, store, b.Settings)
+	for _, s := range suggestions {
+		if s.Tool == tool && s.Rule.Pattern == pattern {
+			return b.addRules(savedAllow, tool, zedrules.AlwaysAllow, s.Rule)
+		}
+	}
+	return PolicyEdit{}, cmp.Or(err, errors.New("this rule is no longer suggested"))
+}
+
+// AskNextTime saves what [ConfirmRules] gave.
+func (b Book) AskNextTime(tool string, rules []zedrules.Rule) (PolicyEdit, error) {
+	if len(rules) == 0 {
+		return PolicyEdit{}, errors.New("no rule would bring this call to you")
+	}
+	return b.addRules("Saved. You will be asked about such calls.", tool, zedrules.AlwaysConfirm, rules...)
+}
+
+// ConfirmRules returns narrow rules for the parts of a call that the reviewer denied.
+// There are none if, by today's decision, a rule would ask about the call already, or deny it.
+func ConfirmRules(record history.Record, today func() engine.Decision) (rules []zedrules.Rule, asksNow bool) {
+	if record.Outcome != history.Denied || record.Decision.Step != engine.StepReviewer {
+		return nil, false
+	}
+	if now := today(); now.Step == engine.StepConfirm || now.Verdict == engine.Deny && now.Step != engine.StepTable {
+		return nil, now.Verdict == engine.Ask
+	}
+	reviewed := record.Decision
+	reviewed.Verdict = engine.Review
+	_, rules, ok := rulekit.Narrow(record.Action, reviewed)
+	if !ok {
+		// What is too vague to be allowed for good can still be asked about.
+		rules = exactRules(record)
+	}
+	// Whatever token stood in the call, the next one asks too.
+	for i := range rules {
+		rules[i].Pattern = strings.ReplaceAll(rules[i].Pattern, zedrules.Escape(mask.Hidden), ".*")
+	}
+	return slices.DeleteFunc(rules, func(rule zedrules.Rule) bool { return rule.Check() != nil }), false
+}
+
+// exactRules matches each reviewed part of a command, or the subject of another call.
+func exactRules(record history.Record) []zedrules.Rule {
+	if record.Action.Tool != zedrules.Terminal {
+		subject := record.Subject
+		if subject == record.Action.Tool { // rules see such a call as empty text
+			subject = ""
+		}
+		return []zedrules.Rule{{Pattern: zedrules.Exact(subject), CaseSensitive: true}}
+	}
+	var rules []zedrules.Rule
+	// A boundary has the whole call reviewed, though each part is allowed.
+	whole := !slices.ContainsFunc(record.Decision.Parts, func(p engine.PartDecision) bool { return p.Verdict != engine.Allow })
+	for _, part := range record.Decision.Parts {
+		rule := zedrules.Rule{Pattern: zedrules.Exact(part.Text), CaseSensitive: true}
+		if (whole || part.Verdict != engine.Allow) && !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
