@@ -21,17 +21,31 @@ func (j *judge) reaches(a effect.Access, dir, target string, folder bool) bool {
 	if filter == nil || rel == "" {
 		return true
 	}
-	if filter.SkipHidden && (rel[0] == '.' || strings.Contains(rel, "/.")) {
-		return false
-	}
-	for _, pattern := range filter.Exclude {
-		for p := rel; p != "."; p = path.Dir(p) {
-			if matched, _ := matchBelow(pattern, p); matched {
-				return false
-			}
+	for p := rel; p != "."; p = path.Dir(p) {
+		if excludes(filter, p) {
+			return false
 		}
 	}
-	included := folder || len(filter.Include) == 0
+	switch {
+	case !folder && !includes(filter, rel, target), filter.SkipLinks && !folder && j.facts.Stat(target).Link:
+		return false
+	case (filter.SkipIgnored || filter.SkipCommitted) && j.facts.Ignored(target):
+		// A program that is given an ignored folder searches it. A repository in one has rules of its own.
+		return !filter.SkipIgnored || j.facts.Ignored(dir) && j.repo(dir).Root != dir
+	}
+	return !filter.SkipCommitted || !j.facts.Recoverable(target) || j.credentialIn(target, effect.OpRead) != effect.NoCredential
+}
+
+// excludes reports whether a filter leaves out a file or folder by its own name or path.
+func excludes(filter *effect.Filter, rel string) bool {
+	return filter.SkipHidden && path.Base(rel)[0] == '.' || slices.ContainsFunc(filter.Exclude, func(pattern string) bool {
+		matched, _ := matchBelow(pattern, rel)
+		return matched
+	})
+}
+
+func includes(filter *effect.Filter, rel, target string) bool {
+	included := len(filter.Include) == 0
 	for _, pattern := range filter.Include {
 		// Including errs towards yes, as excluding errs towards no.
 		matched, err := matchBelow(strings.ToLower(pattern), strings.ToLower(rel))
@@ -40,13 +54,25 @@ func (j *judge) reaches(a effect.Access, dir, target string, folder bool) bool {
 		}
 		included = included || matched || err != nil
 	}
-	switch {
-	case !included, filter.SkipLinks && !folder && j.facts.Stat(target).Link:
-		return false
-	case (filter.SkipIgnored || filter.SkipCommitted) && j.facts.Ignored(target):
-		return !filter.SkipIgnored || j.facts.Ignored(dir)
+	return included
+}
+
+// search is the search of dir for what m matches, which goes no further than a deep access does.
+func search(a effect.Access, dir string, m effect.Matcher) effect.Search {
+	filter := a.Filter
+	if filter == nil {
+		return effect.Search{Matcher: m}
 	}
-	return !filter.SkipCommitted || !j.facts.Recoverable(target)
+	return effect.Search{Matcher: m, SkipIgnored: filter.SkipIgnored, Skip: func(p string, folder bool) bool {
+		rel, _ := effect.Below(p, dir)
+		if !folder {
+			return excludes(filter, rel) || !includes(filter, rel, p)
+		}
+		return excludes(filter, rel) || slices.ContainsFunc(filter.Exclude, func(pattern string) bool {
+			name, allOfIt := strings.CutSuffix(pattern, "/**/*")
+			return allOfIt && doublestar.MatchUnvalidated(name, rel)
+		})
+	}}
 }
 
 // picksFrom reports whether a deep access of dir, if it takes files by name, takes any in the folder beneath it.
@@ -72,7 +98,7 @@ func matchBelow(pattern, rel string) (bool, error) {
 
 // contents is what a deep access finds beneath a folder.
 type contents struct {
-	// secrets are those that it touches, and suspects all files of telling names.
+	// secrets are those that it touches, and suspects those that may be one or hold a password.
 	secrets, suspects []string
 	// vast is true if the folder was too large to tell.
 	vast bool
@@ -97,7 +123,9 @@ func (j *judge) lookBeneath(a effect.Access, dir string) contents {
 			}
 		}
 	}
-	suspects, complete := j.facts.Find(dir, j.finderFor(dir))
+	suspicious := search(a, dir, j.finderFor(dir))
+	suspicious.Credentials = true
+	suspects, complete := j.facts.Find(dir, suspicious)
 	found := contents{suspects: suspects, vast: !complete}
 	for _, file := range suspects {
 		if len(found.secrets) == maxNamed {

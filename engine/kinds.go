@@ -100,6 +100,10 @@ func (j *judge) loses(part *effect.Part, a effect.Access, resolved, rel string, 
 		return true
 	}
 	switch {
+	case entry.Unseen:
+		return true
+	case entry.Dir && a.Deep && a.Filter != nil && a.Op == effect.OpReplace:
+		return j.losesAny(a, resolved)
 	case !entry.Exists && !entry.Link && a.Op == effect.OpReplace:
 		j.made(resolved, entry)
 		return false
@@ -112,6 +116,16 @@ func (j *judge) loses(part *effect.Part, a effect.Access, resolved, rel string, 
 		return false
 	}
 	return !j.facts.Recoverable(resolved)
+}
+
+// maxRewritten is how many files of a folder are compared with git one by one. Past it they count as lost.
+const maxRewritten = 5_000
+
+// losesAny is loses for the files that a filter picks from a folder.
+func (j *judge) losesAny(a effect.Access, dir string) bool {
+	files, complete := j.facts.Find(dir, search(a, dir, anyFile{}))
+	files = slices.DeleteFunc(files, func(file string) bool { return !j.reaches(a, dir, file, false) })
+	return !complete || len(files) > maxRewritten || slices.ContainsFunc(files, func(file string) bool { return !j.facts.Recoverable(file) })
 }
 
 func (j *judge) made(resolved string, before effect.Entry) {

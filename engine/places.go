@@ -43,10 +43,11 @@ func (j *judge) survey(part *effect.Part) places {
 		resolved := j.realPath(a)
 		kinds = append(kinds, j.kindsOf(part, a, resolved)...)
 		if found.secret == "" {
-			var doubt string
-			if found.secret, doubt = j.exposure(a, resolved); doubt != "" {
-				kinds, found.doubt = append(kinds, effect.Command), doubt
-				part.Notes = append(slices.Clip(part.Notes), doubt)
+			exposed := j.exposure(a, resolved)
+			found.secret, part.Unchecked = exposed.secret, cmp.Or(part.Unchecked, exposed.unchecked)
+			if exposed.doubt != "" && exposed.doubt != found.doubt {
+				kinds, found.doubt = append(kinds, effect.Command), exposed.doubt
+				part.Notes = append(slices.Clip(part.Notes), exposed.doubt)
 			}
 		}
 		if j.mode.bypass {
@@ -67,7 +68,9 @@ func (j *judge) survey(part *effect.Part) places {
 		}
 		found.artifact = cmp.Or(found.artifact, j.storeOf(a, resolved))
 	}
-	part.Kinds = tidyKinds(kinds)
+	if part.Kinds = tidyKinds(kinds); j.remote() {
+		j.surveyRemote(part, &found)
+	}
 	return found
 }
 
@@ -75,32 +78,44 @@ func secretReason(name string) string {
 	return name + " is a secret, which no agent may read or change."
 }
 
-// exposure gives the reason why an access is denied in every mode, or else a
-// note on why it may show a secret all the same.
-func (j *judge) exposure(a effect.Access, resolved string) (reason, doubt string) {
-	if reason := j.secretOrOwn(a, resolved); reason != "" {
-		return reason, ""
+// exposure is what an access may lay open. Each string is a reason, or empty.
+type exposure struct {
+	// secret denies the access in every mode, unchecked leaves it to a person, and doubt makes it a command.
+	secret, unchecked, doubt string
+}
+
+func (j *judge) exposure(a effect.Access, resolved string) exposure {
+	if reason := j.secretOrOwn(a, resolved); reason != "" || j.remote() {
+		return exposure{secret: reason}
 	}
-	beneath := j.lookBeneath(a, resolved)
-	switch {
+	if a.Changes != nil {
+		return j.gitExposure(*a.Changes, resolved)
+	}
+	var found exposure
+	switch beneath := j.lookBeneath(a, resolved); {
 	case len(beneath.secrets) > 0:
-		return j.secretsReason(a, resolved, beneath.secrets), ""
-	case beneath.vast && (a.Filter == nil || !a.Filter.SkipCommitted): // staging shows nothing, and leaves out the ignored folders that make a project vast
-		return "", j.show(resolved) + " holds too many files to check for secrets."
+		found.secret = j.secretsReason(a, resolved, beneath.secrets)
+	case beneath.vast:
+		found.unchecked = j.show(resolved) + " holds too many files to check for secrets, so name the folders that you need"
+	case j.credentialIn(resolved, a.Op) == effect.Unread:
+		found.unchecked = "the call names more files than can be checked for secrets"
 	case a.Op == effect.OpRead:
 		if file := j.credentialShown(a, resolved, beneath.suspects); file != "" {
-			doubt = j.show(file) + " seems to hold a token or password, which this may show."
+			found.doubt = j.show(file) + " seems to hold a token or password, which this may show."
 			if a.Filter != nil && a.Filter.Hint != "" && file != resolved {
-				doubt += " To avoid that, add " + strings.ReplaceAll(a.Filter.Hint, "%s", path.Base(file)) + "."
+				found.doubt += " To avoid that, add " + strings.ReplaceAll(a.Filter.Hint, "%s", path.Base(file)) + "."
 			}
 		}
 	}
-	return "", doubt
+	return found
 }
 
 // secretOrOwn gives the reason why the path itself is denied in every mode.
 func (j *judge) secretOrOwn(a effect.Access, resolved string) string {
-	if j.isSecret(a.Path, a.Op) {
+	if j.isSecret(a.Path, a.Op) && (resolved == j.facts.Resolve(a.Path) || j.finderFor(a.Path).secrecy(a.Path) != notSecret) {
+		if j.finderFor(a.Path).secrecy(a.Path) == notSecret {
+			return j.show(a.Path) + " holds a private key, which no agent may read or change."
+		}
 		return secretReason(j.show(a.Path))
 	}
 	if resolved != a.Path && j.isSecret(resolved, a.Op) || a.Op == effect.OpMention && isCredentialFolder(strings.ToLower(resolved)) {
@@ -192,16 +207,37 @@ func (j *judge) storeOf(a effect.Access, resolved string) string {
 		if effect.IsAbs(store) {
 			dirs = append(dirs, store)
 		}
-		// "/releases" may also be meant from the project's root, as in .gitignore.
 		for _, r := range j.roots {
-			dirs = append(dirs, path.Join(r.real, store))
+			dirs = append(dirs, placesFrom(r.real, store)...)
+			if repo := j.repo(r.real); repo.Main != "" {
+				dirs = append(dirs, placesFrom(moved(r.real, repo.Root, repo.Main), store)...)
+			}
+		}
+		for _, dir := range dirs {
+			// A store of the main checkout is one in each of its work copies too.
+			if repo := j.repo(resolved); repo.Main != "" && !effect.Within(j.facts.Resolve(dir), repo.Root) {
+				dirs = append(dirs, moved(j.facts.Resolve(dir), repo.Main, repo.Root))
+			}
 		}
 		for _, dir := range dirs {
 			dir = j.facts.Resolve(dir)
-			if withinAnyForm(resolved, dir) || j.reaches(a, resolved, dir, true) && j.facts.Stat(dir).Exists && j.picksFrom(a, resolved, dir) {
+			if withinAnyForm(resolved, dir) {
+				return j.show(dir)
+			}
+			if entry := j.facts.Stat(dir); (entry.Exists || entry.Unseen) && j.reaches(a, resolved, dir, true) && j.picksFrom(a, resolved, dir) {
 				return j.show(dir)
 			}
 		}
 	}
 	return ""
+}
+
+// placesFrom gives the folders that a store's entry may mean in a project. As in
+// .gitignore, "/releases" counts from its root. As in Zed, "shop/releases" may begin with the root's name.
+func placesFrom(root, store string) []string {
+	places := []string{path.Join(root, store)}
+	if rest, named := strings.CutPrefix(store, path.Base(root)+"/"); named {
+		places = append(places, path.Join(root, rest))
+	}
+	return places
 }

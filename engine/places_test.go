@@ -64,7 +64,7 @@ func TestASearchTouchesWhatItWouldRead(t *testing.T) {
 
 	vast := w
 	vast.Vast = []string{shop}
-	check(t, policy(auto, ""), vast, []row{{"a folder too large to check", call("grep", "regex", "x"), engine.Review, engine.StepTable}})
+	check(t, policy(auto, ""), vast, []row{{"a folder too large to check", call("grep", "regex", "x"), engine.Ask, engine.StepInput}})
 }
 
 func TestKindsOfWrites(t *testing.T) {
@@ -232,5 +232,34 @@ func TestArtifactStoresAsPeopleWriteThem(t *testing.T) {
 			{store + ", searched", call("grep", "regex", "x", "include_pattern", "*.tgz"), engine.Ask, engine.StepArtifacts},
 			{store + ", not searched", call("grep", "regex", "x", "include_pattern", "shop/src/**"), engine.Allow, engine.StepTable},
 		})
+	}
+}
+
+func TestADriveHasOneMeaningUnderEveryName(t *testing.T) {
+	spellings := []string{`C:\Users\user`, "c:/Users/user", "/mnt/c/Users/user", "/c/Users/user"}
+	for _, listed := range spellings {
+		p := engine.NewPolicy(engine.Sources{
+			Config: engine.Config{
+				Mode: "auto", Secrets: []string{listed + "/vault"}, Checkouts: []string{listed + "/main"}, ArtifactStores: []string{listed + "/shop/releases"},
+				Projects: map[string]engine.ProjectChoice{listed + "/strict": {Mode: "plan"}},
+			},
+			Machine: engine.Machine{OS: "windows", Home: `C:\Users\user`, OwnState: []string{`C:\Users\user\AppData\chaperone`}},
+		})
+		for _, root := range spellings {
+			for _, home := range spellings {
+				at := func(a engine.Action) engine.Action { return in(a, root+"/shop") }
+				name := "listed as " + listed + ", open as " + root + ", named as " + home
+				check(t, p, drive{}, []row{
+					{name + ": the project", at(on("write_file", home+"/shop/a.go")), engine.Allow, engine.StepTable},
+					{name + ": a secret", at(on("read_file", home+"/vault/a")), engine.Deny, engine.StepSecrets},
+					{name + ": by shell", at(run("cat '" + home + "/vault/a'")), engine.Deny, engine.StepSecrets},
+					{name + ": by MCP", at(on("mcp:fs:read", home+"/vault/a")), engine.Deny, engine.StepSecrets},
+					{name + ": own state", at(on("write_file", home+"/AppData/chaperone/policy.json")), engine.Deny, engine.StepSecrets},
+					{name + ": a checkout", at(on("read_file", home+"/main/a")), engine.Deny, engine.StepCheckout},
+					{name + ": a store", at(on("read_file", home+"/shop/releases/a")), engine.Ask, engine.StepArtifacts},
+					{name + ": a folder's mode", in(on("write_file", "a.go"), root+"/strict"), engine.Deny, engine.StepTable},
+				})
+			}
+		}
 	}
 }

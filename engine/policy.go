@@ -20,10 +20,10 @@ type Policy struct {
 	// The three sets of rules stay apart, so that a confirm or allow rule in one
 	// cannot lift a deny default in another. project is nil without such rules.
 	zed, own, project *zedrules.Set
-	secrets           *secretGlobs
-	// secretPaths are the user's secrets that are plain absolute paths.
-	secretPaths []string
-	checkouts   []string
+	secrets           []listedSecret
+	// placedSecrets is set only in the copy that a decision makes for its workspace.
+	placedSecrets secretGlobs
+	checkouts     []string
 	// stores may hold relative paths, which count from each root.
 	stores   []string
 	projects []Project
@@ -52,10 +52,8 @@ func NewPolicy(sources Sources) *Policy {
 	p.machine.OwnState = p.cleanAll(p.machine.OwnState)
 	p.checkouts = p.folderNames(sources.Config.Checkouts)
 	p.stores = p.folderNames(sources.Config.ArtifactStores)
-	p.secrets = newSecretGlobs(nil, p.cleanAll(slices.Concat(sources.Config.Secrets, sources.PrivateFiles)))
-	p.secretPaths = slices.DeleteFunc(p.cleanAll(sources.Config.Secrets), func(s string) bool {
-		return !effect.IsAbs(s) || strings.ContainsAny(s, "*?")
-	})
+	p.secrets = p.listSecrets(nil, sources.Config.Secrets, listedSecret{})
+	p.secrets = p.listSecrets(p.secrets, sources.PrivateFiles, listedSecret{private: true})
 	for _, dir := range slices.Sorted(maps.Keys(sources.Config.Projects)) {
 		p.folders = append(p.folders, folderChoice{p.clean(dir), sources.Config.Projects[dir]})
 	}
@@ -70,11 +68,11 @@ func (p *Policy) With(projects ...Project) *Policy {
 	var tightening []zedrules.Permissions
 	for _, project := range projects {
 		next.unread = cmp.Or(next.unread, project.Unread)
-		if len(project.Secrets) > 0 {
-			next.secrets = newSecretGlobs(next.secrets, p.cleanAll(project.Secrets))
-		}
+		next.secrets = p.listSecrets(next.secrets, project.Secrets, listedSecret{from: p.clean(project.Root)})
 		for _, store := range p.folderNames(project.ArtifactStores) {
-			next.stores = append(slices.Clip(next.stores), joinPath(p.clean(project.Root), store))
+			root := p.clean(project.Root)
+			next.stores = append(slices.Clip(next.stores), joinPath(root, store))
+			next.stores = append(next.stores, placesFrom(root, store)...)
 		}
 		for name, tool := range project.Rules.Tools {
 			only := zedrules.ToolRules{AlwaysDeny: tool.AlwaysDeny, AlwaysConfirm: tool.AlwaysConfirm}
@@ -102,24 +100,12 @@ func (p *Policy) InMode(name string) *Policy {
 // whose meaning depends on the symlinks before it.
 func (p *Policy) spell(name string) string {
 	if p.machine.OS == "windows" {
-		name = windowsName(name)
+		name = effect.WindowsPath(name)
 	}
 	if p.machine.Home != "" && (name == "~" || strings.HasPrefix(name, "~/")) {
 		return p.machine.Home + name[1:]
 	}
 	return name
-}
-
-// windowsName drops what Windows ignores in a name: dots and spaces at its end, and a data stream.
-func windowsName(name string) string {
-	names := strings.Split(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "//?/"), "/")
-	for i, n := range names {
-		if n != "." && n != ".." && (i > 0 || !effect.IsAbs(n)) {
-			n, _, _ = strings.Cut(n, ":")
-			names[i] = strings.TrimRight(n, ". ")
-		}
-	}
-	return strings.Join(names, "/")
 }
 
 func (p *Policy) clean(name string) string {
@@ -133,6 +119,11 @@ func (p *Policy) cleanAll(names []string) []string {
 	var cleaned []string
 	for _, name := range names {
 		if name = strings.TrimSpace(name); name != "" {
+			for _, home := range [...]string{"$HOME", "${HOME}", "%USERPROFILE%"} {
+				if rest, ok := strings.CutPrefix(name, home); ok && (rest == "" || rest[0] == '/' || rest[0] == '\\') {
+					name = "~" + rest
+				}
+			}
 			cleaned = append(cleaned, p.clean(name))
 		}
 	}

@@ -82,7 +82,8 @@ func (j *judge) protectedPath(a effect.Access, resolved string) string {
 	if !a.Deep || effect.OutputOf(rel) == effect.SureOutput || dir == "" && j.inScratch(resolved) || !j.facts.Stat(resolved).Dir {
 		return ""
 	}
-	found, _ := j.facts.Find(resolved, protectedFinder{dir})
+	// Where this is cut short, so was the search for secrets, which leaves the part to a person.
+	found, _ := j.facts.Find(resolved, search(a, resolved, protectedFinder{dir}))
 	if i := slices.IndexFunc(found, func(p string) bool { return j.reaches(a, resolved, p, false) }); i >= 0 {
 		return found[i]
 	}

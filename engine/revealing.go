@@ -47,10 +47,13 @@ func isSettingsFile(p string) bool {
 	return settingsPairs[p[strings.LastIndexByte(strings.TrimSuffix(dir, "/"), '/')+1:]]
 }
 
-// credentialShown returns the settings file with a credential in it that a read
-// would show, given the files of telling names beneath a folder.
+// credentialShown returns a file with a password or token in it that a read
+// would show, given the suspects beneath a folder.
 func (j *judge) credentialShown(a effect.Access, resolved string, beneath []string) string {
 	if (isSettingsFile(strings.ToLower(a.Path)) || isSettingsFile(strings.ToLower(resolved))) && j.holdsCredential(resolved) {
+		return resolved
+	}
+	if j.credentialIn(resolved, a.Op) == effect.Password {
 		return resolved
 	}
 	if !a.Deep {
@@ -62,6 +65,9 @@ func (j *judge) credentialShown(a effect.Access, resolved string, beneath []stri
 		// What is committed is mostly a sample, and would hold up every search of the project.
 		if isSettingsFile(strings.ToLower(file)) && j.facts.Stat(file).Exists && j.reaches(a, resolved, file, false) &&
 			j.holdsCredential(file) && (file == gitSettings || !j.facts.Recoverable(file)) {
+			return file
+		}
+		if file != gitSettings && j.credentialIn(file, a.Op) == effect.Password && j.reaches(a, resolved, file, false) {
 			return file
 		}
 	}

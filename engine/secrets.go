@@ -2,10 +2,8 @@ package engine
 
 import (
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 
 	"chaperone/engine/effect"
@@ -124,11 +122,8 @@ func secrecyOf(p string) secrecy {
 }
 
 func unlessExample(name string, otherwise secrecy) secrecy {
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
-		switch word {
-		case "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema":
-			return notSecret
-		}
+	if effect.IsExample(name) {
+		return notSecret
 	}
 	return otherwise
 }
@@ -159,76 +154,19 @@ func isCredentialFolder(p string) bool {
 	return strings.HasSuffix(p, "/.config/gh")
 }
 
-// secretGlobs holds the secrets that the user and the project list. As in
-// .gitignore, a relative pattern matches at any depth, and a folder covers its content.
-type secretGlobs struct {
-	absolute, relative []string
-}
-
-func newSecretGlobs(base *secretGlobs, patterns []string) *secretGlobs {
-	globs := &secretGlobs{}
-	if base != nil {
-		globs.absolute, globs.relative = slices.Clone(base.absolute), slices.Clone(base.relative)
-	}
-	for _, pattern := range patterns {
-		pattern = fold(pattern)
-		if effect.IsAbs(pattern) {
-			globs.absolute = append(globs.absolute, pattern)
-		}
-		// "/config/keys" may also be meant from the project's root, as in .gitignore.
-		globs.relative = append(globs.relative, strings.TrimPrefix(strings.TrimPrefix(pattern, "/"), "**/"))
-	}
-	return globs
-}
-
-// match takes a lower-case path, and the same path relative to its project.
-func (g *secretGlobs) match(p, rel string) bool {
-	for _, pattern := range g.absolute {
-		if coveredByGlob(pattern, p) {
-			return true
-		}
-	}
-	for _, pattern := range g.relative {
-		for rest := rel; rest != ""; _, rest, _ = strings.Cut(rest, "/") {
-			if coveredByGlob(pattern, rest) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// coveredByGlob reports whether a pattern names the path or a folder above it,
-// as a glob or letter for letter.
-func coveredByGlob(pattern, p string) bool {
-	if effect.Within(p, pattern) {
-		return true
-	}
-	if !strings.ContainsAny(pattern, "*?[{") {
-		return false
-	}
-	for ; p != "" && p != "." && p != "/"; p = path.Dir(p) {
-		if matched, _ := doublestar.Match(pattern, p); matched {
-			return true
-		}
-	}
-	return false
-}
-
-// secretFinder picks the files that may be secrets, by name.
+// secretFinder picks the files that may be secrets, by name. Its paths are in lower case.
 type secretFinder struct {
-	globs *secretGlobs
-	// root is the project folder in lower case, from which relative patterns count.
+	globs secretGlobs
+	// root is the project folder, from which relative patterns count.
 	root string
+	// copy is the linked worktree around the files, if any, and main its main checkout.
+	copy, main string
 }
 
-func (f secretFinder) secrecy(p string) secrecy {
-	p = fold(p)
-	rel, inside := effect.Below(p, f.root)
-	if !inside {
-		rel = strings.TrimPrefix(p, "/")
-	}
-	if f.globs.match(p, rel) {
+func (f secretFinder) secrecy(p string) secrecy { return f.foldedSecrecy(fold(p)) }
+
+func (f secretFinder) foldedSecrecy(p string) secrecy {
+	if f.globs.match(p, f.root) || f.copy != "" && effect.Within(p, f.copy) && f.globs.match(moved(p, f.copy, f.main), f.main) {
 		return secret
 	}
 	return secrecyOf(p)
@@ -236,18 +174,24 @@ func (f secretFinder) secrecy(p string) secrecy {
 
 // Match implements [effect.Matcher]. It picks settings files too, so that one search of a folder serves for both.
 func (f secretFinder) Match(p string) bool {
-	return f.secrecy(p) != notSecret || isSettingsFile(strings.ToLower(p))
+	p = fold(p)
+	return f.foldedSecrecy(p) != notSecret || isSettingsFile(p)
 }
 
 func (j *judge) finderFor(p string) secretFinder {
 	dir, _, _ := j.rootOf(p)
-	return secretFinder{j.policy.secrets, fold(dir)}
+	finder := secretFinder{globs: j.policy.placedSecrets, root: fold(dir)}
+	if finder.globs != "" {
+		if repo := j.repo(p); repo.Main != "" {
+			finder.copy, finder.main = fold(repo.Root), fold(repo.Main)
+		}
+	}
+	return finder
 }
 
 // isSecret settles by the facts what a name leaves open.
 func (j *judge) isSecret(p string, op effect.Op) bool {
-	finder := j.finderFor(p)
-	switch finder.secrecy(p) {
+	switch j.finderFor(p).secrecy(p) {
 	case secret:
 		// A Python virtual environment is often a folder named ".env".
 		return path.Base(p) != ".env" || !j.facts.Stat(p).Dir
@@ -259,12 +203,33 @@ func (j *judge) isSecret(p string, op effect.Op) bool {
 		}
 		return op != effect.OpMention || j.facts.Stat(p).Exists
 	case secretIfLocal:
-		if path.Dir(p) == j.policy.machine.Home {
+		if path.Dir(p) == j.policy.machine.Home || j.facts.Stat(p).Exists && !j.facts.Recoverable(p) {
 			return true
 		}
-		return j.facts.Stat(p).Exists && !j.facts.Recoverable(p)
 	case notSecret:
 	}
-	// A listed path may itself lead through a symlink.
-	return slices.ContainsFunc(j.policy.secretPaths, func(listed string) bool { return effect.Within(p, j.facts.Resolve(listed)) })
+	return j.credentialIn(p, op) == effect.PrivateKey
+}
+
+// credentialIn gives the uncommitted credential in a file, where it bears on an operation.
+func (j *judge) credentialIn(p string, op effect.Op) effect.Credential {
+	if (op == effect.OpDelete || op == effect.OpReplace) && (j.facts.Stat(p).Dir || j.facts.Recoverable(p)) {
+		return effect.NoCredential
+	}
+	// The keys in a library's code are samples, and the agent knows those in its own.
+	if format := effect.FormatOf(p); (format == effect.Code || format == effect.Prose) && !effect.HasTellingName(p) &&
+		(isLibrary(p) && !j.inProject(p) || j.facts.Origin(p) == effect.Created) {
+		return effect.NoCredential
+	}
+	return j.facts.Credential(p)
+}
+
+// isLibrary reports whether a path lies where package managers keep the source of libraries.
+func isLibrary(p string) bool {
+	for _, folder := range [...]string{"/pkg/mod/", "/go/src/", "/.cargo/", "/.rustup/", "/gems/", "/.pub-cache/", "/.cache/", "/vendor/"} {
+		if strings.Contains(p, folder) {
+			return true
+		}
+	}
+	return strings.HasPrefix(p, "/usr/") || strings.HasPrefix(p, "/opt/") || strings.HasPrefix(p, "/nix/")
 }

@@ -12,13 +12,28 @@ import (
 // root is a workspace root, as given and with its symlinks followed.
 type root struct{ given, real string }
 
+// openWorkspace finds the roots, and settles which facts and listed secrets hold for them.
 func (j *judge) openWorkspace() error {
+	remote := j.action.Remote
 	for _, dir := range j.action.Workspace {
 		given := j.policy.clean(dir)
 		if !effect.IsAbs(given) {
 			return fmt.Errorf("its workspace root %q is not an absolute path", dir)
 		}
 		j.roots = append(j.roots, root{given, j.facts.Resolve(given)})
+		remote = remote || !j.action.Sample && j.facts.Lacks(given)
+	}
+	if remote {
+		facts := unseen{local: j.facts}
+		for i, r := range j.roots {
+			j.roots[i].real, facts.roots = r.given, append(facts.roots, r.given)
+		}
+		j.facts = facts
+	}
+	if len(j.policy.secrets) > 0 {
+		placed := *j.policy
+		placed.placedSecrets = j.placeSecrets()
+		j.policy = &placed
 	}
 	return nil
 }

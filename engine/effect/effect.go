@@ -55,6 +55,8 @@ type Access struct {
 	// Deep means that everything beneath a folder is touched too, less what Filter leaves out.
 	Deep   bool    `json:"deep,omitempty"`
 	Filter *Filter `json:"-"`
+	// Changes, if set, is what a git command in this folder prints of the repository's files.
+	Changes *Changes `json:"-"`
 	// Download marks a write whose content comes from the network.
 	Download bool `json:"download,omitempty"`
 }

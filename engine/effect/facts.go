@@ -3,6 +3,8 @@ package effect
 // Facts answers questions about the machine and the thread, so that the engine
 // itself touches no disk. An answer that cannot be had is the one that allows least.
 type Facts interface {
+	// Lacks reports whether a project's root is not on this computer.
+	Lacks(root string) bool
 	// Resolve follows symlinks as far as the path exists, and gives it the disk's
 	// own letter case. A ".." in path is taken after the link before it, as the system does.
 	Resolve(path string) string
@@ -12,9 +14,15 @@ type Facts interface {
 	// They must not be changed.
 	List(dir string) ([]Entry, bool)
 	// Find gives the files beneath dir that m matches, and false if the search was cut short.
+	// m may be a [Search].
 	Find(dir string, m Matcher) ([]string, bool)
 	// ReadFile gives the content of a small regular file, such as a task's recipe.
 	ReadFile(path string) (string, bool)
+	// Credential gives the gravest one that a file holds and its last commit does not.
+	Credential(path string) Credential
+	// Shown gives the files whose content a git command in dir would print, of those that m matches,
+	// that have a telling name or that are staged. It reports false if it could not go through all.
+	Shown(dir string, c Changes, m Matcher) ([]Version, bool)
 	// Ignored reports whether git ignores the path.
 	Ignored(path string) bool
 	// Recoverable reports whether git, a rebuild or this thread made all that is
@@ -31,12 +39,26 @@ type Matcher interface {
 	Match(path string) bool
 }
 
+// Search is a Matcher that says more about what [Facts.Find] is to look at.
+// What it lets Find leave out saves time, and may be in the answer all the same.
+type Search struct {
+	Matcher
+	// Credentials also picks the files that hold an uncommitted credential.
+	Credentials bool
+	// SkipIgnored lets Find leave out what git ignores.
+	SkipIgnored bool
+	// Skip, if set, names more files and folders that Find may leave out.
+	Skip func(path string, folder bool) bool
+}
+
 // Entry is a name in a folder.
 type Entry struct {
 	Name   string
 	Exists bool
 	Dir    bool
 	Link   bool
+	// Unseen is true if the path is on another computer, so that anything may be there.
+	Unseen bool
 }
 
 // Repo is a git working tree.

@@ -10,9 +10,10 @@ type Output int
 
 // The degrees of certainty.
 const (
-	NotOutput   Output = iota
-	MaybeOutput        // people use the name too, so it counts only where git ignores it
-	SureOutput         // only tools use the name
+	NotOutput     Output = iota
+	OutputIfBuilt        // an extension that results and data have too, so the content decides
+	MaybeOutput          // people use the name too, so it counts only where git ignores it
+	SureOutput           // only tools use the name
 )
 
 var outputNames = map[string]Output{
@@ -32,17 +33,23 @@ var outputNames = map[string]Output{
 }
 
 var outputExtensions = map[string]Output{
-	".pyc": SureOutput, ".tsbuildinfo": SureOutput, ".egg-info": SureOutput,
-	".o": MaybeOutput, ".a": MaybeOutput, ".so": MaybeOutput, ".dylib": MaybeOutput,
-	".dll": MaybeOutput, ".exe": MaybeOutput, ".class": MaybeOutput, ".test": MaybeOutput,
-	".out": MaybeOutput, ".prof": MaybeOutput, ".map": MaybeOutput,
+	".pyc": SureOutput, ".tsbuildinfo": SureOutput,
+	".o": OutputIfBuilt, ".a": OutputIfBuilt, ".so": OutputIfBuilt, ".dylib": OutputIfBuilt,
+	".dll": OutputIfBuilt, ".exe": OutputIfBuilt, ".class": OutputIfBuilt, ".test": OutputIfBuilt,
+	".out": OutputIfBuilt, ".prof": OutputIfBuilt, ".map": OutputIfBuilt,
 }
 
 // OutputOf judges a path, given relative to its project, by the names in it.
 func OutputOf(rel string) Output {
 	best := NotOutput
 	for name := range strings.SplitSeq(rel, "/") {
-		best = max(best, outputNames[name], outputExtensions[path.Ext(name)])
+		if best = max(best, outputNames[name]); path.Ext(name) == ".egg-info" {
+			return SureOutput
+		}
 	}
-	return best
+	return max(best, outputExtensions[path.Ext(rel)])
 }
+
+// IsPackageFolder reports whether a name is that of a folder of downloaded packages.
+// They are large, and their sample keys and .env files are nobody's secrets.
+func IsPackageFolder(name string) bool { return name == "node_modules" || name == "site-packages" }

@@ -149,6 +149,9 @@ func gitDiffHook(c *call) {
 	}))
 	namesOnly := (c.title == "git log" || c.title == "git diff" && c.has("--stat", "--numstat", "--name-only", "--name-status")) &&
 		c.only("--oneline", "-#", "-n", "--all", "--follow", "--format", "--cached", "--stat", "--numstat", "--name-only", "--name-status", "--diff-filter")
+	if !plain && c.printsPatch() {
+		c.printsChanges(operands, dashes)
+	}
 	for _, w := range c.values("-L") {
 		c.file(effect.OpRead, w.With(w.Text[strings.LastIndexByte(w.Text, ':')+1:]))
 	}
@@ -176,8 +179,13 @@ func gitGrepHook(c *call) {
 	}
 	filter := &effect.Filter{SkipIgnored: !c.has("--no-index", "--no-exclude-standard"), SkipLinks: true, Exclude: []string{".git"}, Hint: "':!*%s'"}
 	var paths []shell.Word
-	dashes := c.dashes
-	for i, w := range c.take() {
+	dashes, operands := c.dashes, c.take()
+	stored := c.changesOf(operands, dashes)
+	if len(stored.Revisions) > 0 || stored.Guessed || c.has("--cached") {
+		stored.Of = effect.Trees
+		c.prints(stored)
+	}
+	for i, w := range operands {
 		if name, ok := strings.CutPrefix(w.Text, ":!*"); ok {
 			filter.Exclude = append(filter.Exclude, nameGlobs([]shell.Word{w.With(name)})...)
 		} else if dashes >= 0 && i >= dashes || c.Exists(c.path(w)) || strings.ContainsAny(w.Text, "*?") {
@@ -188,7 +196,7 @@ func gitGrepHook(c *call) {
 			c.revision(w)
 		}
 	}
-	if len(paths) == 0 {
+	if len(paths) == 0 && len(stored.Revisions) == 0 {
 		paths = []shell.Word{shell.Literal(".")}
 	}
 	var names []shell.Word
@@ -201,7 +209,7 @@ func gitGrepHook(c *call) {
 			names = append(names, c.trackedFiles(w))
 		}
 	}
-	if c.has("-l") && c.only("-l", "-i", "-w", "-E", "-F", "-e", "-z", "-I") && dashes <= 0 {
+	if c.has("-l") && c.only("-l", "-i", "-w", "-E", "-F", "-e", "-z", "-I") && dashes <= 0 && len(stored.Revisions) == 0 {
 		c.stdout = shell.Stream{Names: func() []shell.Word { return names }, Separated: c.has("-z")}
 	}
 }

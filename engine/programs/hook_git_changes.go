@@ -62,6 +62,9 @@ func gitCheckoutHook(c *call) {
 			strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || extension != "" && extension != "x" && !shell.IsDigits(extension[:1]) && len(extension) <= 4
 	}
 	if !paths {
+		if c.remote() && len(c.operands) == 1 && !c.has("-b", "-B", "--detach", "--orphan", "-t") {
+			c.becomes(shell.Destroy, "switches to the branch {}, or discards the changes to a file of that name")
+		}
 		if branch, ok := c.flagValue("-b"); ok {
 			c.subject = "the new branch " + c.Show(branch)
 		}

@@ -113,6 +113,6 @@ func TestStagingTakesInTheUsersOwnSecrets(t *testing.T) {
 
 func TestStagingAVastProject(t *testing.T) {
 	w := world(nil)
-	w.Vast = []string{project}
+	w.Vast = []string{project + "/dist"}
 	expect(t, w, "git add -A", "build")
 }

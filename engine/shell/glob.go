@@ -8,6 +8,7 @@ import (
 // ExpandGlob gives the names that a pattern may match. Where shells differ, as on **
 // and on whether .* matches "..", it gives all that any of them would.
 func (a *Analyzer) ExpandGlob(w Word, pattern, dir string) []Word {
+	unknown := []Word{{Text: w.Text + Gap, Raw: w.Raw, Doubt: Wild | Split}}
 	found, exact := []string{""}, true
 	segments := strings.Split(pattern, "/")
 	for i, segment := range segments {
@@ -22,7 +23,7 @@ func (a *Analyzer) ExpandGlob(w Word, pattern, dir string) []Word {
 			}
 			names, ok := a.matchIn(prefix, simple, dir, last)
 			if next = append(next, names...); !ok || len(next) > MaxWords {
-				return []Word{{Text: w.Text + Gap, Raw: w.Raw, Doubt: Wild | Split}}
+				return unknown
 			}
 		}
 		if found = next; !a.Spend(len(next)) {
@@ -50,7 +51,7 @@ func (a *Analyzer) ExpandGlob(w Word, pattern, dir string) []Word {
 func (a *Analyzer) matchIn(prefix, pattern, dir string, last bool) ([]string, bool) {
 	folder := a.Absolute(prefix+".", dir)
 	entries, ok := a.Listing(folder)
-	if !ok {
+	if !ok || a.Facts.Stat(folder).Unseen {
 		return nil, false
 	}
 	var names []string
@@ -94,6 +95,7 @@ func MatchName(pattern, name string) bool {
 // shell or the locale gives way to one that matches more, and then exact is false.
 func SimplifyGlob(pattern string) (simple string, isGlob, exact bool) {
 	var b strings.Builder
+	exact = true
 	closing := strings.LastIndexByte(pattern, ']')
 	for i := 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
@@ -101,13 +103,12 @@ func SimplifyGlob(pattern string) (simple string, isGlob, exact bool) {
 			b.WriteString(pattern[i : i+2])
 			i++
 		case c == '[' && closing > i+1:
-			end := i + strings.IndexByte(pattern[i:], ']')
-			set := strings.ReplaceAll(pattern[i+1:end], "0-9", "0")
-			if set == "" || strings.Trim(set, alphanumeric+"._") != "" {
+			class, length, same := simplifyClass(pattern[i+1:])
+			if length == 0 {
 				return b.String() + "*" + pattern[closing+1:], true, false
 			}
-			b.WriteString(pattern[i : end+1])
-			i, isGlob = end, true
+			b.WriteString(class)
+			i, isGlob, exact = i+length, true, exact && same
 		case c == '[' || c == '\\':
 			b.WriteString(`\` + string(c))
 		default:
@@ -115,5 +116,34 @@ func SimplifyGlob(pattern string) (simple string, isGlob, exact bool) {
 			b.WriteByte(c)
 		}
 	}
-	return b.String(), isGlob, true
+	return b.String(), isGlob, exact
+}
+
+// simplifyClass rewrites the bracket expression at the start of s, whose "[" is cut off. Its length
+// there includes the "]", and is 0 if it is not sure where the expression ends.
+func simplifyClass(s string) (class string, length int, exact bool) {
+	const digits = "[:digit:]]"
+	if strings.HasPrefix(s, digits) {
+		return "[0-9]", len(digits), true
+	}
+	set, _, _ := strings.Cut(s, "]")
+	members, negated := strings.CutPrefix(set, "!")
+	if members == "" || !ConsistsOf(members, "._-") {
+		return "", 0, false
+	}
+	for i := 0; i < len(members); i++ {
+		switch from := members[i]; {
+		case i+2 >= len(members) || members[i+1] != '-':
+			class += `\` + string(from)
+		case IsDigits(string(from)+members[i+2:i+3]) && from <= members[i+2]:
+			class, i = class+members[i:i+3], i+2
+		default:
+			// Which letters lie in a range depends on the locale.
+			return "?", len(set) + 1, false
+		}
+	}
+	if negated {
+		class = "^" + class
+	}
+	return "[" + class + "]", len(set) + 1, true
 }

@@ -41,11 +41,13 @@ func (s stamp) with(file status) stamp {
 }
 
 type cache[K comparable, V any] struct {
-	// limit bounds the entries. A full cache starts afresh.
+	// limit bounds the entries, or the sum of their sizes if size is set. A full cache starts afresh.
 	limit int
+	size  func(V) int
 
 	mu      sync.Mutex
 	entries map[K]cached[V]
+	used    int
 }
 
 type cached[V any] struct {
@@ -56,20 +58,44 @@ type cached[V any] struct {
 // get returns the value made under the same stamp, or makes it. A value that
 // could not be made, which build reports with false, is not kept.
 func (c *cache[K, V]) get(key K, now stamp, build func() (V, bool)) (V, bool) {
-	c.mu.Lock()
-	entry, ok := c.entries[key]
-	c.mu.Unlock()
-	if ok && entry.stamp == now {
-		return entry.value, true
+	if value, ok := c.lookUp(key, now); ok {
+		return value, true
 	}
 	value, ok := build()
-	if ok && !now.racy {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.entries == nil || len(c.entries) >= c.limit {
-			c.entries = map[K]cached[V]{}
-		}
-		c.entries[key] = cached[V]{now, value}
+	if ok {
+		c.keep(key, now, value)
 	}
 	return value, ok
+}
+
+func (c *cache[K, V]) lookUp(key K, now stamp) (value V, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry, ok := c.entries[key]; ok && entry.stamp == now {
+		return entry.value, true
+	}
+	return value, false
+}
+
+func (c *cache[K, V]) keep(key K, now stamp, value V) {
+	if now.racy {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if old, ok := c.entries[key]; ok {
+		c.used -= c.sizeOf(old.value)
+	}
+	if c.entries == nil || c.used >= c.limit {
+		c.entries, c.used = map[K]cached[V]{}, 0
+	}
+	c.entries[key] = cached[V]{now, value}
+	c.used += c.sizeOf(value)
+}
+
+func (c *cache[K, V]) sizeOf(value V) int {
+	if c.size == nil {
+		return 1
+	}
+	return c.size(value)
 }

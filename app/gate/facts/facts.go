@@ -20,19 +20,35 @@ const maxFileBytes = 1 << 20
 
 // Disk holds the caches that outlive one decision. It is safe for concurrent use.
 type Disk struct {
-	folders   cache[folderKey, folder]
-	repos     cache[string, effect.Repo]
-	committed cache[string, map[string]string]
-	ignored   cache[string, bool]
-	listings  cache[string, []effect.Entry]
-	contents  cache[string, string]
+	folders     cache[string, *folder]
+	listings    cache[string, []effect.Entry]
+	contents    cache[string, string]
+	inspections cache[string, inspection]
+
+	repos           cache[string, effect.Repo]
+	tracked, staged cache[string, names]
+	suspects        cache[suspectsKey, names]
+	entries         cache[string, string]
+	trees           cache[string, tree]
+	ignored         cache[string, bool]
+	changes         cache[string, listing]
+	blobs           cache[blob, []effect.Finding]
 }
+
+// keptNames bounds each cache whose values are lists of files.
+const keptNames = 500_000
 
 // New returns a Disk with empty caches.
 func New() *Disk {
 	d := &Disk{}
-	d.folders.limit, d.ignored.limit = 50_000, 5_000
-	d.repos.limit, d.committed.limit, d.listings.limit, d.contents.limit = 256, 256, 64, 32
+	d.listings.limit, d.contents.limit, d.repos.limit, d.entries.limit = 64, 32, 256, 256
+	d.inspections.limit, d.blobs.limit, d.ignored.limit = 2*maxInspectedFiles, 2*maxVersions, 2*maxFolders
+	d.folders.limit, d.folders.size = 2*keptNames, func(f *folder) int { return 4 + len(f.files) + len(f.folders) }
+	d.trees.limit, d.trees.size = keptNames, func(t tree) int { return 100 + len(t.names) }
+	d.changes.limit, d.changes.size = keptNames, func(l listing) int { return 100 + len(l.blobs) }
+	size := func(n names) int { return 100 + len(n) }
+	d.tracked.limit, d.staged.limit, d.suspects.limit = keptNames, keptNames, keptNames
+	d.tracked.size, d.staged.size, d.suspects.size = size, size, size
 	return d
 }
 
@@ -52,7 +68,15 @@ type view struct {
 	plain  string
 	probed bool
 	repos  map[string]*repository
+	// folders, recoverable and credentials save a call that names one path many times from looking again.
+	folders     map[string]*folder
+	recoverable map[string]bool
+	credentials map[string]effect.Credential
+	// inspected counts the bytes of the files that Credential has looked into.
+	inspected int64
 }
+
+func (v *view) Lacks(root string) bool { return !v.follow(root, 0).exists }
 
 func (v *view) Resolve(p string) string { return v.follow(p, 0).path }
 

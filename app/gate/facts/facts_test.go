@@ -2,50 +2,16 @@ package facts_test
 
 import (
 	"os"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
 	"time"
 
 	"chaperone/app/gate/facts"
-	"chaperone/app/testing/testkit"
 	"chaperone/engine"
 	"chaperone/engine/effect"
 )
-
-var must = testkit.Must
-
-func write(t *testing.T, dir string, pairs ...string) {
-	t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		file := filepath.Join(dir, pairs[i])
-		must(t, os.MkdirAll(filepath.Dir(file), 0o755))
-		must(t, os.WriteFile(file, []byte(pairs[i+1]), 0o644))
-	}
-}
-
-func git(t *testing.T, dir string, args ...string) {
-	t.Helper()
-	cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("git %v: %v\n%s", args, err, out)
-	}
-}
-
-func repository(t *testing.T) string {
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	dir += "/shop"
-	write(t, dir, "a.txt", "a\n", "src/main.go", "main\n", "[id].go", "id\n", "build/make.sh", "make\n", ".gitignore", "dist/\n*.db\n")
-	git(t, dir, "init", "-b", "main")
-	git(t, dir, "add", ".")
-	git(t, dir, "commit", "-m", "first")
-	return dir
-}
 
 // settle waits until the files are old enough for answers about them to be cached.
 func settle() { time.Sleep(80 * time.Millisecond) }

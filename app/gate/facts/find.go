@@ -4,72 +4,281 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 
 	"chaperone/engine/effect"
 )
 
 // maxFolders is how many folders one search visits before it gives up.
-const maxFolders = 20_000
+const maxFolders = 100_000
 
-// notEntered are folders of downloaded packages and git's own store. They are
-// large, and their sample keys and .env files are nobody's secrets.
-var notEntered = map[string]bool{".git": true, "node_modules": true, "site-packages": true, "__pycache__": true}
-
-type folderKey struct {
-	path    string
-	matcher effect.Matcher
+// isEntered is false for downloaded packages, git's own store and Python's caches.
+func isEntered(name string) bool {
+	return name != ".git" && name != "__pycache__" && !effect.IsPackageFolder(name)
 }
 
-// folder is what one folder holds, as far as a search cares.
+// folder is what one folder holds, by name.
 type folder struct {
-	matches, links, folders []string
+	// files includes the links, and the folders that are not entered.
+	files, links, folders []string
+	hasGit                bool
+
+	mu sync.Mutex
+	// matches holds the paths of the files that each recent matcher picks.
+	matches []matches
+}
+
+type matches struct {
+	by    effect.Matcher
+	files []string
+}
+
+// keptMatchers bounds the answers that one folder remembers.
+const keptMatchers = 8
+
+func readFolder(dir string) (*folder, bool) {
+	content := &folder{}
+	file, err := os.Open(filepath.FromSlash(dir + "/.")) // The dot keeps a pipe from being opened.
+	if err != nil {
+		// A folder that is closed to us is closed to the agent too.
+		return content, errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)
+	}
+	defer file.Close()
+	entries, err := file.ReadDir(-1)
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() && isEntered(name) {
+			content.folders = append(content.folders, name)
+			continue
+		}
+		content.files, content.hasGit = append(content.files, name), content.hasGit || name == ".git"
+		if entry.Type()&fs.ModeSymlink != 0 {
+			content.links = append(content.links, name)
+		}
+	}
+	return content, err == nil
+}
+
+func (f *folder) matching(dir string, m effect.Matcher) []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if i := slices.IndexFunc(f.matches, func(known matches) bool { return known.by == m }); i >= 0 {
+		return f.matches[i].files
+	}
+	var files []string
+	for _, name := range f.files {
+		if p := child(dir, name); m.Match(p) {
+			files = append(files, p)
+		}
+	}
+	f.matches = append(f.matches[max(0, len(f.matches)-keptMatchers+1):], matches{m, files})
+	return files
+}
+
+// visit is a folder that a search is to enter.
+type visit struct {
+	path string
+	repo *repository
+	// ignored is true if git ignores the folder, and output if it is a build's as well.
+	ignored, output bool
+
+	content          *folder
+	read             bool
+	matched, telling []string
+}
+
+// search is one run of Find.
+type search struct {
+	*view
+	effect.Search
+	found []string
+	// telling and others are the files to look into.
+	telling, others []string
 }
 
 // Find costs one stat for each folder that has not changed since the last search.
 // It matches a symlink by its own name and by its target's, and enters none.
 func (v *view) Find(dir string, m effect.Matcher) ([]string, bool) {
-	if notEntered[filepath.Base(dir)] {
+	if !isEntered(path.Base(dir)) {
 		return nil, true
 	}
-	var found []string
-	queue := []string{dir}
-	for visited := 0; len(queue) > 0; visited++ {
-		if visited == maxFolders {
-			return found, false
-		}
-		next := queue[0]
-		content, ok := v.disk.folders.get(folderKey{next, m}, stampOf(next), func() (folder, bool) { return readFolder(next, m) })
-		if !ok {
-			return found, false
-		}
-		found = append(found, content.matches...)
-		for _, link := range content.links {
-			if m.Match(v.Resolve(link)) {
-				found = append(found, link)
-			}
-		}
-		queue = append(queue[1:], content.folders...)
+	if v.folders == nil {
+		v.folders = map[string]*folder{}
 	}
-	return found, true
+	s := &search{view: v}
+	var detailed bool
+	if s.Search, detailed = m.(effect.Search); !detailed {
+		s.Matcher = m
+	}
+	top := &visit{path: dir}
+	if s.usesGit() {
+		top.repo = v.repository(dir)
+		if top.repo != nil && top.repo.root != dir && v.Ignored(dir) {
+			// A program that is given an ignored folder searches it.
+			s.SkipIgnored, top.ignored, top.output = false, true, effect.OutputOf(top.repo.rel(dir)) >= effect.MaybeOutput
+		}
+	}
+	complete := s.walk(top)
+	if s.Credentials {
+		complete = s.lookInto(append(s.telling, s.others...)) && complete
+	}
+	slices.Sort(s.found)
+	return slices.Compact(s.found), complete
 }
 
-func readFolder(dir string, m effect.Matcher) (folder, bool) {
-	entries, err := os.ReadDir(filepath.FromSlash(dir))
-	// A folder that is closed to us is closed to the agent too.
-	if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
-		return folder{}, false
-	}
-	var content folder
-	for _, entry := range entries {
-		switch p := child(dir, entry.Name()); {
-		case entry.IsDir() && !notEntered[entry.Name()]:
-			content.folders = append(content.folders, p)
-		case m.Match(p):
-			content.matches = append(content.matches, p)
-		case entry.Type()&fs.ModeSymlink != 0:
-			content.links = append(content.links, p)
+func (s *search) usesGit() bool { return s.SkipIgnored || s.Credentials }
+
+// walk goes level by level. Build output comes last, so that it cannot hide a secret by its size.
+func (s *search) walk(top *visit) (complete bool) {
+	complete = true
+	level, left := []*visit{top}, maxFolders
+	var last []*visit
+	for len(level) > 0 {
+		if len(level) > left {
+			level, complete = level[:left], false
+		}
+		left -= len(level)
+		inParallel(len(level), func(i int) { s.read(level[i]) })
+		var next []*visit
+		for _, at := range level {
+			complete = complete && at.read
+			next = s.enter(at, next)
+		}
+		s.markIgnored(next)
+		level = nil
+		for _, at := range next {
+			switch {
+			case at.ignored && s.SkipIgnored:
+			case at.output:
+				last = append(last, at)
+			default:
+				level = append(level, at)
+			}
+		}
+		if len(level) == 0 {
+			level, last = last, nil
 		}
 	}
-	return content, true
+	return complete
+}
+
+// read runs beside others of its kind, so it changes nothing but the visit.
+func (s *search) read(at *visit) {
+	if at.content, at.read = s.folders[at.path]; !at.read {
+		at.content, at.read = s.disk.folders.get(at.path, stampOf(at.path), func() (*folder, bool) { return readFolder(at.path) })
+	}
+	at.matched = at.content.matching(at.path, s.Matcher)
+	if s.Credentials {
+		at.telling = at.content.matching(at.path, tellingName{})
+	}
+}
+
+// enter takes in a folder's files, and adds its folders to next.
+func (s *search) enter(at *visit, next []*visit) []*visit {
+	if at.read {
+		s.folders[at.path] = at.content
+	}
+	if at.content.hasGit && s.usesGit() {
+		at.repo, at.ignored, at.output = s.repository(at.path), false, false
+	}
+	s.found = append(s.found, at.matched...)
+	for _, name := range at.content.links {
+		link := child(at.path, name)
+		if target := s.Resolve(link); s.Match(target) || s.Credentials && !s.skips(link, false) && s.Credential(target) != effect.NoCredential {
+			s.found = append(s.found, link)
+		}
+	}
+	if s.Credentials {
+		s.chooseFiles(at)
+	}
+	for _, name := range at.content.folders {
+		if p := child(at.path, name); !s.skips(p, true) {
+			next = append(next, &visit{path: p, repo: at.repo, ignored: at.ignored, output: at.output})
+		}
+	}
+	return next
+}
+
+func (s *search) skips(p string, folder bool) bool { return s.Skip != nil && s.Skip(p, folder) }
+
+func (s *search) markIgnored(level []*visit) {
+	open := map[*repository][]*visit{}
+	for _, at := range level {
+		if at.repo != nil && !at.ignored {
+			open[at.repo] = append(open[at.repo], at)
+		}
+	}
+	for repo, visits := range open {
+		paths := make([]string, len(visits))
+		for i, at := range visits {
+			paths[i] = at.path + "/"
+		}
+		for i, ignored := range s.ignoredAmong(repo, paths) {
+			visits[i].ignored = ignored
+		}
+	}
+	for _, at := range level {
+		at.output = at.output || at.ignored && effect.OutputOf(at.repo.rel(at.path)) >= effect.MaybeOutput
+	}
+}
+
+type tellingName struct{}
+
+func (tellingName) Match(p string) bool { return effect.HasTellingName(p) }
+
+// chooseFiles picks the files of a folder that may hold an uncommitted credential: those of a telling name, and those
+// that git does not have. Build output is left out of the latter, and so is code that is not on its way into a repository.
+func (s *search) chooseFiles(at *visit) {
+	for _, p := range at.telling {
+		if !s.skips(p, false) {
+			s.telling = append(s.telling, p)
+		}
+	}
+	if at.output || len(at.content.files) == 0 {
+		return
+	}
+	var tracked, staged names
+	prefix := ""
+	if at.repo != nil {
+		rel := at.repo.rel(at.path)
+		tracked, staged, prefix = s.index(at.repo).beneath(rel), s.staged(at.repo).beneath(rel), strings.TrimPrefix(rel+"/", "/")
+	}
+	among := func(list names, name string) bool {
+		_, found := slices.BinarySearchFunc(list, name, func(rel, name string) int { return strings.Compare(rel[len(prefix):], name) })
+		return found
+	}
+	for _, name := range at.content.files {
+		if among(tracked, name) && !among(staged, name) || !isEntered(name) {
+			continue
+		}
+		format := effect.FormatOf(name)
+		if format == effect.Binary || (at.repo == nil || at.ignored) && (format == effect.Code || format == effect.Prose) {
+			continue
+		}
+		if p := child(at.path, name); !effect.HasTellingName(p) && !s.skips(p, false) {
+			s.others = append(s.others, p)
+		}
+	}
+}
+
+// inParallel calls do with each number below n, on several threads if that pays.
+func inParallel(n int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			do(i)
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(n/16, runtime.GOMAXPROCS(0)-1, 7) {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
 }

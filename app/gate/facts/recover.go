@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"chaperone/engine/effect"
 )
@@ -23,11 +25,18 @@ const (
 // Recoverable compares content with the last commit itself. "git status" would
 // be simpler, but it runs the repository's filters, and believes its index.
 func (v *view) Recoverable(p string) bool {
+	if known, ok := v.recoverable[p]; ok {
+		return known
+	}
 	check := &recovery{view: v, top: p, root: path.Dir(p), files: maxComparedFiles, bytes: maxComparedBytes}
 	if check.repo = v.repository(path.Dir(p)); check.repo != nil {
 		check.root = check.repo.root
 	}
-	return check.holds(p)
+	if v.recoverable == nil {
+		v.recoverable = map[string]bool{}
+	}
+	v.recoverable[p] = check.holds(p)
+	return v.recoverable[p]
 }
 
 type recovery struct {
@@ -36,7 +45,6 @@ type recovery struct {
 	root, top string
 	// files and bytes count down what may still be read.
 	files, bytes int64
-	hashes       map[string]string
 }
 
 func (r *recovery) holds(p string) bool {
@@ -57,7 +65,7 @@ func (r *recovery) holds(p string) bool {
 	if origin == effect.Created || origin == effect.Downloaded || origin == revised {
 		return true
 	}
-	return r.isCommitted(p, info) || origin == effect.Untouched && isProgram(p, info) && r.Ignored(p)
+	return r.isCommitted(p, info) || origin == effect.Untouched && isBuilt(p, info) && r.Ignored(p)
 }
 
 func (r *recovery) holdsFolder(dir string, origin effect.Origin) bool {
@@ -105,13 +113,18 @@ func (r *recovery) isCommitted(p string, info os.FileInfo) bool {
 	if r.repo == nil {
 		return false
 	}
-	if r.hashes == nil {
-		r.hashes = r.committed(r.repo, r.top)
-	}
-	want := r.hashes[p]
-	if r.bytes -= info.Size(); want == "" || r.bytes < 0 {
-		return false
-	}
+	want := r.committed(r.repo, p, r.top)
+	r.bytes -= info.Size()
+	return want != "" && r.bytes >= 0 && hasContent(p, info, want)
+}
+
+// isContentOf reports whether a hash is git's for what a file holds now.
+func isContentOf(p, hash string) bool {
+	info, err := os.Lstat(filepath.FromSlash(p))
+	return err == nil && info.Size() <= maxComparedBytes && hasContent(p, info, hash)
+}
+
+func hasContent(p string, info os.FileInfo, want string) bool {
 	if info.Mode()&os.ModeSymlink != 0 {
 		target, err := os.Readlink(filepath.FromSlash(p))
 		return err == nil && isBlob(want, []byte(filepath.ToSlash(target)))
@@ -134,9 +147,26 @@ func isBlob(want string, content []byte) bool {
 	return hex.EncodeToString(hash.Sum(nil)) == want
 }
 
-// isProgram reports whether a file is a compiled program for Linux or macOS.
-func isProgram(p string, info os.FileInfo) bool {
-	if !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+// builtStarts begin what compilers, bundlers and coverage tools write: ELF, Mach-O, a static library,
+// a Windows program, a Java class, LLVM's bitcode, a source map and Go's coverage profile.
+var builtStarts = []string{
+	"\x7fELF", "\xcf\xfa\xed\xfe", "!<arch>\n", "MZ\x90\x00", "MZx\x00", "\xca\xfe\xba\xbe", "BC\xc0\xde",
+	`{"version":3,`, "mode: set\n", "mode: count\n", "mode: atomic\n",
+}
+
+// isBuilt reports whether a file is a compiled program, or has both the extension and the content of a build's product.
+func isBuilt(p string, info os.FileInfo) bool {
+	starts := builtStarts
+	switch {
+	case !info.Mode().IsRegular():
+		return false
+	case effect.OutputOf(path.Base(p)) == effect.OutputIfBuilt:
+		if hasSource(p) {
+			return true
+		}
+	case info.Mode()&0o111 != 0:
+		starts = starts[:2]
+	default:
 		return false
 	}
 	file, err := os.Open(filepath.FromSlash(p))
@@ -144,7 +174,15 @@ func isProgram(p string, info os.FileInfo) bool {
 		return false
 	}
 	defer file.Close()
-	var magic [4]byte
-	_, err = io.ReadFull(file, magic[:])
-	return err == nil && (string(magic[:]) == "\x7fELF" || string(magic[:]) == "\xcf\xfa\xed\xfe")
+	var head [16]byte
+	n, _ := io.ReadFull(file, head[:])
+	return slices.ContainsFunc(starts, func(start string) bool { return bytes.HasPrefix(head[:n], []byte(start)) })
+}
+
+// hasSource reports whether the source of an object file or a class lies beside it.
+func hasSource(p string) bool {
+	sources := map[string][]string{".o": {".c", ".cc", ".cpp"}, ".class": {".java"}}[path.Ext(p)]
+	return slices.ContainsFunc(sources, func(extension string) bool {
+		return statusOf(strings.TrimSuffix(p, path.Ext(p))+extension, true).exists
+	})
 }

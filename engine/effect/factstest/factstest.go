@@ -27,6 +27,9 @@ type World struct {
 	Vast []string
 }
 
+// Lacks implements [effect.Facts]. Any root is a folder here, if only an empty one.
+func (World) Lacks(string) bool { return false }
+
 // Resolve implements [effect.Facts].
 func (w World) Resolve(p string) string {
 	done := "/"
@@ -70,8 +73,25 @@ func (w World) List(dir string) ([]effect.Entry, bool) {
 
 // Find implements [effect.Facts].
 func (w World) Find(dir string, m effect.Matcher) ([]string, bool) {
-	return slices.DeleteFunc(w.beneath(dir), func(p string) bool { return !m.Match(p) && !m.Match(w.Resolve(p)) }), !covered(dir, w.Vast)
+	search, _ := m.(effect.Search)
+	files := slices.DeleteFunc(w.beneath(dir), func(p string) bool {
+		return !m.Match(p) && !m.Match(w.Resolve(p)) && (!search.Credentials || w.Credential(p) == effect.NoCredential)
+	})
+	return files, !slices.ContainsFunc(w.Vast, func(vast string) bool {
+		return effect.Within(dir, vast) || effect.Within(vast, dir) && (!search.SkipIgnored || !w.Ignored(vast))
+	})
 }
+
+// Credential implements [effect.Facts].
+func (w World) Credential(p string) effect.Credential {
+	if !covered(p, w.Uncommitted) && !w.Ignored(p) {
+		return effect.NoCredential
+	}
+	return effect.Gravest(effect.FindCredentials(p, w.Files[p]), nil)
+}
+
+// Shown implements [effect.Facts]. The repositories here have no history.
+func (World) Shown(string, effect.Changes, effect.Matcher) ([]effect.Version, bool) { return nil, true }
 
 // ReadFile implements [effect.Facts].
 func (w World) ReadFile(p string) (string, bool) {
@@ -89,7 +109,7 @@ func (w World) Recoverable(p string) bool {
 		case w.Written[file] == effect.Created || w.Written[file] == effect.Downloaded:
 			return false
 		case w.Ignored(file):
-			return effect.OutputOf(file) == effect.NotOutput
+			return effect.OutputOf(file) < effect.MaybeOutput
 		}
 		return covered(file, w.Uncommitted)
 	})

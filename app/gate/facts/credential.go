@@ -1,0 +1,177 @@
+package facts
+
+import (
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
+const (
+	// The most that one search looks into. The files that a call names have the same number of bytes between them.
+	maxInspectedFiles = 20_000
+	maxInspectedBytes = 128 << 20
+	// edgeBytes is how much is read at each end of a file that is longer than any key or settings file.
+	edgeBytes = 32 << 10
+)
+
+func inspectedBytes(file status) int64 {
+	if file.size > maxFileBytes {
+		return 2 * edgeBytes
+	}
+	return file.size
+}
+
+func (v *view) Credential(p string) effect.Credential {
+	at := v.follow(p, 0)
+	if known, ok := v.credentials[at.path]; ok {
+		return known
+	}
+	if !mayHoldText(at.status) || slices.ContainsFunc(strings.Split(at.path, "/"), effect.IsPackageFolder) {
+		return effect.NoCredential
+	}
+	if v.inspected += inspectedBytes(at.status); v.inspected > maxInspectedBytes {
+		return effect.Unread
+	}
+	return v.settle(at.path, v.disk.inspect(at.path, at.status))
+}
+
+// mayHoldText is false for a pipe, a device and the empty files of /proc, where reading could block.
+func mayHoldText(file status) bool { return file.exists && file.mode.IsRegular() && file.size > 0 }
+
+// settle takes from a file's credentials those that its last commit has too, such as a test's key.
+func (v *view) settle(p string, found inspection) effect.Credential {
+	credential := effect.Gravest(found.findings, nil)
+	if found.long {
+		credential = max(credential, effect.Password)
+	}
+	if credential != effect.NoCredential {
+		if repo := v.repository(path.Dir(p)); repo != nil && v.index(repo).has(repo.rel(p)) {
+			if hash := v.committed(repo, p, p); hash != "" && isContentOf(p, hash) {
+				credential = effect.NoCredential
+			} else if hash != "" && !found.long {
+				stored, _ := v.disk.inspectBlobs(repo.root, []blob{{hash, p}})
+				credential = effect.Gravest(found.findings, stored[0])
+			}
+		}
+	}
+	if v.credentials == nil {
+		v.credentials = map[string]effect.Credential{}
+	}
+	v.credentials[p] = credential
+	return credential
+}
+
+// inspection is what a look into a file found.
+type inspection struct {
+	findings []effect.Finding
+	// long is true for settings that were not read in full, which count as holding a password.
+	long bool
+}
+
+func (d *Disk) inspect(p string, file status) inspection {
+	found, _ := d.inspections.get(p, stamp{}.with(file), func() (inspection, bool) {
+		opened, err := os.Open(filepath.FromSlash(p))
+		if err != nil {
+			return inspection{}, false // A file that is closed to us is closed to the agent too.
+		}
+		defer opened.Close()
+		content := make([]byte, inspectedBytes(file))
+		long := file.size > maxFileBytes
+		n, _ := io.ReadFull(opened, content)
+		if long {
+			_, _ = opened.ReadAt(content[edgeBytes:], file.size-edgeBytes)
+		}
+		text := string(content[:n])
+		return inspection{
+			findings: effect.FindCredentials(p, text),
+			long:     long && effect.FormatOf(p) == effect.AnyFormat && effect.HasTellingName(p) && !strings.Contains(text, "\x00"),
+		}, true
+	})
+	return found
+}
+
+// lookInto adds the files that hold an uncommitted credential to what was found, and reports whether it got through all.
+func (s *search) lookInto(files []string) (complete bool) {
+	if s.SkipIgnored {
+		files = s.withoutIgnored(files)
+	}
+	complete = len(files) <= maxInspectedFiles
+	files = files[:min(len(files), maxInspectedFiles)]
+	statuses := make([]status, len(files))
+	inParallel(len(files), func(i int) { statuses[i] = statusOf(files[i], false) })
+	var bytes int64
+	for i, file := range statuses {
+		if bytes += inspectedBytes(file); bytes > maxInspectedBytes {
+			files, complete = files[:i], false
+			break
+		}
+	}
+	found := make([]inspection, len(files))
+	inParallel(len(files), func(i int) {
+		if mayHoldText(statuses[i]) {
+			found[i] = s.disk.inspect(files[i], statuses[i])
+		}
+	})
+	for i, p := range files {
+		if (len(found[i].findings) > 0 || found[i].long) && s.settle(p, found[i]) != effect.NoCredential {
+			s.found = append(s.found, p)
+		}
+	}
+	return complete
+}
+
+func (v *view) withoutIgnored(files []string) []string {
+	byRepo := map[*repository][]string{}
+	for _, p := range files {
+		if repo := v.repository(path.Dir(p)); repo != nil {
+			byRepo[repo] = append(byRepo[repo], p)
+		}
+	}
+	ignored := map[string]bool{}
+	for repo, paths := range byRepo {
+		for i, is := range v.ignoredAmong(repo, paths) {
+			if is {
+				ignored[paths[i]] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(files, func(p string) bool { return ignored[p] })
+}
+
+// blob is content that git keeps, with the name that it has there.
+type blob struct{ hash, path string }
+
+// inspectBlobs gives the credentials in each blob, and false if git did not give all of them.
+func (d *Disk) inspectBlobs(dir string, blobs []blob) ([][]effect.Finding, bool) {
+	found := make([][]effect.Finding, len(blobs))
+	var open []int
+	var hashes strings.Builder
+	for i, b := range blobs {
+		var known bool
+		if found[i], known = d.blobs.lookUp(b, stamp{}); !known {
+			open = append(open, i)
+			hashes.WriteString(b.hash + "\n")
+		}
+	}
+	if len(open) == 0 {
+		return found, true
+	}
+	rest := gitWithInput(dir, hashes.String(), "cat-file", "--batch=%(objectsize)").out
+	for _, i := range open {
+		var head string
+		head, rest, _ = strings.Cut(rest, "\n")
+		size, err := strconv.Atoi(head)
+		if err != nil || size >= len(rest) {
+			return found, false
+		}
+		found[i], rest = effect.FindCredentials(blobs[i].path, rest[:size]), rest[size+1:]
+		d.blobs.keep(blobs[i], stamp{}, found[i])
+	}
+	return found, true
+}

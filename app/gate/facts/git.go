@@ -1,0 +1,67 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The most that one git command may take and print. Past either, it counts as not finished.
+const (
+	gitTimeout   = 5 * time.Second
+	maxGitOutput = 256 << 20
+)
+
+// gitCommand prepares a read-only git command. Only commands that start no hook, filter or monitor may
+// be given, because the agent may have written the repository's configuration. That rules out all that compare working files.
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = filepath.FromSlash(dir)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "GIT_") }),
+		"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	hideWindow(cmd)
+	return cmd
+}
+
+// gitResult is what a git command printed.
+type gitResult struct {
+	out string
+	// finished is true if git gave its answer, and failed if that was "no" or an error, as in a repository without commits.
+	finished, failed bool
+}
+
+func git(dir string, args ...string) gitResult { return gitWithInput(dir, "", args...) }
+
+func gitWithInput(dir, input string, args ...string) gitResult {
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+	defer cancel()
+	cmd := gitCommand(ctx, dir, args...)
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	pipe, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		return gitResult{failed: true}
+	}
+	var out strings.Builder
+	if n, err := io.Copy(&out, io.LimitReader(pipe, maxGitOutput)); err != nil || n == maxGitOutput {
+		cancel()
+	}
+	err = cmd.Wait()
+	var exit *exec.ExitError
+	return gitResult{out.String(), ctx.Err() == nil && (err == nil || errors.As(err, &exit) && exit.ExitCode() > 0), err != nil}
+}
+
+// records splits the output of a command that was given -z.
+func (r gitResult) records() []string {
+	if r.out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(r.out, "\x00"), "\x00")
+}

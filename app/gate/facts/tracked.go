@@ -1,0 +1,117 @@
+package facts
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
+// names are paths from a repository's root, sorted as git lists them.
+type names []string
+
+func (n names) has(rel string) bool {
+	_, found := slices.BinarySearch(n, rel)
+	return found
+}
+
+// beneath gives those in a folder, at any depth.
+func (n names) beneath(rel string) names {
+	if rel == "" {
+		return n
+	}
+	from, _ := slices.BinarySearch(n, rel+"/")
+	count, _ := slices.BinarySearch(n[from:], rel+"0") // the character after the slash
+	return n[from : from+count]
+}
+
+// index is what git has been told to keep.
+type index struct {
+	names
+	// known is false if git could not list it.
+	known bool
+	stamp stamp
+}
+
+func (v *view) index(repo *repository) index {
+	if repo.index == nil {
+		now := stampOf(repo.gitDir + "/index")
+		tracked, ok := v.disk.tracked.get(repo.root, now, func() (names, bool) {
+			result := git(repo.root, "ls-files", "-z")
+			return result.records(), result.finished
+		})
+		repo.index = &index{tracked, ok, now}
+	}
+	return *repo.index
+}
+
+// staged gives the files that the index holds otherwise than the last commit.
+func (v *view) staged(repo *repository) names {
+	if repo.staged == nil {
+		staged, ok := v.disk.staged.get(repo.root, v.headStamp(repo).with(statusOf(repo.gitDir+"/index", true)), func() (names, bool) {
+			result := git(repo.root, "diff-index", "--cached", "--name-only", "--relative", "-z", "HEAD", "--")
+			if result.failed {
+				return v.index(repo).names, result.finished
+			}
+			return result.records(), result.finished
+		})
+		if !ok {
+			staged = v.index(repo).names
+		}
+		repo.staged = &staged
+	}
+	return *repo.staged
+}
+
+// headStamp changes whenever HEAD leads to another commit.
+func (v *view) headStamp(repo *repository) stamp {
+	if repo.head == nil {
+		ref, _ := strings.CutPrefix(v.line(repo.gitDir+"/HEAD"), "ref: ")
+		now := stampOf(repo.gitDir+"/HEAD", repo.commonDir+"/"+ref, repo.commonDir+"/packed-refs", repo.commonDir+"/reftable", repo.gitDir+"/reftable")
+		repo.head = &now
+	}
+	return *repo.head
+}
+
+// tree is the files at and beneath one path in the last commit.
+type tree struct {
+	top    string
+	names  names
+	hashes []string
+}
+
+// singleListings is how many paths of one decision are listed one by one. After
+// them each listing takes in the one before, so a glob costs a few runs of git however many files it names.
+const singleListings = 4
+
+// committed gives the hash of a file's content in the last commit, or "". top is the file, or a folder around it of which more will be asked.
+func (v *view) committed(repo *repository, p, top string) string {
+	i := slices.IndexFunc(repo.trees, func(t tree) bool { return effect.Within(p, t.top) })
+	if i < 0 {
+		if i = len(repo.trees); i >= singleListings || i > 0 && path.Dir(top) == path.Dir(repo.trees[i-1].top) && path.Dir(top) != repo.root {
+			for top != repo.root && top != path.Dir(top) && !effect.Within(repo.trees[i-1].top, top) {
+				top = path.Dir(top)
+			}
+		}
+		repo.trees = append(repo.trees, v.listTree(repo, top))
+	}
+	if at, found := slices.BinarySearch(repo.trees[i].names, repo.rel(p)); found {
+		return repo.trees[i].hashes[at]
+	}
+	return ""
+}
+
+func (v *view) listTree(repo *repository, top string) tree {
+	listed, _ := v.disk.trees.get(top, v.headStamp(repo), func() (tree, bool) {
+		result := git(repo.root, "--literal-pathspecs", "ls-tree", "-r", "-z", "HEAD", "--", "./"+repo.rel(top))
+		listed := tree{top: top}
+		for entry := range strings.SplitSeq(result.out, "\x00") {
+			if about, name, found := strings.Cut(entry, "\t"); found {
+				listed.names, listed.hashes = append(listed.names, name), append(listed.hashes, about[strings.LastIndexByte(about, ' ')+1:])
+			}
+		}
+		return listed, result.finished
+	})
+	return listed
+}
