@@ -30,11 +30,14 @@ func planHandOff(c *call, d engine.Decision) *handOff {
 	case c.batch.Conversation == "" || c.MayBeUngated:
 		return nil
 	case release.Prompts && release.Grant == nil:
-		tools := c.MayBe
+		// No grant removes this prompt, but [Grants.Covers] also tells of a Zed that has missed the rule behind it.
+		needs := []engine.Grant{{Tool: c.Tool, Texts: []string{engine.Subject(c.Call)}}}
 		if zedrules.IsMCP(c.Tool) {
-			tools = []string{c.Tool}
+			needs = wholeTools([]string{c.Tool})
+		} else if len(c.MayBe) > 0 {
+			needs = wholeTools(c.MayBe)
 		}
-		return &handOff{needs: append(wholeTools(tools), widening...)}
+		return &handOff{needs: append(needs, widening...)}
 	case release.Prompts && release.Widens.Empty():
 		return &handOff{needs: []engine.Grant{*release.Grant}}
 	case release.SandboxPrompts, d.Step == engine.StepSandbox:

@@ -1,16 +1,12 @@
 package screens
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"chaperone/app/gate"
-	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
-	"chaperone/engine/zedrules"
-	"chaperone/settingswatch/policy"
 )
 
 // Asks serves the calls that wait for a person.
@@ -91,18 +87,5 @@ func (a *Asks) Always(id string) (Proposal, error) {
 	if !waiting {
 		return Proposal{}, gate.ErrNoSuchAsk
 	}
-	tool, rules, ok := rulekit.Narrow(ask.Action, ask.Decision)
-	if !ok {
-		return Proposal{}, errors.New("no narrow rule would allow this call")
-	}
-	// In Chaperone's own policy, the rule leaves Zed as strict as it was for when Chaperone is not there.
-	var edits []rulekit.Edit
-	for _, rule := range rules {
-		edits = append(edits, rulekit.Add(policy.Layer, tool, zedrules.AlwaysAllow, rule))
-	}
-	changes, err := rulebook.Plan(a.env.Locations, a.env.Settings.Current(), edits)
-	if err != nil {
-		return Proposal{}, err
-	}
-	return a.env.Propose("Saved. Such calls now run without asking.", changes...), nil
+	return a.env.proposePolicy(a.env.book().Always(ask.Action, ask.Decision))
 }
