@@ -7,6 +7,7 @@ import (
 	"chaperone/app/setup/autostart"
 	"chaperone/app/setup/connect"
 	"chaperone/engine"
+	"chaperone/settingswatch/reload"
 )
 
 // Connections serves the Connections screen, and connecting wherever it is offered.
@@ -27,10 +28,10 @@ func (c *Connections) View() ConnectionsView {
 	atLogin, _ := autostart.Enabled() // an entry that cannot be read starts nothing
 	at := c.env.Locations
 	problems := slices.DeleteFunc(c.env.Problems(), func(p engine.Problem) bool {
-		return p.File != store.Path() && p.File != at.ZedGlobal && (p.File != at.ZedSettings || !p.Broken)
+		return p.Fix != reload.Fix && p.File != store.Path() && p.File != at.ZedGlobal && (p.File != at.ZedSettings || !p.Broken)
 	})
 	return ConnectionsView{
-		ZedFound: at.ZedFound(), Guard: store.Guard(snapshot.Zed), Connections: store.List(snapshot.Zed),
+		ZedFound: at.ZedFound(), Guard: c.env.Guard(), Connections: store.List(snapshot.Zed),
 		StartsAtLogin: atLogin, Problems: c.env.shortened(append(problems, store.Problems()...)),
 	}
 }

@@ -152,6 +152,9 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 		if c.State == Waiting && c.NeedsKey {
 			c.Fix = "Enter its key in Zed once more, then send a message in the agent panel."
 		}
+		if c.State == Waiting {
+			c.Fix += " If none arrives, restart Zed."
+		}
 	case stray && !recorded && p.DefaultURL == "":
 		c.State, c.Status, c.Fix, c.CanConnect = Broken, strayStatus, lostURL{p.Title}.Error(), false
 	case stray:

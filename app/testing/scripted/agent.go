@@ -19,6 +19,10 @@ type Agent struct {
 	Dialect Dialect
 	System  string
 	Tools   []string
+	// Arguments names, by tool, the properties of its schema. A tool that is not listed has no schema.
+	Arguments map[string][]string
+	// UserAgent, if set, is sent in that header.
+	UserAgent string
 	// ToolsOff offers the tools but forbids their use.
 	ToolsOff bool
 	// Whole asks for replies that are not streamed.
@@ -114,13 +118,31 @@ func (a *Agent) NewRequest(ctx context.Context) (*http.Request, error) {
 	if err == nil && (a.Dialect != Google || a.Hosted) {
 		request.Header.Set("Authorization", "Bearer "+Key)
 	}
+	if err == nil && a.UserAgent != "" {
+		request.Header.Set("User-Agent", a.UserAgent)
+	}
 	return request, err
+}
+
+func (a *Agent) describe(name string) object {
+	properties, key := object{}, "parameters"
+	for _, argument := range a.Arguments[name] {
+		properties[argument] = object{}
+	}
+	if len(properties) == 0 {
+		return object{"name": name}
+	}
+	if a.Dialect == Anthropic {
+		key = "input_schema"
+	}
+	return object{"name": name, key: object{"type": "object", "properties": properties}}
 }
 
 func (a *Agent) request() (path string, body object) {
 	var tools, functions []object
 	for _, name := range a.Tools {
-		tools, functions = append(tools, object{"name": name}), append(functions, object{"type": "function", "function": object{"name": name}})
+		tool := a.describe(name)
+		tools, functions = append(tools, tool), append(functions, object{"type": "function", "function": tool})
 	}
 	body = object{"model": ModelName, "stream": !a.Whole, "tools": tools}
 	if a.ToolsOff {
