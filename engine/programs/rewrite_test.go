@@ -32,3 +32,11 @@ func TestEditingInPlaceLosesWhatGitDoesNotHave(t *testing.T) {
 		gofmt -w drafts/plan.md => edit build
 	`)
 }
+
+func TestARenameAcrossCommittedFilesIsAnEdit(t *testing.T) {
+	expectAll(t, world(nil), `
+		grep -rl old . --include='*.go' | xargs sed -i s/old/new/ => edit
+		git grep -l old -- src | xargs sed -i s/old/new/ => edit
+		rg -l old | xargs sed -i s/old/new/ => destroy
+	`)
+}

@@ -68,8 +68,9 @@ func (a *Analyzer) plainNames(w Word, dir string) bool {
 	if !a.Facts.Stat(root).Dir {
 		return !a.disk.oddNames
 	}
-	odd, complete := a.Facts.Find(root, oddName{root})
-	if f := w.Files.Filter; f != nil && f.SkipIgnored {
+	skipIgnored := w.Files.Filter != nil && w.Files.Filter.SkipIgnored
+	odd, complete := a.Facts.Find(root, effect.Search{Matcher: oddName{root}, SkipIgnored: skipIgnored})
+	if skipIgnored {
 		odd = slices.DeleteFunc(slices.Clone(odd), a.Facts.Ignored)
 	}
 	return complete && len(odd) == 0 && !a.disk.oddNames
