@@ -120,7 +120,7 @@ test("a proxy that would get the key stops connecting, and breaks a connection",
   const agent = { default_model: { provider: "anthropic", model: "claude-sonnet-4-5" } };
   const proxied = { agent, proxy: "http://127.0.0.1:9" };
   await app.start({ zed: proxied, screen: "Connections" });
-  await expect(row(page, "Anthropic")).toContainText(/Zed has a proxy.*NO_PROXY/);
+  await expect(row(page, "Anthropic")).toContainText(/Zed takes a proxy.*NO_PROXY/);
   await expect(page.getByRole("button", { name: "Connect Anthropic" })).toHaveCount(0);
   await app.look("connections-proxy");
 

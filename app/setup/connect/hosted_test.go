@@ -119,5 +119,6 @@ func TestTheRunningZedsEnvironmentCounts(t *testing.T) {
 	whileRunning("openai", "", "HOME=/home/other", "all_proxy=socks5://proxy.example")
 	whileRunning("zed.dev", "ZED_SERVER_URL", "HOME="+r.Home, "ZED_SERVER_URL=https://own.example")
 	t.Setenv("HTTPS_PROXY", "http://proxy.example")
-	whileRunning("openai", "", "HOME="+r.Home)
+	whileRunning("openai", "", "HOME="+r.Home, "no_proxy=127.0.0.1")
+	whileRunning("openai", "the variable HTTPS_PROXY", "HOME="+r.Home)
 }

@@ -48,13 +48,14 @@ func proxyObstacle(p proxy.Proxy, goos string) obstacle {
 		how = "Run `setx NO_PROXY \"" + except + "\"`, then restart Zed and Chaperone from the Start menu."
 	}
 	return obstacle{
-		"Zed has a proxy, from " + source + ", which would get its requests for Chaperone unencrypted, with your key and your code in them.",
+		"Zed takes a proxy from " + source + ". That proxy would get its requests for Chaperone unencrypted, with your key and your code in them.",
 		"Exempt this computer from the proxy. " + how + remove,
 	}
 }
 
-// zedEnvironments returns the environment with which each running Zed of this user
-// started. Only Linux shows them. Where there is none to read, Chaperone's own stands in.
+// zedEnvironments returns the environments in which this user's Zed may have chosen its proxy. Only Linux shows
+// the one that a running Zed started with. Zed lays the login shell's variables over that while it starts, before
+// or after it chooses, so both count. Chaperone's own stands in for the shell's, and for one that cannot be read.
 func (s *Store) zedEnvironments() (all []environment) {
 	processes, _ := os.ReadDir("/proc")
 	for _, process := range processes {
@@ -73,7 +74,12 @@ func (s *Store) zedEnvironments() (all []environment) {
 			return "", false
 		}
 		if home, _ := lookup("HOME"); filepath.Clean(home) == s.locations.Home {
-			all = append(all, lookup)
+			all = append(all, lookup, func(name string) (string, bool) {
+				if value, set := os.LookupEnv(name); set {
+					return value, true
+				}
+				return lookup(name)
+			})
 		}
 	}
 	if len(all) == 0 {
