@@ -61,6 +61,7 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 	j := &judge{action: action, policy: policy, facts: facts, mode: policy.ModeFor(action.Workspace, facts)}
 	d := Decision{Mode: j.mode.Name, Kinds: []effect.Kind{}, Zed: zedrules.Deny, mode: j.mode}
 	err := j.openWorkspace()
+	d.Remote = j.remote()
 	var r reading
 	if err == nil {
 		r, err = j.read()

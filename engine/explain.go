@@ -135,6 +135,8 @@ func (j *judge) fileFact(a effect.Access) string {
 		where = "in the temp folder"
 	}
 	switch {
+	case j.remote():
+		return name + " is " + where + ", on another computer, and may hold content that is not committed to git."
 	case !j.facts.Stat(resolved).Exists:
 		return name + " is " + where + " and does not exist yet."
 	case j.facts.Recoverable(resolved):

@@ -154,7 +154,7 @@ func (j *judge) ruleBeneath(set *zedrules.Set, key string, part *effect.Part) fi
 		}
 		root, _, _ := j.rootOf(dir)
 		ruled := ruledFile{set, key, root, j.ruleFolders()}
-		files, _ := j.facts.Find(dir, ruled) // a folder too large to search is a command already
+		files, _ := j.facts.Find(dir, ruled) // a folder too large to search is left to a person already
 		for _, file := range files {
 			worst.raise(ruled.rule(file))
 		}

@@ -109,9 +109,6 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 		t.noteWords(req.User, req.Workspace)
 		calls[i] = &call{Request: g.complete(req), batch: &b, thread: t, began: time.Now()}
 	}
-	if b.Conversation != "" {
-		g.observe(calls[0].Editor)
-	}
 	defer g.announceIfSlow(calls)()
 
 	g.foreseeWrites(calls)

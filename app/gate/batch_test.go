@@ -220,3 +220,13 @@ func TestNoWayInIsToldACredential(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 }
+
+func TestTheWindowIsToldOfARemoteProject(t *testing.T) {
+	b := newBench(t, object{"mode": "never-prompt"})
+	req := b.run("grep -r token .")
+	req.Remote = true
+	b.wantRecords(<-b.start(t.Context(), req), history.Denied)
+	if problems := b.ProjectProblems(); len(problems) != 1 || !strings.Contains(problems[0].Message, "not on this computer") {
+		t.Errorf("the window is told %+v", problems)
+	}
+}

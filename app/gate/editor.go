@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"chaperone/engine"
@@ -51,9 +52,18 @@ func (g *Gate) complete(req Request) Request {
 	return req
 }
 
-// observe remembers the Zed that has sent a call.
-func (g *Gate) observe(editor engine.Editor) {
-	var problem engine.Problem
+// observe remembers the Zed that has sent a call, and what the user should know of it.
+func (g *Gate) observe(c *call) {
+	var remote, problem engine.Problem
+	roots := strings.Join(c.Workspace, ", ")
+	if c.basis.Remote {
+		remote = engine.Problem{
+			Message: "The project " + roots + " is not on this computer, so Chaperone cannot see its files.",
+			Fix:     "Commands that read, change or run them need your approval, in every mode. Work in a local copy to be asked less.",
+		}
+	}
+	g.seen.remark(roots, remote)
+	editor := c.Editor
 	if editor.SandboxFault != "" {
 		problem = engine.Problem{Message: "Zed cannot start its sandbox, so it asks about every command, whatever Chaperone allows.", Fix: editor.SandboxFault}
 	}

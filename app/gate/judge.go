@@ -21,6 +21,9 @@ func (g *Gate) judge(ctx context.Context, c *call) {
 	}
 	defer c.judged.Store(true)
 	asked := g.caseOf(ctx, c, g.Settings().Policy.Reviewer)
+	if c.batch.Conversation != "" {
+		g.observe(c)
+	}
 	d := asked.Decision
 	switch {
 	case d.Verdict != engine.Review:
@@ -41,7 +44,7 @@ func (g *Gate) judge(ctx context.Context, c *call) {
 
 // rules asks the engine alone.
 func (g *Gate) rules(c *call) engine.Decision {
-	return engine.Decide(c.Action, g.Policy(c.Workspace...).InMode(c.Mode), g.factsFor(c))
+	return engine.Decide(c.Action, g.policy(c.Workspace, c.Remote).InMode(c.Mode), g.factsFor(c))
 }
 
 func (g *Gate) factsFor(c *call) effect.Facts { return g.disk.For(merged(c.thread.files(), c.beside)) }
@@ -65,7 +68,7 @@ func (g *Gate) caseOf(ctx context.Context, c *call, settings engine.ReviewerSett
 	c.basis, c.boundaries = g.rules(c), snapshot.Policy.Boundaries
 	d := c.basis
 	if d.Boundable() && g.Reviewer.Restricts(ctx, settings, slices.Concat(words, answers.Notes()), c.boundaries) {
-		d = d.Bounded(c.Action, g.Policy(c.Workspace...), g.factsFor(c))
+		d = d.Bounded(c.Action, g.policy(c.Workspace, c.Remote), g.factsFor(c))
 	}
 	return reviewer.Case{
 		Action: c.Action, Decision: d, User: words, Decided: answers,

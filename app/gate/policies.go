@@ -31,11 +31,19 @@ type workspacePolicy struct {
 
 // Policy returns the policy in force for a workspace: the user's, with what the
 // roots' own files say now. With no roots it is the user's alone.
-func (g *Gate) Policy(roots ...string) *engine.Policy {
+func (g *Gate) Policy(roots ...string) *engine.Policy { return g.policy(roots, false) }
+
+// policy trusts no project's file for a remote workspace: one at the same path on this computer may only tighten.
+func (g *Gate) policy(roots []string, remote bool) *engine.Policy {
 	snapshot := g.Settings()
 	projects, problems := g.Projects.For(snapshot, roots...)
 	key := strings.Join(roots, "\x00")
 	g.policies.report(key, problems)
+	for i := range projects {
+		if remote {
+			projects[i].Digest = "remote"
+		}
+	}
 
 	p := &g.policies
 	p.mu.Lock()
