@@ -87,7 +87,7 @@ func (l *line) Run(args []shell.Word, st shell.State, stdin shell.Stream) (shell
 	}
 	files := len(l.Part.Files)
 	if !c.parse(node, args[1:]) {
-		c.judge()
+		c.judge(args[1:])
 	}
 	c.finish()
 	c.excuseScratchRepo(files)
@@ -160,8 +160,9 @@ func (c *call) unknownProgram(head shell.Word, args []shell.Word) {
 }
 
 // judge applies the catalog and the hooks to a parsed call.
-func (c *call) judge() {
+func (c *call) judge(args []shell.Word) {
 	c.chooseEffect()
+	c.markPublishing(args)
 	for _, f := range c.flags {
 		if len(f.values) == 1 && f.Values[0].Name == "cd" {
 			c.chdir(f.values[0])

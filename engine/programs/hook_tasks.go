@@ -62,6 +62,7 @@ func (c *call) requireOrdinary(task shell.Word, recipeRead bool) {
 	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "jvm" && catalog.Words("standard-jvm-tasks").Has(name)
 	if !task.Known() || !shell.ConsistsOf(task.Text, "_-:./*") || !isOrdinary(name, recipeRead) && !standard {
 		c.Is |= shell.Command
+		c.markPublishingName(name)
 		if (name == "install" || name == "uninstall") && !recipeRead && (c.entry.Family == "native" || strings.HasSuffix(c.name, "make")) {
 			c.Is |= shell.Outside
 		}

@@ -105,6 +105,7 @@ func (c *call) runScript(w shell.Word, args []shell.Word) (judged bool) {
 			return true
 		}
 	}
+	c.markPublishingName(path.Base(w.Text))
 	c.Part.Add(shell.Command, "runs "+c.Show(w))
 	return false
 }

@@ -29,6 +29,9 @@ type Entry struct {
 	Effect
 	// Cases override the Effect when certain flags or operands are given.
 	Cases []Case
+	// Publishes lists the ways in which the command publishes or deploys. Each holds patterns
+	// that must all match a sub-command or an argument.
+	Publishes [][]string
 	// Hook names the Go function for what the data cannot say.
 	Hook string
 	// Recipes are the files in the working folder that decide what the tool runs.
@@ -134,6 +137,10 @@ func (e *Entry) read(body string) error {
 				return fmt.Errorf("nothing is named %s", value)
 			}
 			err = e.read(shared.section.body)
+		case "publishes":
+			for way := range strings.FieldsSeq(value) {
+				e.Publishes = append(e.Publishes, strings.Split(way, "+"))
+			}
 		case "hook":
 			e.Hook = value
 		case "recipe":
