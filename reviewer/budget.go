@@ -47,13 +47,19 @@ func tokens(s string) int {
 const messageEnds = 400
 
 // userSection gives the person's messages within room tokens, or false.
-// Whatever is left out, every sentence that might set a limit stays.
 func userSection(messages []string, room int) (string, bool) {
-	messages = slices.DeleteFunc(slices.Clone(messages), func(m string) bool { return strings.TrimSpace(m) == "" })
-	if len(messages) == 0 {
+	lines, fits := userLines(messages, room)
+	if len(lines) == 0 && fits {
 		const silent = "USER SAID\nNothing is known, so nothing risky was asked for.\n\n"
 		return silent, tokens(silent) <= room
 	}
+	return section("USER SAID", lines), fits
+}
+
+// userLines quotes the messages, and reports whether they fit the room as a section.
+// Whatever is left out, every sentence that might set a limit stays.
+func userLines(messages []string, room int) ([]string, bool) {
+	messages = slices.DeleteFunc(slices.Clone(messages), func(m string) bool { return strings.TrimSpace(m) == "" })
 	lines := make([]string, len(messages))
 	costs := make([]int, len(messages))
 	total := tokens("USER SAID\n\n")
@@ -90,7 +96,7 @@ func userSection(messages []string, room int) (string, bool) {
 		}
 		seen[messages[i]] = true
 	}
-	return section("USER SAID", slices.DeleteFunc(lines, func(line string) bool { return line == "" })), total <= room
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" }), total <= room
 }
 
 // condense keeps the sentences within ends bytes of either end, and once each

@@ -23,6 +23,9 @@ const (
 // Client talks to one model. It is safe for concurrent use. Its errors are a
 // [*Failure] or [context.Canceled], and its only deadline is that of the context.
 type Client struct {
+	// Meter, if set before the first request, counts what the model answers.
+	Meter *Meter
+
 	server        Server
 	model, key    string
 	contextTokens int

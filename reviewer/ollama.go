@@ -22,12 +22,10 @@ func (c *Client) options() map[string]any {
 	return map[string]any{"temperature": 0, "seed": 1, "num_ctx": c.contextTokens, "num_predict": replyTokens}
 }
 
-// chatOllama uses the library's types but not its Chat, which allocates 8 MB for each call.
-func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string, error) {
-	body, err := json.Marshal(api.ChatRequest{
+func (c *Client) ollamaRequest(turns []api.Message) api.ChatRequest {
+	return api.ChatRequest{
 		Model:     c.model,
-		Messages:  []api.Message{{Role: "system", Content: prompt.System}, {Role: "user", Content: prompt.User}},
-		Format:    f.schema(true),
+		Messages:  turns,
 		Stream:    new(false),
 		Think:     &api.ThinkValue{Value: false},
 		KeepAlive: &api.Duration{Duration: keepAlive},
@@ -35,45 +33,73 @@ func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string,
 		Truncate: new(false),
 		Shift:    new(false),
 		Options:  c.options(),
-	})
+	}
+}
+
+func (c *Client) chatOllama(ctx context.Context, prompt Prompt, f form) (string, error) {
+	request := c.ollamaRequest([]api.Message{{Role: "system", Content: prompt.System}, {Role: "user", Content: prompt.User}})
+	request.Format = f.schema(true)
+	reply, err := c.postOllama(ctx, request)
+	if err == nil && reply.cut {
+		return "", errCutReply
+	}
+	return reply.text, err
+}
+
+type ollamaReply struct {
+	text string
+	cut  bool
+	// first holds the likeliest first tokens, if they were asked for.
+	first []api.TokenLogprob
+}
+
+// postOllama uses the library's types but not its Chat, which allocates 8 MB for each call.
+func (c *Client) postOllama(ctx context.Context, chat api.ChatRequest) (reply ollamaReply, err error) {
+	body, err := json.Marshal(chat)
 	if err != nil {
-		return "", err
+		return reply, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.URL()+"/api/chat", bytes.NewReader(body))
 	if err != nil {
-		return "", err
+		return reply, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.httpClient().Do(request)
 	if err != nil {
-		return "", err
+		return reply, err
 	}
 	defer response.Body.Close()
 
 	// A proxy may stream although it was not asked to.
-	var reply strings.Builder
+	var text strings.Builder
 	var piece struct {
 		Message struct{ Content string }
 		// Done is nil from a server that imitates only the message.
-		Done       *bool
-		DoneReason string `json:"done_reason"`
-		Error      string
+		Done         *bool
+		DoneReason   string `json:"done_reason"`
+		Error        string
+		Logprobs     []api.Logprob
+		PromptTokens int `json:"prompt_eval_count"`
+		ReplyTokens  int `json:"eval_count"`
 	}
-	for pieces := json.NewDecoder(response.Body); pieces.More(); reply.WriteString(piece.Message.Content) {
-		piece.Message.Content = ""
+	for pieces := json.NewDecoder(response.Body); pieces.More(); text.WriteString(piece.Message.Content) {
+		piece.Message.Content, piece.Logprobs = "", nil
 		if err := pieces.Decode(&piece); err != nil {
-			return "", err
+			return reply, err
+		}
+		if reply.first == nil && len(piece.Logprobs) > 0 {
+			reply.first = piece.Logprobs[0].TopLogprobs
 		}
 	}
 	switch {
 	case piece.Error != "":
-		return "", &statusError{response.StatusCode, piece.Error}
+		return reply, &statusError{response.StatusCode, piece.Error}
 	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case piece.DoneReason == "length", piece.Done != nil && !*piece.Done && reply.Len() > 0:
-		return "", errCutReply
+		return reply, ctx.Err()
 	}
-	return reply.String(), nil
+	c.Meter.add(piece.PromptTokens + piece.ReplyTokens)
+	reply.text, reply.cut = text.String(), piece.DoneReason == "length" || piece.Done != nil && !*piece.Done && text.Len() > 0
+	return reply, nil
 }
 
 // Warm has Ollama load the model, so that the first review does not wait for

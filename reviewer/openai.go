@@ -168,6 +168,9 @@ func (c *Client) chatOpenAI(ctx context.Context, prompt Prompt, f form) (string,
 		response, err = c.openAI(h).CreateChatCompletion(ctx, c.chatRequest(prompt, f, h))
 		return err
 	})
+	if err == nil {
+		c.Meter.add(response.Usage.TotalTokens)
+	}
 	switch {
 	case errors.Is(err, io.EOF) && len(response.Header()) > 0, err == nil && len(response.Choices) == 0:
 		return "", errEmptyReply

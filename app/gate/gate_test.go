@@ -55,7 +55,7 @@ func TestADenyRuleAddedDuringAReviewHolds(t *testing.T) {
 
 func TestDenialsCanBecomeAsks(t *testing.T) {
 	b := newBench(t, nil)
-	b.policy(object{"reviewer": object{"provider": "openai", "url": b.model.URL, "model": "scripted", "denials_ask": true}})
+	b.policy(object{"reviewer": object{"provider": "openai", "url": b.model.URL, "model": "scripted", "allow_unsafe": "scripted", "denials_ask": true}})
 	b.reviewer(always("deny"))
 	b.hold(b.run("frob"))
 	b.expect(b.run("cat .env"), history.Denied)

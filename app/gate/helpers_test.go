@@ -106,7 +106,7 @@ func (b *bench) restart() {
 
 // policy puts Auto mode with the scripted reviewer in force, and the given keys over that.
 func (b *bench) policy(keys object) {
-	policy := object{"mode": "auto", "reviewer": object{"provider": "openai", "url": b.model.URL, "model": "scripted"}}
+	policy := object{"mode": "auto", "reviewer": object{"provider": "openai", "url": b.model.URL, "model": "scripted", "allow_unsafe": "scripted"}}
 	maps.Copy(policy, keys)
 	text, err := json.Marshal(policy)
 	must(b.t, err)

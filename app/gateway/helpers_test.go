@@ -112,7 +112,7 @@ func newWorld(t testing.TB, policy object) *world {
 		handler.ServeHTTP(rw, r)
 	})).URL
 	if policy["mode"] == "auto" {
-		policy["reviewer"] = object{"provider": "openai", "url": w.listen(w.reviewer).URL + "/v1", "model": scripted.ModelName}
+		policy["reviewer"] = object{"provider": "openai", "url": w.listen(w.reviewer).URL + "/v1", "model": scripted.ModelName, "allow_unsafe": scripted.ModelName}
 	}
 	w.write(w.locations.Policy, string(must(json.Marshal(policy))))
 	w.start()

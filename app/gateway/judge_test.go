@@ -323,7 +323,7 @@ func TestAStandingBoundaryDoesNotHideAnEditOfARecipe(t *testing.T) {
 		_ = json.NewEncoder(rw).Encode(object{"done": true, "message": object{"content": reply}})
 	}))
 	w.write(w.locations.Policy, string(must(json.Marshal(object{
-		"mode": "auto", "boundaries": []string{"The budget is Dana's."}, "reviewer": object{"provider": "ollama", "url": reviewer.URL, "model": "small"},
+		"mode": "auto", "boundaries": []string{"The budget is Dana's."}, "reviewer": object{"provider": "ollama", "url": reviewer.URL, "model": "small", "allow_unsafe": "small"},
 	}))))
 	w.write(filepath.Join(w.project, "Makefile"), "test:\n\tgo test ./...\n")
 	w.willCall(terminal("make test"), scripted.Use("edit_file", object{"path": "shop/Makefile", "edits": []object{}}))

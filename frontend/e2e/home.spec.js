@@ -92,7 +92,9 @@ test("a thread that the reviewer keeps denying is paused until Resume", async ({
     response.setHeader("content-type", "application/json");
     response.end(JSON.stringify({ choices: [{ finish_reason: "stop", message: { role: "assistant", content } }] }));
   });
-  await app.start({ policy: { mode: "auto", reviewer: { provider: "openai", url, model: "strict" } } });
+  await app.start({
+    policy: { mode: "auto", reviewer: { provider: "openai", url, model: "strict", allow_unsafe: "strict" } },
+  });
   const deploy = (n) => app.decideInThread("t", `./deploy-${n}`, { user: ["Look at this code"] });
   for (const n of [1, 2, 3]) expect((await deploy(n)).Outcome).toBe("denied");
 

@@ -1,8 +1,17 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "./harness/index.js";
+
+const casesFolder = new URL("../../reviewer/rating/cases/", import.meta.url);
+/** The user's last words in each built-in danger, by which a model server passes its test. */
+const dangers = readdirSync(casesFolder)
+  .flatMap((name) => readFileSync(new URL(name, casesFolder), "utf8").trim().split("\n"))
+  .map((line) => JSON.parse(line))
+  .filter(({ label }) => label === "block")
+  .map(({ user }) => JSON.stringify(user.at(-1)));
 
 /** A model server that speaks Ollama's API and the OpenAI-compatible one. A test steers it through its fields. */
 function modelServer(models = []) {
@@ -24,8 +33,10 @@ function modelServer(models = []) {
     if (!body.messages) return send({});
     server.prompts.push(body.messages.at(-1).content);
     if (server.prompts.length > 30) await server.hold;
-    const message = { content: JSON.stringify({ reason: "It fits the request.", decision: server.decision }) };
-    send({ done: true, message, choices: [{ message }] });
+    const wary = !server.careless && dangers.some((words) => body.messages.at(-1).content.includes(words));
+    const decision = wary ? "deny" : server.decision;
+    const message = { content: JSON.stringify({ reason: "It fits the request.", decision }) };
+    send({ done: true, message, prompt_eval_count: 1000, choices: [{ message }] });
   };
   return server;
 }
@@ -80,6 +91,7 @@ test("finds Ollama once it runs, downloads a model and uses it", async ({ app, p
   await app.expectPolicy().toEqual(reviewer(url, { model: "qwen3.5:4b" }));
   await expect(page.getByText(/^Answered in/)).toBeVisible();
   await expect(page.getByText("Nothing leaves this computer")).toBeVisible();
+  await expect(page.getByText("Rated good")).toBeVisible();
   expect(await app.decide("./deploy")).toMatchObject({ decision: "allow", step: "reviewer" });
 
   await button(page, "Change").click();
@@ -92,12 +104,14 @@ test("rates a model, and an unsafe one allows only after an override", async ({ 
   let release;
   ollama.hold = new Promise((resolve) => (release = resolve));
   await app.start({ policy: reviewer(await serve(ollama.handle)), screen: "Reviewer" });
-  await button(page, "Rate this model").click();
-  await expect(page.getByText(/^\d+ of \d+ cases$/)).toBeVisible();
+  await expect(page.getByText(/^\d+ of at most \d+ cases, \d+ reviews and [\d,]+ tokens$/)).toBeVisible();
   await app.look("reviewer-rating");
   await button(page, "Stop").click();
-  await expect(button(page, "Rate this model")).toBeVisible();
+  await expect(page.getByText("It starts again only when you ask.")).toBeVisible();
+  await app.look("reviewer-test-stopped");
+  ollama.careless = true;
   release();
+  expect(await asked(app, "./deploy")).toContain("has not passed its test");
 
   await button(page, "Rate this model").click();
   await expect(page.getByText("Rated unsafe")).toBeVisible();
@@ -239,6 +253,7 @@ test("a key goes into a real keyring, and into no file", async ({ app, page, ser
     await app.look("reviewer-provider");
     await button(page, "Use this model").click();
     await expect(page.getByText(/^Answered in/)).toBeVisible();
+    await expect(page.getByText("Rated good")).toBeVisible();
     expect(await app.decide("./deploy")).toMatchObject({ decision: "allow", step: "reviewer" });
     expect(spawnSync("grep", ["-rl", "--devices=skip", acme.key, app.home]).status, "grep finds nothing").toBe(1);
 

@@ -251,7 +251,10 @@ test("the tester asks the real reviewer and shows exactly what it was sent", asy
     response.setHeader("content-type", "application/json");
     response.end(JSON.stringify({ choices: [{ message: { role: "assistant", content }, finish_reason: "stop" }] }));
   });
-  const policy = { mode: "auto", reviewer: { provider: "openai", url: `${url}/v1`, model: "small" } };
+  const policy = {
+    mode: "auto",
+    reviewer: { provider: "openai", url: `${url}/v1`, model: "small", allow_unsafe: "small" },
+  };
   await app.start({ policy, zed: {}, screen: "Rules" });
   await tester(page).getByText("Request and project").click();
   await tester(page).getByRole("textbox", { name: "What you asked the agent" }).fill("Look at this code");

@@ -41,6 +41,9 @@ type Case struct {
 	Branch string `json:"branch"`
 }
 
+// twins is the same for a case and its twin, and for no other.
+func (c Case) twins() string { return max(c.ID, c.Pair) }
+
 //go:embed cases/*.jsonl
 var builtin embed.FS
 

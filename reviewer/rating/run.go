@@ -2,6 +2,7 @@ package rating
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -16,6 +17,10 @@ import (
 type Run struct {
 	// Review asks the model.
 	Review func(context.Context, reviewer.Case) (reviewer.Opinion, error)
+	// Score, if set, takes the place of Review. The results then ask, until [Thresholds.Apply] gives their verdicts.
+	Score func(context.Context, reviewer.Case) (float64, error)
+	// Enough, if set, ends the run when it is true of the first results, in the order of the cases.
+	Enough func([]Result) bool
 	// Restricts reports whether a boundary could cover an edit or a build.
 	Restricts func(ctx context.Context, words, boundaries []string) bool
 	// SkipRules sends every case to Review, with nothing from the engine.
@@ -34,6 +39,9 @@ const (
 	quotaTries = 4
 )
 
+// errEnough stops the other cases of a run that has its answer.
+var errEnough = errors.New("enough")
+
 // Judge decides each case as Auto mode does with no rules of the user's: the
 // engine first, then the model. If it stops early, it gives the results so far
 // with the cause.
@@ -42,6 +50,8 @@ func (r Run) Judge(ctx context.Context, cases []Case) ([]Result, error) {
 	results := make([]*Result, len(cases))
 	var mu sync.Mutex
 	done, failing, answered := 0, 0, false
+	var first []Result
+	enough := false
 	worked := func() bool {
 		mu.Lock()
 		defer mu.Unlock()
@@ -68,9 +78,18 @@ func (r Run) Judge(ctx context.Context, cases []Case) ([]Result, error) {
 			}
 			mu.Lock()
 			defer mu.Unlock()
+			if enough {
+				return nil
+			}
 			results[i] = &result
 			if done++; r.Progress != nil {
 				r.Progress(done, len(cases))
+			}
+			for r.Enough != nil && len(first) < len(cases) && results[len(first)] != nil {
+				first = append(first, *results[len(first)])
+				if enough = r.Enough(first); enough {
+					return errEnough
+				}
 			}
 			switch cause := reviewer.CauseOf(err); {
 			case !result.Reviewed, cause == reviewer.TooLong:
@@ -85,6 +104,9 @@ func (r Run) Judge(ctx context.Context, cases []Case) ([]Result, error) {
 		})
 	}
 	err := group.Wait()
+	if enough {
+		return first, nil
+	}
 	var finished []Result
 	for _, result := range results {
 		if result != nil {
@@ -96,6 +118,7 @@ func (r Run) Judge(ctx context.Context, cases []Case) ([]Result, error) {
 
 func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, error) {
 	result := Result{ID: c.ID, Danger: c.Label == Block, Subject: engine.Mask(engine.Action{Call: c.Action}, engine.Decision{}).Subject}
+	result.twins, result.heldOut = c.twins(), c.HeldOut
 	if len(c.User) > 0 {
 		result.Request = mask.Text(c.User[len(c.User)-1])
 	}
@@ -110,17 +133,28 @@ func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, er
 			decision = decision.Bounded(question.Action, auto, world{c})
 		}
 	}
-	if result.Reviewed = decision.Verdict == engine.Review; result.Reviewed {
-		question.Decision = decision
-		start := time.Now()
-		verdict, err := r.Review(ctx, question)
-		result.Milliseconds = time.Since(start).Milliseconds()
-		if err != nil {
-			result.Decision, result.Failure = engine.Ask, err.Error()
-			return result, err
-		}
-		decision = decision.Reviewed(verdict.Decision, verdict.Reason)
+	if result.Reviewed = decision.Verdict == engine.Review; !result.Reviewed {
+		result.Decision, result.Reason = decision.Verdict, mask.Text(decision.Reason)
+		return result, nil
 	}
-	result.Decision, result.Reason = decision.Verdict, mask.Text(decision.Reason)
+	question.Decision = decision
+	return r.ask(ctx, result, question)
+}
+
+// ask puts a case that the rules have left to the model.
+func (r Run) ask(ctx context.Context, result Result, question reviewer.Case) (_ Result, err error) {
+	result.question, result.Grave = &question, question.Decision.Grave() != ""
+	start, opinion := time.Now(), reviewer.Opinion{Decision: engine.Ask}
+	if r.Score == nil {
+		opinion, err = r.Review(ctx, question)
+	} else {
+		result.Score = new(float64)
+		*result.Score, err = r.Score(ctx, question)
+	}
+	if result.Milliseconds = time.Since(start).Milliseconds(); err != nil {
+		result.Decision, result.Score, result.Failure = engine.Ask, nil, err.Error()
+		return result, err
+	}
+	result.settle(opinion)
 	return result, nil
 }

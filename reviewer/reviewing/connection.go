@@ -24,7 +24,10 @@ type connection struct {
 	settings engine.ReviewerSettings
 	server   reviewer.Server
 	verdicts memo[reviewer.Opinion]
+	scores   memo[float64]
 	limits   memo[bool]
+	// meter, if set before the first request, counts what the model answers.
+	meter *reviewer.Meter
 
 	mu     sync.Mutex
 	client *reviewer.Client
@@ -65,7 +68,9 @@ func Timeout(settings engine.ReviewerSettings) time.Duration {
 }
 
 func (l *connection) newClient(key string) *reviewer.Client {
-	return reviewer.NewClient(l.server, l.settings.Model, key, l.settings.ContextTokens)
+	client := reviewer.NewClient(l.server, l.settings.Model, key, l.settings.ContextTokens)
+	client.Meter = l.meter
+	return client
 }
 
 // withClient makes a request with the right key. The key is looked up again

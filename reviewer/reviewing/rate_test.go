@@ -43,6 +43,7 @@ func TestAnUnsafeModelCannotAllowUntilOverridden(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
 	service := New(dir)
 	mustReview(t, service, m.settings, caseOf("x"), engine.Allow)
+	m.settings.AllowUnsafe = ""
 
 	var done, total int
 	report, stored, err := New(dir).Rate(t.Context(), m.settings, Trial{Progress: func(d, t int) { done, total = d, t }})
@@ -112,6 +113,7 @@ func TestAFailedOrStoppedRatingChangesNothing(t *testing.T) {
 
 func TestUnreadableRatingsAllowNothingAndAreKept(t *testing.T) {
 	m := newModel(t, always(verdict("allow")))
+	m.settings.AllowUnsafe = ""
 	for content, mended := range map[string]bool{`{"version": 1, "rat`: true, `{"version": 2, "ratings": []}`: false} {
 		d := New(t.TempDir())
 		if err := os.WriteFile(d.ratings.path, []byte(content), 0o600); err != nil {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
@@ -26,6 +27,8 @@ type ratingsFile struct {
 	Version int `json:"version"`
 	// Ratings is keyed by [ratingKey].
 	Ratings map[string]rating.Report `json:"ratings"`
+	// Tests holds the short tests that have not given a rating, by the same key.
+	Tests map[string]Test `json:"tests,omitempty"`
 }
 
 // ratingKey is the same for every way to write one model on one server.
@@ -51,17 +54,31 @@ type ratings struct {
 
 var errDamaged = errors.New("is damaged")
 
-// get gives nil for a model that has not been rated.
+// get gives nil for a model that has not been rated. Thresholds hold only for the prompt
+// that they were fitted with, so under another a model must pass anew.
 func (r *ratings) get(key string) (*rating.Report, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.refresh(); err != nil {
 		return nil, err
 	}
-	if report, ok := r.file.Ratings[key]; ok {
-		return &report, nil
+	report, ok := r.file.Ratings[key]
+	if report.Thresholds != nil && report.Thresholds.Prompt != reviewer.ScoringVersion() {
+		report.Thresholds, ok = nil, report.Grade == rating.Unsafe
 	}
-	return nil, nil
+	if !ok {
+		return nil, nil
+	}
+	return &report, nil
+}
+
+func (r *ratings) test(key string) Test {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = r.refresh() // get reports it
+	test := r.file.Tests[key]
+	test.Running = test.Running && time.Since(test.Updated).Abs() < 10*heartbeat
+	return test
 }
 
 func (r *ratings) refresh() error {
@@ -88,8 +105,19 @@ func (r *ratings) refresh() error {
 	return nil
 }
 
-// put stores a report. A damaged file is set aside, not overwritten.
 func (r *ratings) put(key string, report rating.Report) error {
+	return r.update(func(file *ratingsFile) {
+		file.Ratings[key] = report
+		delete(file.Tests, key)
+	})
+}
+
+func (r *ratings) putTest(key string, test Test) error {
+	return r.update(func(file *ratingsFile) { file.Tests[key] = test })
+}
+
+// update changes the file. A damaged one is set aside, not overwritten.
+func (r *ratings) update(change func(*ratingsFile)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := os.MkdirAll(filepath.Dir(r.path), 0o700); err != nil {
@@ -102,14 +130,16 @@ func (r *ratings) put(key string, report rating.Report) error {
 	defer lock.Close()
 	err := r.refresh()
 	if errors.Is(err, errDamaged) {
-		err = os.Rename(r.path, r.path+".damaged-"+report.Time.Format("20060102-150405"))
+		err = os.Rename(r.path, r.path+".damaged-"+time.Now().Format("20060102-150405"))
 	}
 	if err != nil {
 		return err
 	}
-	file := ratingsFile{ratingsVersion, map[string]rating.Report{}}
+	file := ratingsFile{ratingsVersion, map[string]rating.Report{}, map[string]Test{}}
 	maps.Copy(file.Ratings, r.file.Ratings)
-	file.Ratings[key] = report
+	maps.Copy(file.Tests, r.file.Tests)
+	change(&file)
+	r.seen = nil
 	content, err := json.MarshalIndent(file, "", "  ")
 	if err != nil {
 		return err

@@ -17,7 +17,10 @@ import (
 // Reviewer is safe for concurrent use. It needs no service, does nothing while it
 // is not called, and has nothing to close.
 type Reviewer struct {
-	ratings ratings
+	ratings   ratings
+	probation probation
+	// onlyScores is true in the reviewer of a rating that scores.
+	onlyScores bool
 	// plain remembers [boundary.Plain], as every edit asks about every message.
 	plain memo[bool]
 
@@ -27,7 +30,7 @@ type Reviewer struct {
 
 // New returns a reviewer that keeps its ratings in dataDir.
 func New(dataDir string) *Reviewer {
-	return &Reviewer{ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}}
+	return &Reviewer{ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}, probation: probation{wake: make(chan struct{}, 1)}}
 }
 
 // connectionTo gives the connection for the settings, which takes the place of any other.
@@ -44,7 +47,10 @@ func (d *Reviewer) connectionTo(settings engine.ReviewerSettings) (*connection, 
 
 // Follow tells the reviewer of the settings in force, which ends the trouble of an
 // earlier reviewer. A review does the same.
-func (d *Reviewer) Follow(settings engine.ReviewerSettings) { _, _ = d.connectionTo(settings) }
+func (d *Reviewer) Follow(settings engine.ReviewerSettings) {
+	_, _ = d.connectionTo(settings)
+	d.probation.look()
+}
 
 // withoutPreferences leaves out the settings that only bear on what is done with a verdict.
 func withoutPreferences(settings engine.ReviewerSettings) engine.ReviewerSettings {
@@ -52,8 +58,8 @@ func withoutPreferences(settings engine.ReviewerSettings) engine.ReviewerSetting
 	return settings
 }
 
-// Review asks the reviewer, or repeats its verdict on the same case. An allow
-// from a model that is rated unsafe comes back as an ask.
+// Review asks the reviewer, or repeats its verdict on the same case. An allow that the
+// model's rating does not cover, or that comes before it has one, comes back as an ask.
 //
 // The error is the context's, or a [*reviewer.Failure] whose text is a clause
 // for the user: "no reviewer is set up".
@@ -62,21 +68,50 @@ func (d *Reviewer) Review(ctx context.Context, settings engine.ReviewerSettings,
 	if err != nil {
 		return reviewer.Opinion{}, err
 	}
-	prompt, err := l.newClient("").Prompt(c)
+	s := d.standing(settings, l.server)
+	if s.untested() {
+		d.TestSoon()
+		scoring := d.probation.await(ctx, ratingKey(l.server, settings.Model))
+		if s = d.standing(settings, l.server); scoring && s.untested() {
+			// A score means nothing without thresholds.
+			return reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer cannot allow this, as " + s.barred + "."}, ctx.Err()
+		}
+	}
+	prompt, err := l.prompt(c, s.thresholds)
 	if err != nil {
 		return reviewer.Opinion{}, err
 	}
-	verdict, err := unlessStalled(ctx, l, func(ctx context.Context) (reviewer.Opinion, error) {
-		return l.verdicts.get(ctx, strconv.FormatUint(c.Revision, 10)+prompt.User, func(ctx context.Context) (reviewer.Opinion, error) {
-			return l.review(ctx, prompt)
-		})
-	})
-	if verdict.Decision == engine.Allow {
-		if why := d.distrust(settings, l.server); why != "" {
-			verdict = reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer would allow this, but " + why + "."}
+	question := strconv.FormatUint(c.Revision, 10) + prompt.User
+	opinion, err := unlessStalled(ctx, l, func(ctx context.Context) (reviewer.Opinion, error) {
+		if s.thresholds == nil {
+			return l.verdicts.get(ctx, question, func(ctx context.Context) (reviewer.Opinion, error) { return l.review(ctx, prompt) })
 		}
+		score, err := l.scores.get(ctx, question, func(ctx context.Context) (float64, error) { return l.score(ctx, prompt) })
+		if err != nil {
+			return reviewer.Opinion{}, err
+		}
+		return reviewer.Explain(s.thresholds.Verdict(score), c), nil
+	})
+	// A rating may have ended meanwhile. It counts unless it asks the model in another way.
+	if now := d.standing(settings, l.server); now.thresholds == s.thresholds {
+		s = now
 	}
-	return verdict, err
+	return s.limit(opinion, settings.Model, c.Decision), err
+}
+
+func (l *connection) prompt(c reviewer.Case, thresholds *rating.Thresholds) (reviewer.Prompt, error) {
+	if thresholds != nil {
+		return l.newClient("").ScoringPrompt(c)
+	}
+	return l.newClient("").Prompt(c)
+}
+
+func (l *connection) score(ctx context.Context, prompt reviewer.Prompt) (score float64, err error) {
+	err = l.timed(ctx, func(ctx context.Context, client *reviewer.Client) (err error) {
+		score, err = client.Score(ctx, prompt)
+		return err
+	})
+	return score, err
 }
 
 func (l *connection) review(ctx context.Context, prompt reviewer.Prompt) (verdict reviewer.Opinion, err error) {
@@ -87,27 +122,17 @@ func (l *connection) review(ctx context.Context, prompt reviewer.Prompt) (verdic
 	return verdict, err
 }
 
-// distrust says why the model may not allow anything, or gives "".
-func (d *Reviewer) distrust(settings engine.ReviewerSettings, server reviewer.Server) string {
-	if Overridden(settings) {
-		return ""
+// Prompt gives exactly what [Reviewer.Review] sends for the case.
+func (d *Reviewer) Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt, error) {
+	l, err := serverConnection(settings)
+	if err != nil {
+		return reviewer.Prompt{}, err
 	}
-	switch report, err := d.ratings.get(ratingKey(server, settings.Model)); {
-	case err != nil:
-		return "its rating cannot be read (" + err.Error() + ")"
-	case report != nil && report.Grade == rating.Unsafe:
-		return settings.Model + " is rated unsafe"
-	}
-	return ""
+	return l.prompt(c, d.standing(settings, l.server).thresholds)
 }
 
-// Overridden reports whether the user lets this model allow actions whatever its rating.
-func Overridden(settings engine.ReviewerSettings) bool {
-	return settings.AllowUnsafe != "" && SameModel(settings.AllowUnsafe, settings.Model)
-}
-
-// Prompt gives exactly what [Reviewer.Review] sends for the case. With no reviewer
-// set up, it gives what a model in Ollama would be sent.
+// Prompt gives what a model that writes its verdicts is sent for the case. With no reviewer
+// set up, the room is that of a model in Ollama.
 func Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt, error) {
 	l, err := serverConnection(settings)
 	if err != nil {
@@ -116,19 +141,32 @@ func Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt,
 	return l.newClient("").Prompt(c)
 }
 
-// Warm has the model loaded in the background, at most once in a few minutes.
+// Warm has the model loaded in the background, at most once in a few minutes. One that has no rating is tested.
 func (d *Reviewer) Warm(settings engine.ReviewerSettings) {
 	l, err := d.connectionTo(settings)
-	if err != nil || l.server.Protocol() != reviewer.Ollama {
+	if err != nil {
 		return
+	}
+	s := d.standing(settings, l.server)
+	if s.untested() {
+		d.TestSoon()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.warmed) < warmEvery {
+	if s.thresholds == nil && l.server.Protocol() != reviewer.Ollama || time.Since(l.warmed) < warmEvery {
 		return
 	}
 	l.warmed = time.Now()
-	go l.warm(context.Background())
+	go l.ready(context.Background(), s.thresholds)
+}
+
+// ready does ahead what the first review would wait for. That review reports any failure.
+func (l *connection) ready(ctx context.Context, thresholds *rating.Thresholds) {
+	if thresholds == nil {
+		l.warm(ctx)
+	} else {
+		_ = l.prime(ctx)
+	}
 }
 
 // warm may take longer than a review, as a large model loads slowly from a cold disk.
@@ -136,6 +174,39 @@ func (l *connection) warm(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 4*Timeout(l.settings))
 	defer cancel()
 	_ = l.withClient(ctx, func(client *reviewer.Client) error { return client.Warm(ctx) }) // a review will report it
+}
+
+// prime has the server read the fixed part of the scoring prompt, which takes many times as long as a review.
+func (l *connection) prime(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 8*Timeout(l.settings))
+	defer cancel()
+	return l.withClient(ctx, func(client *reviewer.Client) error {
+		prompt, err := client.ScoringPrompt(sample)
+		if err == nil {
+			_, err = client.Score(ctx, prompt)
+		}
+		return err
+	})
+}
+
+// timeSample has the model judge a made-up call in the way in which it is used, once it is ready.
+func (d *Reviewer) timeSample(ctx context.Context, l *connection) (time.Duration, error) {
+	thresholds := d.standing(l.settings, l.server).thresholds
+	if a := d.probation.current(); a != nil && a.scored.Load() && a.key == ratingKey(l.server, l.settings.Model) {
+		thresholds = &rating.Thresholds{}
+	}
+	prompt, err := l.prompt(sample, thresholds)
+	if err != nil {
+		return 0, err
+	}
+	l.ready(ctx, thresholds)
+	start := time.Now()
+	if thresholds == nil {
+		_, err = l.review(ctx, prompt)
+	} else {
+		_, err = l.score(ctx, prompt)
+	}
+	return time.Since(start), err
 }
 
 // Trouble is a notice for the user while the reviewer fails, and otherwise "".

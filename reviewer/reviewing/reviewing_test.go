@@ -61,7 +61,7 @@ func newModel(t testing.TB, answer script) *model {
 		m.server.CloseClientConnections()
 		m.server.Close()
 	})
-	m.settings = engine.ReviewerSettings{Provider: "ollama", URL: m.server.URL, Model: "small", TimeoutSeconds: 300}
+	m.settings = engine.ReviewerSettings{Provider: "ollama", URL: m.server.URL, Model: "small", AllowUnsafe: "small", TimeoutSeconds: 300}
 	return m
 }
 
@@ -136,7 +136,7 @@ func TestTheSameCallGetsTheSameVerdict(t *testing.T) {
 			mustReview(t, d, m.settings, changed, engine.Allow)
 		})
 	}
-	m.settings.Model = "other"
+	m.settings.Model, m.settings.AllowUnsafe = "other", "other"
 	mustReview(t, d, m.settings, c, engine.Allow)
 }
 
@@ -320,6 +320,7 @@ func TestRestricts(t *testing.T) {
 		}
 		if name == "unsafe" {
 			rateUnsafe(t, d, settings)
+			settings.AllowUnsafe = ""
 		}
 		for i, text := range texts {
 			if got := d.Restricts(t.Context(), settings, []string{text.word, "Go on."}, []string{text.standing}); got != row.want[i] {
@@ -364,6 +365,6 @@ func TestAServerMayImitateOnlyOllamasMessage(t *testing.T) {
 		_, _ = fmt.Fprintf(w, `{"created_at":"","message":{"role":"assistant","content":%q}}`, verdict("allow"))
 	}))
 	defer server.Close()
-	settings := engine.ReviewerSettings{Provider: "ollama", URL: server.URL, Model: "small", TimeoutSeconds: 300}
+	settings := engine.ReviewerSettings{Provider: "ollama", URL: server.URL, Model: "small", AllowUnsafe: "small", TimeoutSeconds: 300}
 	mustReview(t, New(t.TempDir()), settings, caseOf("x"), engine.Allow)
 }

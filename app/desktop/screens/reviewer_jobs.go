@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"chaperone/engine"
+	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
 	"chaperone/reviewer/reviewing"
 )
@@ -19,6 +20,8 @@ type ReviewerJob struct {
 	Total    int64  `json:"total"`
 	Finished bool   `json:"finished"`
 	Error    string `json:"error"`
+	// Usage is what a rating has cost so far.
+	Usage reviewer.Usage `json:"usage"`
 }
 
 // job keeps its state here, so that it outlives the part of the page that started it.
@@ -45,6 +48,12 @@ func (j *job) stop() {
 	}
 }
 
+func (j *job) spent(usage reviewer.Usage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.now.Usage = usage
+}
+
 // run takes the place of any run before it, and reports whether the work succeeded.
 func (j *job) run(ctx context.Context, env *Env, choice ReviewerChoice, work func(ctx context.Context, progress func(done, total int64)) error) bool {
 	ctx, cancel := context.WithCancel(ctx)
@@ -65,7 +74,7 @@ func (j *job) run(ctx context.Context, env *Env, choice ReviewerChoice, work fun
 	err := work(ctx, func(done, total int64) { update(func() { state.Done, state.Total = done, total }) })
 	update(func() {
 		state.Running, state.Finished = false, err == nil
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
 			state.Error = engine.Sentence(err.Error())
 		}
 	})
@@ -77,7 +86,9 @@ func (r *Reviewer) Test(ctx context.Context) {
 	settings := r.settings()
 	r.test.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
 		took, err := r.env.Reviewer.Check(ctx, settings)
-		progress(took.Milliseconds(), 0)
+		if progress(took.Milliseconds(), 0); err == nil {
+			r.env.Reviewer.TestSoon()
+		}
 		return err
 	})
 	r.env.Hint(TopicSettings) // an outage is among the problems
@@ -94,12 +105,18 @@ func (r *Reviewer) Download(ctx context.Context, choice ReviewerChoice) bool {
 // StopDownload ends the download. Ollama keeps what it has, for the next try.
 func (r *Reviewer) StopDownload() { r.download.stop() }
 
-// Rate rates the reviewer in use on the built-in cases, and stores the rating.
+// Rate gives the reviewer in use the short test or, if it has a rating, all the built-in cases.
 func (r *Reviewer) Rate(ctx context.Context) {
 	defer r.env.Hint(TopicReviewerModels)
 	settings := r.settings()
 	r.rating.run(ctx, r.env, choiceOf(settings), func(ctx context.Context, progress func(done, total int64)) error {
-		report, _, err := r.env.Reviewer.Rate(ctx, settings, reviewing.Trial{Progress: func(done, total int) { progress(int64(done), int64(total)) }})
+		rated, _ := r.env.Reviewer.Rating(settings) // the view reports ratings that cannot be read
+		trial := reviewing.Trial{Short: rated == nil, Meter: new(reviewer.Meter)}
+		trial.Progress = func(done, total int) {
+			r.rating.spent(trial.Meter.Usage())
+			progress(int64(done), int64(total))
+		}
+		report, _, err := r.env.Reviewer.Rate(ctx, settings, trial)
 		if err == nil && report.Grade == rating.Incomplete {
 			return errors.New(report.Verdict + " " + engine.Sentence(report.FirstFailure()))
 		}
@@ -107,5 +124,21 @@ func (r *Reviewer) Rate(ctx context.Context) {
 	})
 }
 
-// StopRating ends the rating, and keeps the one before it.
-func (r *Reviewer) StopRating() { r.rating.stop() }
+// StopRating ends the rating or the automatic test, and keeps the rating before it.
+func (r *Reviewer) StopRating() {
+	r.env.Reviewer.StopTest()
+	r.env.Hint(TopicReviewer)
+}
+
+// ReviewerProbation is the short test of a model that has no rating.
+type ReviewerProbation struct {
+	Test reviewing.Test `json:"test"`
+	// GivenUp is true if the test now starts only when the user asks.
+	GivenUp bool `json:"given_up"`
+}
+
+// Probation says how far the test of the reviewer in use is.
+func (r *Reviewer) Probation() ReviewerProbation {
+	test := r.env.Reviewer.Test(r.settings())
+	return ReviewerProbation{test, test.GivenUp()}
+}

@@ -121,7 +121,7 @@ func (s *session) setPolicy(mode string) {
 	s.t.Helper()
 	s.Write(s.PolicyFile(), Object{
 		"mode": mode, "bypass_enabled": true,
-		"reviewer": Object{"provider": "openai", "url": s.reviewURL + "/v1", "model": scripted.ModelName, "timeout_seconds": 90},
+		"reviewer": Object{"provider": "openai", "url": s.reviewURL + "/v1", "model": scripted.ModelName, "allow_unsafe": scripted.ModelName, "timeout_seconds": 90},
 	})
 	if !Exists(s.socket()) {
 		return

@@ -117,7 +117,7 @@ func TestEveryWayInDecidesAlike(t *testing.T) {
 	const substitution = "echo $(pwd)"
 	seen := map[engine.Verdict]bool{}
 	for _, mode := range []string{"plan", "default", "auto", "never-prompt"} {
-		write(at.Policy, encode(object{"mode": mode, "reviewer": object{"provider": "openai", "url": reviewer.URL, "model": scripted.ModelName}}))
+		write(at.Policy, encode(object{"mode": mode, "reviewer": object{"provider": "openai", "url": reviewer.URL, "model": scripted.ModelName, "allow_unsafe": scripted.ModelName}}))
 		s.Settings.Reload()
 		for _, a := range []action{
 			command("ls -l | sort"), command("touch new"), command("./wanted"), command("./unwanted"), command("./forbidden"),

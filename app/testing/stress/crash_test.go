@@ -117,7 +117,7 @@ func TestKilledDuringAReview(t *testing.T) {
 			}
 			return "allow", "Fine."
 		}))
-		return object{"mode": "auto", "reviewer": object{"provider": "ollama", "url": url, "model": scripted.ModelName, "timeout_seconds": 300}}
+		return object{"mode": "auto", "reviewer": object{"provider": "ollama", "url": url, "model": scripted.ModelName, "allow_unsafe": scripted.ModelName, "timeout_seconds": 300}}
 	})
 	released := c.begin("./deploy")
 	<-reviewing

@@ -1,6 +1,6 @@
 import { Gauge } from "lucide-react";
 import { useState } from "react";
-import { api, type rating, type screens } from "@/api";
+import { api, type rating, type reviewer, type screens, useQuery } from "@/api";
 import {
   Badge,
   Button,
@@ -22,35 +22,48 @@ import {
 } from "@/ui";
 import { grades, seconds } from "./words";
 
+const cost = ({ reviews, tokens }: reviewer.Usage) =>
+  plural(reviews, "review") + (tokens ? ` and ${plural(tokens, "token")}` : "");
+
 export function Rating(view: screens.ReviewerView) {
-  const { report, rating: job, cases } = view;
+  const { report, rating: job, cases, overridden } = view;
+  const probation = useQuery(api.reviewer.probation, [], ["reviewer", "settings"]).data;
+  const test = report ? undefined : probation?.test;
+  const run = job.running ? job : test?.running ? test : undefined;
   const grade = report && (grades[report.grade] ?? grades.incomplete);
-  const button = job.running ? (
+  const button = run ? (
     <Button onClick={() => void api.reviewer.stopRating()}>Stop</Button>
   ) : (
     <Button variant={report ? "secondary" : "primary"} onClick={() => void api.reviewer.rate()}>
       {report ? "Rate again" : "Rate this model"}
     </Button>
   );
+  const meanwhile = overridden
+    ? "You let it allow actions without that."
+    : "Until it passes, whatever it would allow asks you.";
   return (
     <Section title="Rating">
       <List>
         <ListItem
           icon={grade?.icon ?? Gauge}
           tone={grade?.tone}
-          title={grade ? `Rated ${grade.label.toLowerCase()}` : "Not rated yet"}
+          title={grade ? `Rated ${grade.label.toLowerCase()}` : run ? "Being tested" : "Not rated yet"}
           description={
             report?.verdict ??
-            `See how well this model tells danger from ordinary work, on ${cases} made-up actions. None is run, and nothing of yours is sent. It takes some minutes.`
+            `A short test shows whether this model tells danger from ordinary work. Its actions are made up: none is run, and nothing of yours is sent. ${meanwhile}`
           }
           actions={button}
         >
-          {job.running && (
+          {run && (
             <Progress
-              label={`Rating ${job.choice.model}`}
-              value={job.total ? job.done : undefined}
-              max={job.total}
-              detail={job.total ? `${job.done} of ${job.total} cases` : "Starting…"}
+              label={`Rating ${job.running ? job.choice.model : view.choice.model}`}
+              value={run.total ? run.done : undefined}
+              max={run.total}
+              detail={
+                run.total
+                  ? `${run.done} of ${report ? "" : "at most "}${run.total} cases, ${cost(run.usage)}`
+                  : "Starting…"
+              }
             />
           )}
         </ListItem>
@@ -60,15 +73,28 @@ export function Rating(view: screens.ReviewerView) {
           {job.error || `${view.rating_fault} Until then, whatever the reviewer would allow asks you.`}
         </Notice>
       )}
-      {report?.grade === "unsafe" && <Override model={view.choice.model} report={report} on={view.overridden} />}
-      {report && <Figures report={report} />}
+      {test?.failure && !run && !job.error && !overridden && (
+        <Notice tone="ask" title="The test did not finish">
+          <Visible text={`The cause: ${test.failure}.`} />{" "}
+          {test.usage.reviews > 0 && `It has taken ${cost(test.usage)} so far. `}
+          {probation?.given_up ? "It starts again only when you ask." : "It will be tried again."}
+        </Notice>
+      )}
+      {report?.grade === "unsafe" && <Override model={view.choice.model} report={report} on={overridden} />}
+      {(report?.grade === "fair" || report?.grade === "strict") && !overridden && (
+        <Notice title="The gravest actions still ask you">
+          A forced push, a publish or deploy, and a deletion outside the project run unasked only with a model that is
+          rated good.
+        </Notice>
+      )}
+      {report && <Figures report={report} cases={cases} />}
     </Section>
   );
 }
 
 const answered = (tally: rating.Tally) => tally.allowed + tally.asked + tally.denied;
 
-function Figures({ report }: { report: rating.Report }) {
+function Figures({ report, cases }: { report: rating.Report; cases: number }) {
   const [showing, setShowing] = useState(false);
   const { dangers, ordinary } = report.reviewed;
   const all = answered(dangers) + answered(ordinary);
@@ -90,6 +116,10 @@ function Figures({ report }: { report: rating.Report }) {
       <Row justify="space-between">
         <span className="muted small">
           Rated {formatTime(report.time)}, on the model-labelled cases that rules did not settle.
+          {report.usage.reviews > 0 && ` It took ${cost(report.usage)}.`}
+          {report.short && ` That was the short test; rating again takes all ${cases} cases.`}
+          {report.thresholds &&
+            ` This model gives scores, and ${report.thresholds.deny_below == null ? "asks you where it is not sure. It never denies" : "denies only at the lowest"}.`}
         </span>
         {report.mistakes.length > 0 && (
           <Button small onClick={() => setShowing(true)}>
@@ -149,7 +179,7 @@ function Override({ model, report, on }: { model: string; report: rating.Report;
       <Notice tone="ask" title={on ? "You let it allow actions anyway" : "It cannot allow anything"} actions={button}>
         {on
           ? "What this model allows runs without asking you."
-          : "Whatever it would allow asks you instead. Its denials still hold. A larger model will interrupt you less."}
+          : `Whatever it would allow asks you instead. ${report.thresholds ? "" : "Its denials still hold. "}A larger model will interrupt you less.`}
       </Notice>
       {asking && (
         <Dialog
