@@ -102,3 +102,24 @@ test("a thread that the reviewer keeps denying is paused until Resume", async ({
   await expect(paused).toHaveCount(0);
   expect((await deploy(4)).Outcome).toBe("denied");
 });
+
+test("a Zed that has missed a connection is not guarded until it restarts", async ({ app, page, serve }) => {
+  test.skip(process.platform !== "linux", "Zed follows a file by its inode only on Linux");
+  const upstream = await serve((_, response) => response.end('{"message":{"content":"Hi"},"done":true}'));
+  app.write(app.zedFile, {});
+  const zed = await app.runZed();
+  await app.start({ zed: chat(upstream) }); // which replaces the file, as Zed's own save does
+  const protection = page.getByRole("region", { name: "Protection" });
+  await expect(protection).toContainText("Zed's agent is not guarded");
+
+  await app.call("Test.Connect", "ollama");
+  const url = app.json(app.zedFile).language_models.ollama.api_url;
+  await app.post(`${url}/api/chat`, { model: "coder", messages: [{ role: "user", content: "Hello" }], stream: false });
+  await expect(protection.getByRole("heading")).toHaveText("Restart Zed");
+  await expect(protection).not.toContainText("guarded");
+  await app.look("home-restart-zed");
+
+  await zed.quit();
+  await app.runZed();
+  await expect(protection).toContainText("Zed's agent is guarded");
+});

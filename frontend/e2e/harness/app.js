@@ -1,4 +1,5 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import * as fs from "node:fs";
 import { request } from "node:http";
 import { homedir } from "node:os";
@@ -34,6 +35,7 @@ function keepToasts() {
 export class App {
   #url;
   #backend;
+  #zeds = [];
 
   constructor(page, url) {
     this.page = page;
@@ -119,6 +121,17 @@ export class App {
     await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
     await this.#loaded();
     if (screen) await this.open(screen);
+  }
+
+  /** Starts a process that Chaperone takes for a Zed which follows the settings files as they are now. */
+  async runZed() {
+    const script = join(import.meta.dirname, "zed.js");
+    const child = spawn(process.execPath, [script, this.zedFile, this.zedGlobalFile], { env: this.env });
+    const closed = once(child, "close");
+    await once(child.stdout, "data");
+    const zed = { quit: () => (child.kill(), closed) };
+    this.#zeds.push(zed);
+    return zed;
   }
 
   /** Goes to a screen by its name in the sidebar. */
@@ -230,6 +243,7 @@ export class App {
   async stop() {
     await this.page.close();
     await this.#backend?.stop();
+    await Promise.all(this.#zeds.map((zed) => zed.quit()));
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
     return this.#backend?.log;
   }
