@@ -22,13 +22,13 @@ func keepOwner(file *os.File, like fs.FileInfo) {
 }
 
 // lockFolder returns errLocked while another process holds the lock. The system
-// drops it however the process ends.
+// drops it however the process ends. Some network disks have none.
 func lockFolder(dir string) (unlock func(), err error) {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		folder.Close()
 		if errors.Is(err, syscall.EWOULDBLOCK) {
 			err = errLocked

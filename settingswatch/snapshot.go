@@ -26,8 +26,8 @@ type Snapshot struct {
 	Revision uint64
 }
 
-// Load reads the settings once, and writes nothing. A broken file is replaced by
-// the last good version that the service saw; without one, Sources.Unread is set.
+// Load reads the settings once, and writes only to repair what a crash left half written. A broken
+// file is replaced by the last good version that the service saw; without one, Sources.Unread is set.
 func Load(l Locations) *Snapshot {
 	loader := newLoader(l)
 	snapshot, _ := loader.load(true)

@@ -35,9 +35,7 @@ type reader struct {
 // computer to another. On a busy computer a fixed wait is too short for it, so from now
 // on a grant waits for Zed's read, where that can be seen.
 func (g *Grants) ExpectZed(from, to string) {
-	if g.zed.Tend(lookAge).Global.State == reload.Unknown {
-		g.zed.Heard(from, to)
-	}
+	g.zed.Heard(from, to)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.reader.heard {

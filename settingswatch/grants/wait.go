@@ -97,7 +97,7 @@ func (g *Grants) remaining(entries []mark.Entry, state reload.State) (wait time.
 // conclude ends a wait. After waiting for a read in vain, none is expected until one
 // is seen again. Zed may merely be slow, unless there is a reason for it to be blind.
 func (g *Grants) conclude(read bool) error {
-	maxAge := lookAge
+	maxAge := 2 * lookAge // the look at the start of the wait serves, unless that was in vain
 	g.mu.Lock()
 	if !read && g.reader.expected {
 		maxAge = 0

@@ -154,12 +154,13 @@ func (t *Tracker) Tend(maxAge time.Duration) Status {
 	status := t.look(maxAge)
 	for _, f := range t.files() {
 		// A Zed that has opened its settings folder follows again, but reads only at the next event.
-		if f.state == Follows && f.current != nil && (f.behind || noted(f.path)) {
+		if f.state == Follows && f.behind && f.current != nil {
 			f.current.touch()
-			_ = unix.Removexattr(f.path, changeAttribute) // it need not be there
-			f.behind = false
 		}
-		f.behind = f.behind || f.state == Blind
+		if f.state == Follows && noted(f.path) {
+			_ = unix.Removexattr(f.path, changeAttribute) // which is such an event too
+		}
+		f.behind = f.state == Blind || f.behind && f.state != Follows
 	}
 	return status
 }

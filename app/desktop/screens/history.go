@@ -158,7 +158,7 @@ func (h *History) Detail(ctx context.Context, id int64) (DecisionDetail, error) 
 		roots = append(roots, h.env.Tilde(root))
 	}
 	detail := DecisionDetail{Record: record, Input: input.String(), Workspace: strings.Join(roots, ", ")}
-	detail.OffersNetwork = len(h.env.deniedOnline(record)) > 0
+	detail.OffersNetwork = len(h.env.book().DeniedOnline(record)) > 0
 	var rules []zedrules.Rule
 	rules, detail.AsksNow = h.confirmRules(ctx, record)
 	for _, rule := range rules {

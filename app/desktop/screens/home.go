@@ -9,10 +9,9 @@ import (
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/setup/connect"
+	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
-	"chaperone/engine/effect"
 	"chaperone/engine/printable"
-	"chaperone/settingswatch"
 	"chaperone/settingswatch/reload"
 )
 
@@ -126,26 +125,11 @@ func (h *Home) Activity(ctx context.Context) (Activity, error) {
 		line := RecentDecision{ID: record.ID, Time: record.Time, Outcome: record.Outcome}
 		line.Subject, _ = printable.Shorten(printable.Line(record.Subject), maxRecentLine)
 		line.Reason, _ = printable.Shorten(printable.Line(record.Decision.Reason), maxRecentLine)
-		line.OffersNetwork = !offered && len(h.env.deniedOnline(record)) > 0
+		line.OffersNetwork = !offered && len(h.env.book().DeniedOnline(record)) > 0
 		offered = offered || line.OffersNetwork
 		activity.Recent = append(activity.Recent, line)
 	}
 	return activity, err
-}
-
-// deniedOnline returns the network cells to change, if they alone still deny the recorded call.
-func (e *Env) deniedOnline(record history.Record) []effect.Kind {
-	mode, found := findMode(e.Gate.Policy().Modes(), record.Decision.Mode)
-	if !found || mode.Name == engine.ModeNeverPrompt || record.Outcome != history.Denied || record.Decision.Step != engine.StepTable {
-		return nil
-	}
-	online := []effect.Kind{effect.Lookup, effect.Network}
-	denies := func(kind effect.Kind) bool { return mode.Cell(kind) == engine.Deny }
-	offlineDenial := func(kind effect.Kind) bool { return denies(kind) && !slices.Contains(online, kind) }
-	if kinds := record.Decision.Kinds; !slices.ContainsFunc(kinds, denies) || slices.ContainsFunc(kinds, offlineDenial) {
-		return nil
-	}
-	return slices.DeleteFunc(online, func(kind effect.Kind) bool { return !denies(kind) })
 }
 
 // AskForNetwork proposes that the mode which denied a call's network use asks about it instead.
@@ -154,12 +138,9 @@ func (h *Home) AskForNetwork(ctx context.Context, id int64) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	var edits []settingswatch.Edit
-	for _, kind := range h.env.deniedOnline(record) {
-		edits = append(edits, settingswatch.Set([]string{"modes", record.Decision.Mode, string(kind)}, engine.Ask))
-	}
+	edits := rulebook.AskInstead(record.Decision.Mode, h.env.book().DeniedOnline(record))
 	if len(edits) == 0 {
 		return Proposal{}, errors.New("the mode no longer denies this for its network use alone")
 	}
-	return h.env.PlanPolicy(modeTitle(record.Decision.Mode)+" now asks you before network use.", edits...)
+	return h.env.PlanPolicy(rulebook.ModeTitle(record.Decision.Mode)+" now asks you before network use.", edits...)
 }

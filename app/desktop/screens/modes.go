@@ -74,8 +74,6 @@ func describeCells(mode engine.Mode) string {
 	return strings.Join(sentences, " ")
 }
 
-var findMode, modeTitle = engine.FindMode, rulebook.ModeTitle
-
 func joinWords(words []string) string {
 	last := len(words) - 1
 	if last < 1 {

@@ -47,6 +47,8 @@ func (e *exam) connections(context.Context) {
 			e.add(Fault, command+" Or disconnect it.", "%s: %s", c.Title, c.Status)
 		case c.State == connect.Broken:
 			e.add(Fault, c.Fix, "%s: %s", c.Title, c.Status)
+		case c.State == connect.Off && c.Current && !c.CanConnect:
+			e.add(unguarded, c.Fix, "Zed's current model is not guarded, and %s cannot be connected yet. %s", c.Title, c.Status)
 		case c.State == connect.Off && c.Current:
 			e.add(unguarded, command, "Zed's current model is not guarded: %s is not connected.", c.Title)
 		case c.State == connect.Off && c.InUse && c.CanConnect:
