@@ -1,4 +1,4 @@
-//go:build real && linux
+//go:build linux
 
 package e2e
 
@@ -11,8 +11,19 @@ import (
 	"time"
 )
 
-// Desktop starts an X server, a window manager, a session bus and dunst, once.
+// Desktop starts a [Rig.Notifier] and a window manager, once.
 func (r *Rig) Desktop() {
+	r.t.Helper()
+	r.Notifier()
+	r.windows.Do(func() {
+		managed := filepath.Join(r.root, "managed")
+		r.Start(r.Command("openbox", "--startup", "touch "+managed))
+		r.Wait("the window manager", func() bool { return Exists(managed) })
+	})
+}
+
+// Notifier starts an X server, a session bus and dunst, once.
+func (r *Rig) Notifier() {
 	r.t.Helper()
 	r.desktop.Do(func() {
 		// Only the abstract socket, which belongs to the network namespace.
@@ -25,17 +36,21 @@ func (r *Rig) Desktop() {
 			<allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>`)
 		r.Env = append(r.Env, "DBUS_SESSION_BUS_ADDRESS="+r.announced("dbus-daemon", "--nofork", "--config-file", bus, "--print-address=3"))
 
-		managed := filepath.Join(r.root, "managed")
-		r.Start(r.Command("openbox", "--startup", "touch "+managed))
-
 		// dunst draws no buttons. It hands a notification's actions to a menu program.
 		dunstrc := filepath.Join(r.root, "dunstrc")
-		r.Write(filepath.Join(r.root, "pick"), fmt.Sprintf("tee -a %[1]s/menu | grep -m1 -f %[1]s/choice\n", r.root))
+		r.Write(filepath.Join(r.root, "pick"), fmt.Sprintf(pick, r.root))
 		r.Write(dunstrc, fmt.Sprintf("[global]\nmarkup = full\norigin = bottom-left\ndmenu = /bin/sh %s/pick\n", r.root))
 		r.Start(r.Command("dunst", "-config", dunstrc))
-		r.Wait("the desktop", func() bool { return Exists(managed) && r.Command("dunstctl", "count").Run() == nil })
+		r.Wait("dunst", func() bool { return r.Command("dunstctl", "count").Run() == nil })
 	})
 }
+
+// pick is the menu program. It prints the action of the first wanted label that is on offer, and notes that label.
+const pick = `cd %s
+menu=$(cat)
+while read -r label; do echo "$menu" | grep -m1 "^#$label" && break; done <wanted
+echo "$label" >picked
+`
 
 // announced starts a server, and returns the line that it writes to descriptor 3 when it is ready.
 func (r *Rig) announced(program string, args ...string) string {
@@ -62,20 +77,21 @@ func (r *Rig) Notifications() (count int) {
 	return count
 }
 
-// Click waits for a notification, and picks its first action whose label starts with the given text.
-func (r *Rig) Click(label string) {
+// Click waits for a notification with an action that starts with one of the labels.
+// It picks that of the first such label, which it returns.
+func (r *Rig) Click(labels ...string) (label string) {
 	r.t.Helper()
-	menu := filepath.Join(r.root, "menu")
-	r.Write(filepath.Join(r.root, "choice"), "^#"+label+"\n")
-	r.Write(menu, "")
-	r.Wait("a notification that offers "+label, func() bool {
-		if r.Notifications() > 0 {
-			shown := r.Read(menu)
+	picked := filepath.Join(r.root, "picked")
+	r.Write(filepath.Join(r.root, "wanted"), strings.Join(labels, "\n")+"\n")
+	r.Wait("a notification that offers "+strings.Join(labels, " or "), func() bool {
+		if r.Write(picked, ""); r.Notifications() > 0 {
 			r.Run("dunstctl", "context")
-			within(20*time.Second, func() bool { return r.Read(menu) != shown })
+			within(20*time.Second, func() bool { return r.Read(picked) != "" })
 		}
-		return strings.Contains(r.Read(menu), "#"+label)
+		label = strings.TrimSpace(r.Read(picked))
+		return label != ""
 	})
+	return label
 }
 
 // Screenshot saves the screen in the folder CHAPERONE_SHOTS, if that is set.

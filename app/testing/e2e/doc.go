@@ -2,7 +2,7 @@
 // notification daemon, in a scratch home and a network that has only loopback.
 // Only the models are scripted.
 //
-// The rig and its tests need Linux and the build tag "real"; `make test-real`
+// The rig needs Linux. Zed and the tests also need the build tag "real"; `make test-real`
 // installs what they need and runs them. These variables steer them:
 //
 //	CHAPERONE_TOOLS   where build/tools installed Zed; ~/.cache/chaperone-tools if unset

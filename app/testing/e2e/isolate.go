@@ -1,4 +1,4 @@
-//go:build real && linux
+//go:build linux
 
 package e2e
 
@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-// scratchVar names the folder for all scratch files. It is set only inside the namespaces.
+// scratchVar names the folder for all scratch files. Main sets it only inside the namespaces.
 const scratchVar = "CHAPERONE_E2E_SCRATCH"
 
 // Main is the TestMain of a package that uses the rig. It runs the tests again
@@ -33,16 +33,33 @@ func Main(m *testing.M) {
 	}
 }
 
-func isolate() error {
-	// Not the temp folder: Chaperone counts all that is there as scratch files.
+// MainOnHost is [Main] without the namespaces, for tests that start no real editor or agent.
+func MainOnHost(m *testing.M) {
+	scratch, err := makeScratch()
+	if err == nil {
+		defer os.RemoveAll(scratch)
+		err = os.Setenv(scratchVar, scratch)
+	}
+	if err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// makeScratch avoids the temp folder, as Chaperone counts all that is there as scratch files.
+func makeScratch() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := os.MkdirAll(cache, 0o700); err != nil {
-		return err
+		return "", err
 	}
-	scratch, err := os.MkdirTemp(cache, "e2e-")
+	return os.MkdirTemp(cache, "e2e-")
+}
+
+func isolate() error {
+	scratch, err := makeScratch()
 	if err != nil {
 		return err
 	}

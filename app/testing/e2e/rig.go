@@ -1,4 +1,4 @@
-//go:build real && linux
+//go:build linux
 
 package e2e
 
@@ -32,13 +32,14 @@ type Rig struct {
 	t       testing.TB
 	root    string
 	desktop sync.Once
+	windows sync.Once
 }
 
 // New returns a rig on which nothing runs yet.
 func New(t testing.TB) *Rig {
 	t.Helper()
 	if os.Getenv(scratchVar) == "" {
-		t.Fatal("the package's TestMain must call e2e.Main")
+		t.Fatal("the package's TestMain must call e2e.Main or e2e.MainOnHost")
 	}
 	root, err := os.MkdirTemp(os.Getenv(scratchVar), "")
 	if err != nil {
@@ -61,6 +62,7 @@ func New(t testing.TB) *Rig {
 func (r *Rig) In(t testing.TB) *Rig {
 	sub := &Rig{t: t, root: r.root, Home: r.Home, Project: r.Project, Env: r.Env}
 	sub.desktop.Do(func() {})
+	sub.windows.Do(func() {})
 	return sub
 }
 
@@ -159,7 +161,9 @@ func (r *Rig) Start(cmd *exec.Cmd) (stop func()) {
 	log, err := os.CreateTemp(r.root, "log")
 	r.must(err)
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	if cmd.Stderr = log; cmd.Stdout == nil {
+		cmd.Stdout = log
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	r.must(cmd.Start())
 	stop = sync.OnceFunc(func() {
