@@ -146,6 +146,19 @@ func TestChangeThatABlindZedMissedIsReportedUntilItRestarts(t *testing.T) {
 	eventually(t, "the end of the doubt", func() bool { return !g.Covers(terminal("ls")) })
 }
 
+func TestZedThatOpensItsSettingsFolderCatchesUp(t *testing.T) {
+	l := zedsHome(t)
+	zed := reloadtest.Start(t, l.Home)
+	blind(t, zed, l.ZedSettings, `{"saved": 1}`)
+	g := quickGrants(t, l)
+	_, err := settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"rule"}, 1))
+	check(t, err)
+	wantRestart(t, g, "missed a change")
+	zed.OpenFolder()
+	eventually(t, "the end of the advice", func() bool { return restartFor(g) == "" })
+	holds(t, zed, l.ZedSettings, "rule", true)
+}
+
 // An earlier Chaperone replaced the file to add a grant, and deleted it to end the grant.
 func TestGrantThatABlindZedKeptStillCounts(t *testing.T) {
 	l := zedsHome(t)

@@ -25,6 +25,8 @@ type Tracker struct {
 	// sender is a Zed that is known by its requests and not by its name.
 	sender        process
 	senderStarted string
+	// sightings holds the last look at each Zed's watches.
+	sightings map[string]sighting
 	// looked is when the states were found, and asked when the sender was last looked for.
 	looked, asked time.Time
 	closed        bool
@@ -43,6 +45,14 @@ type tracked struct {
 	state State
 	// behind is true from when Zed is seen to be blind until it has been told to catch up.
 	behind bool
+}
+
+// sighting is which of the files and folders one process was seen to watch.
+type sighting struct {
+	// keys is nil for a process that uses no inotify.
+	keys map[string]bool
+	at   time.Time
+	took time.Duration
 }
 
 // inode is a file that is held open, but not for reading or writing.
@@ -105,7 +115,7 @@ func (t *Tracker) ring() {
 		replaced := f.current == nil || !os.SameFile(info, f.current.info)
 		if replaced {
 			f.holdCurrent()
-			t.looked = time.Time{}
+			t.looked, t.sightings = time.Time{}, nil
 		}
 		if replaced || !info.ModTime().Equal(f.rung.ModTime()) || info.Size() != f.rung.Size() {
 			for _, i := range f.former {
@@ -171,27 +181,74 @@ func (t *Tracker) look(maxAge time.Duration) Status {
 		if t.senderRuns() && len(found) == 0 {
 			found = append(found, t.sender)
 		}
-		t.settings.state, t.global.state = Unknown, Unknown
+		sightings := map[string]sighting{}
 		for _, zed := range found {
-			watches := zed.watches()
-			for _, f := range t.files() {
-				f.state = max(f.state, f.stateIn(watches))
+			id := string(zed) + " " + zed.started()
+			if sightings[id] = t.sightings[id]; t.outdated(sightings[id]) {
+				sightings[id] = t.sight(zed)
 			}
 		}
-		t.looked = time.Now()
+		for _, f := range t.files() {
+			f.state = Unknown
+			for _, s := range sightings {
+				f.state = max(f.state, f.stateIn(s))
+			}
+		}
+		t.looked, t.sightings = time.Now(), sightings
 	}
 	file := func(f tracked) File { return File{f.path, f.state, unconfirmed(f.path)} }
 	return Status{file(t.settings), file(t.global)}
 }
 
+func (t *Tracker) sight(zed process) sighting {
+	s := sighting{at: time.Now()}
+	if watches := zed.watches(); watches != "" {
+		s.keys = map[string]bool{}
+		for _, f := range t.files() {
+			s.keys[f.folderKey] = strings.Contains(watches, f.folderKey)
+			for _, i := range f.inodes() {
+				s.keys[i.key] = strings.Contains(watches, i.key)
+			}
+		}
+	}
+	s.took = time.Since(s.at)
+	return s
+}
+
+// outdated reports whether a process's watches must be read again, which takes a
+// tenth of a second for 20,000 folders. A watch on an inode lasts while that is held.
+// Any other finding can change, and is renewed if it matters and as often as is cheap.
+func (t *Tracker) outdated(s sighting) bool {
+	const leisure = 20
+	return s.keys == nil || slices.ContainsFunc(t.files(), func(f *tracked) bool {
+		switch {
+		case f.watchedIn(s):
+			return false
+		case f.state == Pending, f.state == Follows && noted(f.path):
+			return true
+		}
+		return (f == &t.global || unconfirmed(f.path)) && time.Since(s.at) > leisure*s.took
+	})
+}
+
+func (f *tracked) inodes() []*inode {
+	if f.current == nil {
+		return f.former
+	}
+	return append(slices.Clone(f.former), f.current)
+}
+
+func (f *tracked) watchedIn(s sighting) bool {
+	return slices.ContainsFunc(f.inodes(), func(i *inode) bool { return s.keys[i.key] })
+}
+
 // stateIn judges one process's watches. One on the folder serves too: older Zeds
 // have it always, and today's while the folder is open as a project.
-func (f *tracked) stateIn(watches string) State {
-	watched := func(i *inode) bool { return strings.Contains(watches, i.key) }
+func (f *tracked) stateIn(s sighting) State {
 	switch made, _ := times(f.path); {
-	case watches == "" || made.IsZero() || f.current == nil || f.current.key == "" || f.folderKey == "":
+	case s.keys == nil || made.IsZero() || f.current == nil || f.current.key == "" || f.folderKey == "":
 		return Unknown
-	case watched(f.current) || strings.Contains(watches, f.folderKey) || slices.ContainsFunc(f.former, watched):
+	case f.watchedIn(s) || s.keys[f.folderKey]:
 		return Follows
 	case polled(f.path):
 		return Polls
@@ -229,10 +286,8 @@ func (t *Tracker) Close() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, f := range t.files() {
-		for _, i := range append(f.former, f.current) {
-			if i != nil {
-				i.file.Close()
-			}
+		for _, i := range f.inodes() {
+			i.file.Close()
 		}
 	}
 	t.closed = true

@@ -131,12 +131,12 @@ const unsavedNote = "Chaperone's data folder is full or read-only, so its own li
 // writes, as Zed would otherwise stay cut off, and a stale record loses nothing.
 func (p *Plan) save(next state) error {
 	err := p.store.write(next)
+	p.notes = slices.DeleteFunc(p.notes, func(note string) bool { return note == unsavedNote })
 	if p.connecting || !settingswatch.Unwritable(err) {
 		return err
 	}
-	if p.store.remember(next); !slices.Contains(p.notes, unsavedNote) {
-		p.notes = append(p.notes, unsavedNote)
-	}
+	p.store.remember(next)
+	p.notes = append(p.notes, unsavedNote)
 	return nil
 }
 

@@ -3,6 +3,7 @@
 package reloadtest
 
 import (
+	"bufio"
 	"encoding/json"
 	"io"
 	"net"
@@ -29,6 +30,7 @@ type load struct{ Path, Text string }
 // Zed is the running process.
 type Zed struct {
 	cmd   *exec.Cmd
+	input io.Writer
 	ended chan struct{}
 
 	mu    sync.Mutex // guards loads
@@ -51,7 +53,7 @@ func StartAs(t testing.TB, name, home, address string) *Zed {
 	}
 	z := &Zed{cmd: exec.Command(program), ended: make(chan struct{}), loads: map[string][]string{}}
 	z.cmd.Env = []string{"HOME=" + home, childMark + "=1", dialMark + "=" + address}
-	_, _ = z.cmd.StdinPipe() // it ends with the test's process
+	z.input, _ = z.cmd.StdinPipe() // it ends with the test's process
 	out, _ := z.cmd.StdoutPipe()
 	if err := z.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -87,6 +89,9 @@ func (z *Zed) Holds(path string) string {
 	return ""
 }
 
+// OpenFolder makes the process watch its settings folder too, as Zed does while that is open as a project.
+func (z *Zed) OpenFolder() { _, _ = z.input.Write([]byte("\n")) }
+
 // Signal can stop the process and let it go on.
 func (z *Zed) Signal(signal syscall.Signal) { _ = z.cmd.Process.Signal(signal) }
 
@@ -102,10 +107,13 @@ func init() {
 	}
 	connection, _ := net.Dial("tcp", os.Getenv(dialMark))
 	out := json.NewEncoder(os.Stdout)
-	for _, name := range []string{"settings.json", "global_settings.json"} {
-		follow(filepath.Join(os.Getenv("HOME"), ".config", "zed", name), out)
+	folder := filepath.Join(os.Getenv("HOME"), ".config", "zed")
+	inotifies := []int{follow(filepath.Join(folder, "settings.json"), out), follow(filepath.Join(folder, "global_settings.json"), out)}
+	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+		for _, inotify := range inotifies {
+			_, _ = unix.InotifyAddWatch(inotify, folder, unix.IN_MODIFY|unix.IN_ATTRIB|unix.IN_MOVED_TO)
+		}
 	}
-	_, _ = io.Copy(io.Discard, os.Stdin)
 	if connection != nil {
 		connection.Close()
 	}
@@ -116,12 +124,12 @@ var printing sync.Mutex
 
 // follow watches the inode that the path leads to now, or the first one that it ever
 // leads to, and loads the path a moment after any event.
-func follow(path string, out *json.Encoder) {
+func follow(path string, out *json.Encoder) (inotify int) {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		target = path
 	}
-	inotify, _ := unix.InotifyInit1(unix.IN_CLOEXEC)
+	inotify, _ = unix.InotifyInit1(unix.IN_CLOEXEC)
 	watch := func() bool {
 		_, err := unix.InotifyAddWatch(inotify, target, unix.IN_MODIFY|unix.IN_ATTRIB|unix.IN_DELETE_SELF|unix.IN_MOVE_SELF)
 		return err == nil
@@ -147,4 +155,5 @@ func follow(path string, out *json.Encoder) {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}()
+	return inotify
 }
