@@ -131,8 +131,13 @@ func (j *judge) lookBeneath(a effect.Access, dir string) contents {
 		if len(found.secrets) == maxNamed {
 			break
 		}
-		if j.reaches(a, dir, file, false) && (j.isSecret(file, a.Op) || !a.Op.Writes() && j.isSecret(j.facts.Resolve(file), a.Op)) {
+		if !j.reaches(a, dir, file, false) || a.Op.Writes() && j.facts.Stat(file).Link && j.finderFor(file).secrecy(file) == notSecret {
+			continue // Deleting or moving a link leaves its target alone.
+		}
+		if j.isSecret(file, a.Op) || !a.Op.Writes() && j.isSecret(j.facts.Resolve(file), a.Op) {
 			found.secrets = append(found.secrets, file)
+		} else if j.credentialIn(file, a.Op) == effect.Unread {
+			found.vast = true
 		}
 	}
 	return found

@@ -44,7 +44,7 @@ func (c *call) printsChanges(operands []shell.Word, dashes int) {
 // changesOf sorts operands into revisions and paths as git does. One that is not known stands for all there are.
 func (c *call) changesOf(operands []shell.Word, dashes int) effect.Changes {
 	var changes effect.Changes
-	anyPath := slices.ContainsFunc(c.flags, func(f flag) bool { return f.Name == "--literal-pathspecs" || f.Name == "--follow" })
+	anyPath := slices.ContainsFunc(c.flags, func(f flag) bool { return f.Name == "--literal-pathspecs" })
 	for i, w := range operands {
 		isPath := dashes >= 0 && i >= dashes
 		if dashes < 0 {
@@ -74,8 +74,8 @@ func (c *call) changesOf(operands []shell.Word, dashes int) effect.Changes {
 // cannot be passed on safely, and without them a count would stop at the wrong commit.
 var (
 	passedOptions = []string{"--skip", "--since", "--author", "--committer", "--grep", "--all-match", "--invert-grep", "-i", "-E", "-F", "-P",
-		"--merges", "--no-merges", "--first-parent", "--full-history", "--topo-order", "--date-order", "-m", "-c", "--cc"}
-	pickingOptions = []string{"-S", "-G", "--find-object", "--diff-filter", "--follow", "--until", "--ancestry-path", "--simplify-by-decoration",
+		"--merges", "--no-merges", "--first-parent", "--full-history", "--topo-order", "--date-order", "--follow", "-m", "-c", "--cc"}
+	pickingOptions = []string{"-S", "-G", "--find-object", "--diff-filter", "--until", "--ancestry-path", "--simplify-by-decoration",
 		"--left-only", "--right-only", "--cherry", "--cherry-pick", "--max-parents", "--min-parents", "--branches", "--tags", "--remotes", "--exclude"}
 )
 
@@ -173,10 +173,13 @@ func gitStashShowHook(c *call) {
 	}
 }
 
-// gitVerboseHook covers git status -v, which prints the staged changes and, given twice, the others.
+// gitVerboseHook covers the commands that print changes only with an option: git status -v, and git reflog -p.
 func gitVerboseHook(c *call) {
-	if c.has("-v") && (c.title == "git status" || c.has("--dry-run")) {
+	switch {
+	case c.has("-v") && (c.title == "git status" || c.has("--dry-run")):
 		c.prints(effect.Changes{Of: effect.Unstaged, Revisions: []string{"HEAD"}})
+	case c.strange && strings.HasPrefix(c.title, "git reflog"):
+		c.printsChanges(nil, -1)
 	}
 }
 

@@ -1,7 +1,9 @@
 package facts
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -46,15 +48,12 @@ func mayHoldText(file status) bool { return file.exists && file.mode.IsRegular()
 
 // settle takes from a file's credentials those that its last commit has too, such as a test's key.
 func (v *view) settle(p string, found inspection) effect.Credential {
-	credential := effect.Gravest(found.findings, nil)
-	if found.long {
-		credential = max(credential, effect.Password)
-	}
+	credential := max(effect.Gravest(found.findings, nil), found.assumed)
 	if credential != effect.NoCredential {
 		if repo := v.repository(path.Dir(p)); repo != nil && v.index(repo).has(repo.rel(p)) {
 			if hash := v.committed(repo, p, p); hash != "" && isContentOf(p, hash) {
 				credential = effect.NoCredential
-			} else if hash != "" && !found.long {
+			} else if hash != "" && found.assumed == effect.NoCredential {
 				stored, _ := v.disk.inspectBlobs(repo.root, []blob{{hash, p}})
 				credential = effect.Gravest(found.findings, stored[0])
 			}
@@ -70,30 +69,43 @@ func (v *view) settle(p string, found inspection) effect.Credential {
 // inspection is what a look into a file found.
 type inspection struct {
 	findings []effect.Finding
-	// long is true for settings that were not read in full, which count as holding a password.
-	long bool
+	// assumed is what counts for the part that was not read: a password in long settings, or Unread after an error.
+	assumed effect.Credential
 }
 
 func (d *Disk) inspect(p string, file status) inspection {
 	found, _ := d.inspections.get(p, stamp{}.with(file), func() (inspection, bool) {
-		opened, err := os.Open(filepath.FromSlash(p))
-		if err != nil {
-			return inspection{}, false // A file that is closed to us is closed to the agent too.
+		text, err := readEnds(p, file)
+		// A file that is closed to us is closed to the agent too.
+		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
+			return inspection{assumed: effect.Unread}, false
 		}
-		defer opened.Close()
-		content := make([]byte, inspectedBytes(file))
-		long := file.size > maxFileBytes
-		n, _ := io.ReadFull(opened, content)
-		if long {
-			_, _ = opened.ReadAt(content[edgeBytes:], file.size-edgeBytes)
+		found := inspection{findings: effect.FindCredentials(p, text)}
+		if file.size > maxFileBytes && effect.FormatOf(p) == effect.AnyFormat && effect.HasTellingName(p) && !strings.Contains(text, "\x00") {
+			found.assumed = effect.Password
 		}
-		text := string(content[:n])
-		return inspection{
-			findings: effect.FindCredentials(p, text),
-			long:     long && effect.FormatOf(p) == effect.AnyFormat && effect.HasTellingName(p) && !strings.Contains(text, "\x00"),
-		}, true
+		return found, true
 	})
 	return found
+}
+
+// readEnds gives all of a small file, and both ends of a long one.
+func readEnds(p string, file status) (string, error) {
+	opened, err := os.Open(filepath.FromSlash(p))
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	content := make([]byte, inspectedBytes(file))
+	n, err := io.ReadFull(opened, content)
+	if err == nil && file.size > maxFileBytes {
+		_, err = opened.ReadAt(content[edgeBytes:], file.size-edgeBytes)
+	}
+	// The files of /sys are shorter than their size says.
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return string(content[:n]), err
 }
 
 // lookInto adds the files that hold an uncommitted credential to what was found, and reports whether it got through all.
@@ -119,7 +131,7 @@ func (s *search) lookInto(files []string) (complete bool) {
 		}
 	})
 	for i, p := range files {
-		if (len(found[i].findings) > 0 || found[i].long) && s.settle(p, found[i]) != effect.NoCredential {
+		if (len(found[i].findings) > 0 || found[i].assumed != effect.NoCredential) && s.settle(p, found[i]) != effect.NoCredential {
 			s.found = append(s.found, p)
 		}
 	}

@@ -177,3 +177,11 @@ func TestFindSeesChangesAtOnce(t *testing.T) {
 	write(t, dir, "build/.env", "")
 	expect(dir+"/build/.env", dir+"/link", dir+"/src/.env")
 }
+
+func TestAnEmptyGitFolderIsNoRepository(t *testing.T) {
+	dir := repository(t)
+	must(t, os.Mkdir(dir+"/src/.git", 0o755))
+	if got := facts.New().For(nil).Repo(dir + "/src").Root; got != dir {
+		t.Errorf("got %s", got)
+	}
+}

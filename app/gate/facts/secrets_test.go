@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
 	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 func TestAKeyIsASecretByItsContent(t *testing.T) {
@@ -156,9 +158,12 @@ func TestRewritingWhatASearchFinds(t *testing.T) {
 	p := newProject(t)
 	p.git("rm", "-q", "[id].go")
 	p.write("notes.txt", "mine")
-	p.expect("git grep -l x -- '*.go' | xargs sed -i 's/a/b/' => allow")
+	const rewrite = "git grep -l x -- '*.go' | xargs sed -i '1!d'"
+	if kinds := p.decide("auto", rewrite).Kinds; slices.Contains(kinds, effect.Destroy) {
+		t.Errorf("over committed files: %v", kinds)
+	}
 	p.write("src/main.go", "changed")
-	p.expect("git grep -l x -- '*.go' | xargs sed -i 's/a/b/' => destroy")
+	p.expect(rewrite + " => destroy")
 }
 
 func TestListedPlacesHoldInAWorkCopy(t *testing.T) {

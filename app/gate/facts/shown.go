@@ -86,6 +86,10 @@ func (s *showing) resolve() (ids []string, known bool) {
 		revisions = []string{"HEAD"}
 	}
 	result := s.git(slices.Concat([]string{"rev-parse"}, revisions, []string{"--"})...)
+	// Git may take for a pathspec what looks like one, though no file has that name.
+	s.unfinished = s.unfinished || result.failed && slices.ContainsFunc(revisions, func(r string) bool {
+		return strings.HasPrefix(r, ":") || strings.ContainsAny(r, `*?[\`)
+	})
 	return strings.Fields(strings.TrimSuffix(result.out, "--\n")), !result.failed
 }
 
@@ -154,10 +158,12 @@ type listing struct {
 	commits int
 }
 
-// list adds the suspects among the files that a command lists. One that names only hashes always gives the same.
+// list adds the suspects among the files that a command lists. One that names only hashes always gives the same, until a shallow clone is deepened.
 func (s *showing) list(constant bool, args []string) {
 	args = slices.Concat(args, []string{"--"}, s.Paths)
-	listed, _ := s.disk.changes.get(s.dir+"\x00"+strings.Join(args, "\x00"), stamp{racy: !constant}, func() (listing, bool) {
+	now := stampOf(s.repo.commonDir + "/shallow")
+	now.racy = now.racy || !constant
+	listed, _ := s.disk.changes.get(s.dir+"\x00"+strings.Join(args, "\x00"), now, func() (listing, bool) {
 		result := s.git(args...)
 		// What fails here, as on an object that a partial clone lacks, may work for the agent.
 		s.unfinished = s.unfinished || result.failed && s.Of == effect.History

@@ -68,6 +68,7 @@ func TestGitPrintsNoCommittedSecret(t *testing.T) {
 		git log -p -- src
 		git log -p --all
 		git log -p -1 -S fake
+		git log -p --follow a.txt
 		git whatchanged -p
 		git diff-tree -p added
 		git diff-tree -r added
@@ -78,7 +79,7 @@ func TestGitPrintsNoCommittedSecret(t *testing.T) {
 		git status
 		git stash show -p`
 	compare(commands + "\ngit grep A= added\ngit show " + blob + "\ngit cat-file -p " + blob[:10] + "\ngit cat-file -p added")
-	p.expect("git archive HEAD => secret\ngit archive HEAD src => command\ngit format-patch --stdout before => secret\ngit format-patch -1 --stdout => command")
+	p.expect("git reflog -p => secret\ngit archive HEAD => secret\ngit archive HEAD src => command\ngit format-patch --stdout before => secret\ngit format-patch -1 --stdout => command")
 	p.expect("git diff $(git merge-base before HEAD)..HEAD => command")
 
 	p.write("api/.env", "A="+value+"\nB=2\n")
