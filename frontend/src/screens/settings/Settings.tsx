@@ -1,7 +1,11 @@
+import { ClipboardCopy } from "lucide-react";
+import { useState } from "react";
 import { api, useQuery, type screens } from "@/api";
 import {
+  Button,
   Card,
   Code,
+  CodeBlock,
   Facts,
   Grid,
   Link,
@@ -15,6 +19,7 @@ import {
   Segmented,
   Select,
   Switch,
+  toast,
 } from "@/ui";
 
 const timeouts = [30, 60, 120, 300, 600, 1800, 3600];
@@ -42,6 +47,7 @@ export default function Settings() {
             <Asking {...settings} />
             <Running {...settings} />
             <Reference {...settings} />
+            <Diagnostics />
           </>
         )}
       </Loaded>
@@ -134,7 +140,7 @@ function Reference(settings: screens.SettingsView) {
             rows={[
               ["Policy", <Code plain>{settings.policy_file}</Code>],
               ["Zed's rules", <Code plain>{settings.zed_file}</Code>],
-              ["History", <Code plain>{settings.data_folder}</Code>],
+              ["History and log", <Code plain>{settings.data_folder}</Code>],
             ]}
           />
         </Card>
@@ -152,5 +158,33 @@ function Reference(settings: screens.SettingsView) {
         </Card>
       </Section>
     </Grid>
+  );
+}
+
+function Diagnostics() {
+  const [copied, setCopied] = useState<string>();
+  async function copy() {
+    setCopied(await api.settings.copyDiagnostics());
+    toast("Copied. Read it over, then paste it into your report.");
+  }
+  return (
+    <Section title="When something is wrong">
+      <List>
+        <ListItem
+          title="Diagnostics for a bug report"
+          description="Versions, a check of your set-up and the end of the log. No commands, messages or passwords."
+          actions={
+            <Button icon={ClipboardCopy} onClick={copy}>
+              Copy diagnostics
+            </Button>
+          }
+        />
+      </List>
+      {copied && (
+        <CodeBlock label="Copied diagnostics" maxHeight={280}>
+          {copied}
+        </CodeBlock>
+      )}
+    </Section>
   );
 }
