@@ -89,6 +89,8 @@ func BenchmarkRead(b *testing.B) {
 		{"absent word", Filter{Search: "terraform"}},
 		{"absent letter pair", Filter{Search: "zq"}},
 		{"common words never together", Filter{Search: "npm widget"}},
+		{"five common words never together", Filter{Search: "terminal reading failing testcase widget"}},
+		{"common word and absent letter", Filter{Search: "npm z"}},
 		{"common letter and rare word", Filter{Search: "e abcd"}},
 		{"two common letters", Filter{Search: "w g"}},
 		{"letter pairs never together", Filter{Search: "rg np"}},

@@ -3,12 +3,8 @@ package history
 import (
 	"context"
 	"database/sql"
-	"hash/fnv"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Add writes one table and nothing else. What makes reading fast (the search
@@ -20,8 +16,6 @@ const (
 	indexBatch = 256
 	// quarter is the span of a tally. Every time zone's offset is a multiple of it.
 	quarter = int64(15 * time.Minute)
-	// gram is the length in letters of the pieces that text is indexed by.
-	gram = 3
 )
 
 // entry is the part of a decision that filters look at.
@@ -65,54 +59,16 @@ func (e *entry) facets() []facet {
 	return facets
 }
 
-// token stands for the facet in the search index, so that one look-up serves
-// any mix of words and filters. It starts with a control character, as no gram does.
-func (f facet) token() string {
-	hash := fnv.New64a()
-	hash.Write([]byte(f.name + "=" + f.value))
-	return "\u0080" + strconv.FormatUint(hash.Sum64(), 36)
-}
-
-// words splits text at blanks and control characters.
-func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-}
-
-// grams calls piece with up to three letters from each position in word. The
-// short ones at the end let a prefix query find any one or two letters.
-func grams(word string, piece func(string)) {
-	for start := range word {
-		end := start
-		for n := 0; n < gram && end < len(word); n++ {
-			_, size := utf8.DecodeRuneInString(word[end:])
-			end += size
-		}
-		piece(word[start:end])
-	}
-}
-
-func (e *entry) tokens() string {
-	var tokens strings.Builder
-	add := func(token string) {
-		tokens.WriteString(token)
-		tokens.WriteByte(' ')
-	}
-	for _, word := range words(e.text()) {
-		grams(word, add)
-	}
-	for _, f := range e.facets() {
-		add(f.token())
-	}
-	return tokens.String()
-}
-
-// behind reports whether a batch of decisions waits to be indexed.
-func (s *Store) behind() bool { return s.newest-s.through >= indexBatch }
+// behind reports whether a batch of decisions waits to be indexed, or any from before an upgrade.
+func (s *Store) behind() bool { return s.newest-s.through >= indexBatch || s.through < s.upgraded }
 
 // indexSome indexes the oldest batch of those that are not yet.
 func (s *Store) indexSome(ctx context.Context, db *database) error {
 	through := s.newest
 	err := transact(ctx, db.conn, func() error {
+		if err := maskAgain(ctx, db.conn, s.through, s.upgraded); err != nil {
+			return err
+		}
 		batch, err := entries(ctx, db.conn, "WHERE id > ? ORDER BY id LIMIT ?", s.through, indexBatch)
 		if err != nil {
 			return err
@@ -126,22 +82,27 @@ func (s *Store) indexSome(ctx context.Context, db *database) error {
 		_, err = db.conn.ExecContext(ctx, "UPDATE indexed SET through = ?", through)
 		return err
 	})
-	if err == nil {
-		s.through = through
+	if err != nil {
+		return err
+	}
+	// What was masked, and the old index, must leave the free pages and the write-ahead log too.
+	more := s.through < s.upgraded && through >= s.upgraded
+	for s.through = through; more && err == nil; {
+		more, err = vacuumSome(ctx, db.conn)
 	}
 	return err
 }
 
 // index adds entries, which are in the order of their IDs, to the derived tables.
 func index(ctx context.Context, conn *sql.Conn, batch []entry) error {
-	insert, err := conn.PrepareContext(ctx, "INSERT INTO search (rowid, tokens) VALUES (?, ?)")
+	insert, err := conn.PrepareContext(ctx, "INSERT INTO search (rowid, text) VALUES (?, ?)")
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
 	last := map[facet]int64{}
 	for _, e := range batch {
-		if _, err := insert.ExecContext(ctx, e.id, e.tokens()); err != nil {
+		if _, err := insert.ExecContext(ctx, e.id, e.indexed()); err != nil {
 			return err
 		}
 		for _, f := range e.facets() {

@@ -166,17 +166,9 @@ func (s *Store) forgetThreads(ctx context.Context, before int64) error {
 
 // shrink gives free pages back to the system, and with them the deleted text.
 func (s *Store) shrink(ctx context.Context) error {
-	for free := 1; free > 0; {
-		err := s.submit(write{apart: true, apply: func(ctx context.Context, db *database) error {
-			// The pragma frees one page for each row that is read.
-			err := each(ctx, db.conn, "PRAGMA incremental_vacuum(1024)", nil, func(*sql.Rows) (bool, error) { return true, nil })
-			if err != nil {
-				return err
-			}
-			err = db.conn.QueryRowContext(ctx, "SELECT freelist_count * (auto_vacuum = 2) FROM pragma_freelist_count, pragma_auto_vacuum").Scan(&free)
-			if err == nil && free == 0 {
-				_, err = db.conn.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
-			}
+	for more := true; more; {
+		err := s.submit(write{apart: true, apply: func(ctx context.Context, db *database) (err error) {
+			more, err = vacuumSome(ctx, db.conn)
 			return err
 		}})
 		if err := errors.Join(err, ctx.Err()); err != nil {
@@ -184,4 +176,17 @@ func (s *Store) shrink(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// vacuumSome frees a few pages, and empties the write-ahead log once no more are left.
+func vacuumSome(ctx context.Context, conn *sql.Conn) (more bool, err error) {
+	// The pragma frees one page for each row that is read.
+	err = each(ctx, conn, "PRAGMA incremental_vacuum(1024)", nil, func(*sql.Rows) (bool, error) { return true, nil })
+	if err == nil {
+		err = conn.QueryRowContext(ctx, "SELECT freelist_count > 0 AND auto_vacuum = 2 FROM pragma_freelist_count, pragma_auto_vacuum").Scan(&more)
+	}
+	if err == nil && !more {
+		_, err = conn.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
+	}
+	return more, err
 }

@@ -12,10 +12,6 @@ import (
 const (
 	defaultLimit = 100
 	maxLimit     = 1000
-	// nearby is how many decisions are looked at one by one before the index is
-	// asked. It is slowest for the commonest words, which fill a page from these.
-	// They also show which parts of a search are rare.
-	nearby = 1024
 )
 
 // Filter picks decisions. Each field that is set must hold.
@@ -59,7 +55,7 @@ func (s *Store) Query(ctx context.Context, filter Filter) (Page, error) {
 	page := Page{Records: []Record{}}
 	err := s.read(ctx, func(q querier) error {
 		var ids []int64
-		err := newMatcher(filter).walk(ctx, q, func(e *entry) bool {
+		err := s.walk(ctx, q, filter, func(e *entry) bool {
 			ids = append(ids, e.id)
 			return len(ids) <= limit
 		})
@@ -133,9 +129,8 @@ func (m *matcher) matches(e *entry) bool {
 }
 
 // walk calls found for each match, newest first, until it returns false.
-func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) error {
-	more := true
-	var sample []string
+func (s *Store) walk(ctx context.Context, q querier, filter Filter, found func(*entry) bool) error {
+	m, more := newMatcher(filter), true
 	visit := func(query string, args ...any) error {
 		if !more {
 			return nil
@@ -145,9 +140,6 @@ func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) 
 			if err := e.scan(rows); err != nil {
 				return false, err
 			}
-			if len(m.words) > 0 && len(sample) < sampleSize {
-				sample = append(sample, e.text())
-			}
 			more = !m.matches(&e) || found(&e)
 			return more, nil
 		})
@@ -155,10 +147,11 @@ func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) 
 	const inTurn = "SELECT " + entryColumns + " FROM decisions WHERE id > ? AND id <= ? AND time >= ? AND time < ? ORDER BY id DESC"
 
 	var through int64
-	if err := q.QueryRowContext(ctx, "SELECT through FROM indexed").Scan(&through); err != nil {
+	// The index of an older version is of no use.
+	if err := q.QueryRowContext(ctx, "SELECT iif(?, 0, through) FROM indexed", s.db.outdated).Scan(&through); err != nil {
 		return err
 	}
-	if err := visit(inTurn, through, m.before-1, m.since, m.until); err != nil {
+	if err := visit(inTurn, through, m.before-1, m.since, m.until); err != nil || through == 0 {
 		return err
 	}
 
@@ -174,10 +167,6 @@ func (m *matcher) walk(ctx context.Context, q querier, found func(*entry) bool) 
 	if len(m.words)+len(m.facets)+len(m.outcomes) == 0 {
 		return visit(inTurn, low, high, m.since, m.until)
 	}
-	middle := max(low, high-nearby)
-	if err := visit(inTurn, middle, high, m.since, m.until); err != nil || !more || middle == low {
-		return err
-	}
 	return visit("SELECT "+entryColumns+` FROM search CROSS JOIN decisions ON id = search.rowid
-		WHERE search MATCH ? AND search.rowid > ? AND search.rowid <= ? ORDER BY search.rowid DESC`, m.lookup(sample), low, middle)
+		WHERE search MATCH ? AND search.rowid > ? AND search.rowid <= ? ORDER BY search.rowid DESC`, m.lookup(), low, high)
 }

@@ -40,7 +40,8 @@ func TestQueriesAgreeWithAPlainSearch(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	vocabulary := []string{"git", "PUSH", "-rf", "rm", `"a b"`, "it's", "100%", "a_b", "ÉCOLE", "日本語のパス", "NOT", "x*", "(y)", `c:\dir`, "^z$", "`id`", "a:b{c}", "src/UserController.ts", "\x1b[0m", "\xff\xfe"}
 	s := newStore(t)
-	records := make([]Record, 3*nearby)
+	const total = 3072
+	records := make([]Record, total)
 	for i := range records {
 		r := command(fmt.Sprintf("%s %s\n%x", pick(random, vocabulary...), pick(random, vocabulary...), random.Uint32()), pick(random, Outcomes...))
 		// The clock sometimes jumps.
@@ -58,7 +59,7 @@ func TestQueriesAgreeWithAPlainSearch(t *testing.T) {
 	pruned := must(s.Prune(t.Context(), cutoff))
 	addAll(t, s, records[len(records)-100:])
 	records = slices.DeleteFunc(records, func(r Record) bool { return r.Time.Before(cutoff) && r.Outcome != Waiting })
-	if want := 3*nearby - len(records); pruned != want || expected != want {
+	if want := total - len(records); pruned != want || expected != want {
 		t.Errorf("expected to prune %d and pruned %d, want %d", expected, pruned, want)
 	}
 	for range 50 {

@@ -38,7 +38,7 @@ func (s *Store) repeats(ctx context.Context, filter Filter, limit int) ([]Repeat
 	var repeats []Repeat
 	err := s.read(ctx, func(q querier) error {
 		places, seen := map[[sha256.Size]byte]int{}, 0
-		err := newMatcher(filter).walk(ctx, q, func(e *entry) bool {
+		err := s.walk(ctx, q, filter, func(e *entry) bool {
 			key := sha256.Sum256([]byte(e.agent + "\x00" + e.roots + "\x00" + e.tool + "\x00" + e.subject))
 			place, known := places[key]
 			if !known && len(repeats) < limit {

@@ -63,7 +63,14 @@ CREATE TABLE links (
 ) WITHOUT ROWID;
 INSERT INTO links ` + linksAmongThreads + `;
 DELETE FROM threads WHERE id IN (SELECT key FROM links);
-UPDATE threads SET state = typed_answers(state) WHERE state ->> 'answers' IS NOT NULL;
+UPDATE threads SET state = upgraded_thread(state);
+
+-- The decisions up to indexed.upgraded are masked and indexed anew, in the background.
+ALTER TABLE indexed ADD COLUMN upgraded INTEGER NOT NULL DEFAULT 0;
+UPDATE indexed SET upgraded = max(through, coalesce((SELECT max(id) FROM decisions), 0)), through = 0;
+DELETE FROM tallies;
+DROP TABLE search;
+CREATE VIRTUAL TABLE search USING fts5 (text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1');
 `}
 
 // querier is what a connection and a transaction have in common.

@@ -41,8 +41,8 @@ type Store struct {
 	closeOnce sync.Once
 
 	// newest is the highest ID ever given, and through the highest that is
-	// indexed. Both belong to the writing goroutine.
-	newest, through int64
+	// indexed. Up to upgraded, an older version stored them. All belong to the writing goroutine.
+	newest, through, upgraded int64
 
 	failing atomic.Pointer[engine.Problem]
 	damaged atomic.Pointer[engine.Problem]
@@ -117,7 +117,8 @@ func (s *Store) attach(ctx context.Context) error {
 		return err
 	}
 	var newest int64
-	err = db.conn.QueryRowContext(ctx, "SELECT through, max(through, coalesce((SELECT max(id) FROM decisions), 0)) FROM indexed").Scan(&s.through, &newest)
+	err = db.conn.QueryRowContext(ctx, "SELECT through, upgraded, max(through, upgraded, coalesce((SELECT max(id) FROM decisions), 0)) FROM indexed").
+		Scan(&s.through, &s.upgraded, &newest)
 	if err == nil {
 		err = transact(ctx, db.conn, func() error { return cancelWaiting(ctx, db.conn) })
 	}

@@ -36,7 +36,7 @@ func (s *Store) thread(query, key string) (Thread, error) {
 			return err
 		}
 		if s.db.outdated {
-			state = typedAnswers(state)
+			state = upgradedThread(state)
 		}
 		return json.Unmarshal([]byte(state), &thread)
 	})

@@ -90,3 +90,28 @@ func TestOpenOnADiskThatTakesNoWrites(t *testing.T) {
 		}
 	}
 }
+
+// With more and more room, the disk fills up at each stage of the upgrade in turn.
+func TestAFullDiskDuringTheUpgradeLosesNothing(t *testing.T) {
+	disk := smallDisk(t)
+	if disk == "" {
+		return
+	}
+	failed := 0
+	for room := int64(0); room <= 256<<10; room += 16 << 10 {
+		path := version2(t, disk)
+		free := fill(t, disk, room)
+		s := openAt(t, path)
+		if s.catchUp(t.Context()) != nil {
+			failed++
+		}
+		expectVersion2Content(t, s)
+		free()
+		check(t, s.catchUp(t.Context()))
+		expectVersion2Content(t, s)
+		check(t, s.Close())
+	}
+	if failed < 4 {
+		t.Errorf("only %d upgrades met a full disk", failed)
+	}
+}
