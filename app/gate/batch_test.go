@@ -121,7 +121,7 @@ func TestTheRecordNamesOnlyAnAnswerThatWasSeen(t *testing.T) {
 		{b.run("ls"), gate.RefusedByUser, history.Refused}, // the grant came late
 		{b.sandboxed("ls", object{"unsandboxed": true}), gate.Ran, history.Approved},
 		{b.sandboxed("ls", object{"unsandboxed": true}), gate.RefusedByUser, history.Refused},
-		{doubtful, gate.Ran, history.Allowed},
+		{doubtful, gate.Ran, history.Unknown},
 	} {
 		release := <-b.start(t.Context(), row.req)
 		b.end(row.ending)

@@ -140,7 +140,10 @@ func (g *Gate) Finish(conversation string, ending func(id string, input json.Raw
 	}
 }
 
-const answeredInZed = "Answered in Zed."
+const (
+	answeredInZed = "Answered in Zed."
+	ranInZed      = "Zed ran this, and does not tell whether it asked first."
+)
 
 // finish names a person's answer only where one was seen, or must have been given.
 func (g *Gate) finish(c *call, ending Ending) {
@@ -170,8 +173,10 @@ func (g *Gate) finish(c *call, ending Ending) {
 		c.outcome, c.note = history.Approved, answeredInZed
 	case c.choice == AllowOnce || c.choice == AllowForThread:
 		c.outcome = history.Approved
+	case c.inZed != nil:
+		c.outcome, c.note = history.Unknown, ranInZed
 	default:
-		c.outcome, c.note = history.Allowed, "Zed ran this, and does not tell whether it asked first."
+		c.outcome, c.note = history.Allowed, ranInZed
 	}
 	if ending == Ran {
 		t.wrote(c.writes)

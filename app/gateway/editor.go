@@ -60,17 +60,17 @@ func (e *editor) followSandbox(t *thread) {
 		if c.Name != zedrules.Terminal {
 			continue
 		}
-		asked, ending := engine.SandboxAsked(callOf(c.Call)), c.ending()
+		asked := engine.SandboxAsked(callOf(c.Call))
 		rewound = rewound && trait(canonical(c.Input)) != latest
 		switch text := c.text(); {
-		case strings.HasPrefix(text, "Sandboxing is disabled"), strings.HasPrefix(text, unconfinedNote+" because the user"):
+		case startsWithAny(text, "Sandboxing is disabled", unconfinedNote+" because the user"):
 			e.Unconfined, e.works = true, false
-		case strings.HasPrefix(text, unconfinedNote), strings.HasPrefix(text, "Command cancelled: the sandbox could not be created"):
+		case startsWithAny(text, unconfinedNote, "Command cancelled: the sandbox could not be created"):
 			e.SandboxFault, e.works, e.MayHave.Unsandboxed = "Zed's prompt says what its sandbox lacks.", false, true
-		case ending == gate.Ran && !asked.Unsandboxed && !c.ambiguous:
+		case c.hasOutput() && !asked.Unsandboxed && !c.ambiguous:
 			e.Unconfined, e.SandboxFault, e.works, e.MayHave.Unsandboxed = false, "", true, false
 		}
-		if ending != gate.RefusedByUser || c.ambiguous {
+		if c.ambiguous || c.ending() != gate.RefusedByUser && !c.withheld() {
 			round = widened(round, asked)
 		}
 		e.MayHave = widened(e.MayHave, round)

@@ -38,13 +38,27 @@ func (c pastCall) text() string {
 	return text
 }
 
+// withheld reports whether the gateway kept the call from Zed.
+func (c pastCall) withheld() bool {
+	return startsWithAny(c.text(), "Chaperone did not run", "This call was not run")
+}
+
+// hasOutput reports whether the result is that of a command that ran, with no note before it.
+func (c pastCall) hasOutput() bool {
+	return startsWithAny(c.text(), "```", "Command executed successfully", `Command "`, "Command output too long")
+}
+
+func startsWithAny(text string, starts ...string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
+}
+
 func (c pastCall) ending() gate.Ending {
-	if !c.ended {
+	if !c.ended || c.withheld() {
 		return gate.NotSeen
 	}
 	text := c.text()
 	for _, kind := range endings {
-		if slices.ContainsFunc(kind.starts, func(start string) bool { return strings.HasPrefix(text, start) }) {
+		if startsWithAny(text, kind.starts...) {
 			return kind.ending
 		}
 	}
