@@ -32,6 +32,10 @@ type agent struct {
 	failsOpenAsks bool
 	// asksInPart is true if an ask's input is not the call's, and so must not replace it.
 	asksInPart bool
+	// hooked is true if its calls come through the hook, before it announces them.
+	hooked bool
+	// patchesInSandbox is true if a change to a file outside the project is an ask to widen its sandbox.
+	patchesInSandbox bool
 	// unseen says what Chaperone cannot check.
 	unseen []string
 }

@@ -66,10 +66,7 @@ model_providers.mock = { name = "mock", base_url = "`+url+`/v1", wire_api = "res
 			r.Write(filepath.Join(r.Home, ".codex", "rules", "default.rules"), `prefix_rule(pattern=["touch", "forbidden"], decision="forbidden")`)
 			return []string{"node", module("@agentclientprotocol/codex-acp/dist/index.js")}
 		},
-		// As a model does that is told that its sandbox is read-only.
-		shell: func(command string) scripted.Call {
-			return scripted.Use("exec_command", object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "It writes."})
-		},
+		shell: func(command string) scripted.Call { return scripted.Use("exec_command", object{"cmd": command}) },
 		create: func(path string) scripted.Call {
 			return scripted.Use("exec_command", object{"cmd": "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+new\n*** End Patch\nEOF\n"})
 		},

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/app/api"
+	"chaperone/engine/mask"
 )
 
 // ask is one permission request of the agent's.
@@ -20,6 +22,10 @@ type ask struct {
 	callID  string
 	call    *toolCall
 	token   string
+	// hook is set if the call came through the hook. The request is then the proxy's own.
+	hook *hookRun
+	// release is what is remembered of the call if it is let run.
+	release release
 	// stop ends the wait for the service.
 	stop context.CancelFunc
 
@@ -31,6 +37,23 @@ type ask struct {
 	zedAnswer *message
 	// closed is true once the agent has its answer. Any later one is dropped.
 	closed bool
+	// allowed is true if that answer lets the call run, and recordedAsRun if the history may say that it does.
+	allowed, recordedAsRun bool
+}
+
+// release is a call that was let run. When the agent asks about it again, the
+// service checks the rules once more, and asks nobody.
+type release struct {
+	reading
+	// token names the step that decided it.
+	token string
+	// inZed is true if the user allowed it in Zed's prompt, which holds while the service is down.
+	inZed bool
+}
+
+type callKey struct {
+	session *session
+	id      string
 }
 
 // lateFacts is how long an ask waits for facts that the agent sends after it.
@@ -49,19 +72,15 @@ func (a *ask) options(kind string) []gjson.Result {
 	})
 }
 
-// onceOnly is the request without its "always" options, which would let the
-// agent skip Chaperone from then on. They stay if nothing else can allow.
-func (a *ask) onceOnly() string {
-	if len(a.options("allow_once")) == 0 {
-		return a.line
-	}
+// withoutAlways is a request without its "always" options, which would let the agent skip Chaperone from then on.
+func withoutAlways(request message) string {
 	var kept []string
-	for _, option := range a.params.Get("options").Array() {
+	for _, option := range request.params.Get("options").Array() {
 		if option.Get("kind").Str != "allow_always" {
 			kept = append(kept, option.Raw)
 		}
 	}
-	return set(a.line, "params.options", jsonArray(kept))
+	return set(request.line, "params.options", jsonArray(kept))
 }
 
 // allows reports whether Zed's answer picks an option that allows.
@@ -83,11 +102,8 @@ func (p *proxy) permission(m message) {
 		p.toAgent.send(failure(m.id, invalidParams, "Chaperone: this request's ID is still in use."))
 		return
 	}
-	ctx, stop := context.WithCancel(p.ctx)
-	a := &ask{message: m, session: p.sessionOf(m), token: rand.Text(), stop: stop, deciding: true}
-	asked := m.params.Get("toolCall")
-	a.callID = asked.Get("toolCallId").Str
-	if a.session.calls[a.callID] == nil && asked.IsObject() && a.callID != "" {
+	a := p.newAsk(m)
+	if asked := m.params.Get("toolCall"); a.session.calls[a.callID] == nil && asked.IsObject() && a.callID != "" {
 		// Zed would have learnt of the call from this request, which it may never get.
 		card := set(asked.Raw, "sessionUpdate", `"tool_call"`)
 		if asked.Get("title").Type != gjson.String {
@@ -96,7 +112,16 @@ func (p *proxy) permission(m message) {
 		p.toZed.send(notification("session/update", object{"sessionId": a.session.id, "update": json.RawMessage(card)}))
 	}
 	a.call = a.session.call(a.callID)
-	p.asks[m.id] = a
+	p.start(a)
+}
+
+func (p *proxy) newAsk(m message) *ask {
+	return &ask{message: m, session: p.sessionOf(m), callID: m.params.Get("toolCall.toolCallId").Str, token: rand.Text(), deciding: true}
+}
+
+func (p *proxy) start(a *ask) {
+	ctx, stop := context.WithCancel(p.ctx)
+	a.stop, p.asks[a.id] = stop, a
 	if a.call.status == "failed" && p.agent.failsOpenAsks {
 		p.withdraw(a)
 		return
@@ -108,57 +133,115 @@ func (p *proxy) permission(m message) {
 func (p *proxy) decide(ctx context.Context, a *ask) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	r := p.readWhole(ctx, a)
-	s := a.session.owner()
-	key := ""
-	if r.repeats {
-		key = encode(r.calls)
+	r := p.withDoubts(a, p.readWhole(ctx, a))
+	earlier, repeated := p.released[callKey{a.session.owner(), a.callID}]
+	if repeated && r.same != "" && r.same == earlier.same {
+		r = earlier.reading
+	} else {
+		if repeated && r.same != "" && p.agent.hooked {
+			// What the hook let through has not run: Codex wants more for it than the hook could see.
+			p.drop(earlier.token)
+		}
+		earlier = release{token: a.token}
 	}
+	a.release = release{r, earlier.token, earlier.inZed}
 	verdict, err := api.StepResult{Runs: true}, error(nil)
-	if !a.closed && len(r.calls) > 0 && (key == "" || key != a.call.approved) {
-		step := api.Step{
-			Prompt: p.promptOf(s), Token: a.token, Workspace: a.session.roots,
-			Calls: r.calls, Earlier: slices.Clone(s.earlier), Mode: s.panel.mode,
-		}
-		told := s.told
-		p.mu.Unlock()
-		if told != nil {
-			<-told
-		}
-		verdict, err = p.service.Step(ctx, step, api.StepEvents{Asking: func(reason string) { p.asking(a, reason) }})
-		p.mu.Lock()
+	if !a.closed && len(r.calls) > 0 {
+		verdict, err = p.askService(ctx, a)
 	}
 	a.deciding = false
-	var refused api.RefusedError
-	if errors.As(err, &refused) {
-		verdict, err = api.Denied("It could not be checked: "+refused.Reason+"."), nil
-	}
+	onceOnly := a.options("allow_once")
 	switch {
 	case a.closed || ctx.Err() != nil:
+		p.withdraw(a)
+		p.reportDropped(a)
 	case a.zedAnswer != nil && (err != nil || verdict.Runs):
-		a.call.approved = key
 		p.passOn(a, *a.zedAnswer)
 	case err != nil && a.inZed:
 		// The prompt is open already, and now decides alone.
-	case err != nil:
-		p.sayOnce(s, "The service is not running, so Zed asks you about each action. Start Chaperone to have it decide.")
-		p.showInZed(a, a.line)
-	case !verdict.Runs:
+	case err != nil && len(onceOnly) == 0:
+		p.deny(a, r, api.Denied("The service is not running, and the agent would take a yes to mean always."))
+	case err != nil && !earlier.inZed:
+		p.sayOnce(a.session.owner(), "The service is not running, so Zed asks you about each action. Start Chaperone to have it decide.")
+		p.showInZed(a)
+	case err == nil && !verdict.Runs:
 		p.deny(a, r, verdict)
-	case r.question || len(a.options("allow_once")) != 1:
-		// Only a person can choose among these options.
-		p.showInZed(a, a.onceOnly())
+	case r.question || len(onceOnly) != 1:
+		p.showInZed(a)
 	default:
-		a.call.approved = key
-		if s.turn != nil {
-			s.turn.fruitless = 0
+		if t := a.session.owner().turn; t != nil {
+			t.fruitless = 0
 		}
-		p.answer(a, success(a.id, selected(a.options("allow_once")[0])), "in_progress")
+		p.answer(a, success(a.id, selected(onceOnly[0])), "in_progress")
 	}
+}
+
+// withDoubts marks what only a person can allow, whatever the call is. The gate then asks,
+// so that it records no call as allowed which still waits in Zed.
+func (p *proxy) withDoubts(a *ask, r reading) reading {
+	switch ways := len(a.options("allow_once")); {
+	case len(a.session.roots) == 0:
+		return r.unsure("The agent asks in a session that Zed did not open, so its project is unknown.")
+	case ways == 0:
+		return r.unsure("The agent would take a yes to mean always, and then not ask Chaperone about such calls again.")
+	case ways > 1 || r.question:
+		return r.unsure("The agent wants you to choose an answer in Zed's prompt.")
+	case p.agent.patchesInSandbox:
+		return leaveToPerson(r, a.session)
+	}
+	return r
+}
+
+// askService puts an ask's calls to the gate. It lets go of the lock while it waits.
+func (p *proxy) askService(ctx context.Context, a *ask) (api.StepResult, error) {
+	s := a.session.owner()
+	step := api.Step{
+		Prompt: p.promptOf(s), Token: a.token, Workspace: a.session.roots,
+		Calls: a.release.calls, Earlier: slices.Clone(s.earlier), Mode: s.panel.mode,
+	}
+	if a.release.token != a.token {
+		step.Repeats = a.release.token
+	}
+	told := s.told
+	p.mu.Unlock()
+	if told != nil {
+		<-told
+	}
+	verdict, err := p.service.Step(ctx, step, api.StepEvents{
+		Asking:   func(reason string) { p.asking(a, reason) },
+		Checking: func() { p.checking(a) },
+	})
+	p.mu.Lock()
+	if refused, ok := errors.AsType[api.RefusedError](err); ok {
+		return api.Denied("It could not be checked: " + refused.Reason + "."), nil
+	}
+	// After a hang-up, the verdict may have been on its way.
+	a.recordedAsRun = verdict.Runs || err != nil && ctx.Err() != nil
+	return verdict, err
+}
+
+// reportDropped tells the service of a step that it let run, once the agent has been told otherwise.
+func (p *proxy) reportDropped(a *ask) {
+	if !a.recordedAsRun || !a.closed || a.allowed {
+		return
+	}
+	a.recordedAsRun = false
+	p.drop(a.token)
+}
+
+func (p *proxy) drop(token string) {
+	p.working.Go(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), quickCall)
+		defer cancel()
+		_ = p.service.Dropped(ctx, token)
+	})
 }
 
 // readWhole translates an ask, and waits a while for facts that are still to come.
 func (p *proxy) readWhole(ctx context.Context, a *ask) reading {
+	if a.hook != nil {
+		return a.hook.reading
+	}
 	ctx, cancel := context.WithTimeout(ctx, lateFacts)
 	defer cancel()
 	for {
@@ -183,120 +266,26 @@ func (p *proxy) readWhole(ctx context.Context, a *ask) reading {
 	}
 }
 
+// checking tells the user why nothing seems to happen.
+func (p *proxy) checking(a *ask) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !a.closed && !a.inZed {
+		p.say(a.session, "Checking: "+a.title())
+	}
+}
+
+// title names the call for a person or a model, without its credentials.
+func (a *ask) title() string {
+	return clip(mask.Text(cmp.Or(a.call.patch(a.params.Get("toolCall")).title, "the call")), 200)
+}
+
 // asking opens Zed's prompt beside the notification.
 func (p *proxy) asking(a *ask, reason string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !a.closed {
 		p.say(a.session, reason)
-		p.showInZed(a, a.onceOnly())
+		p.showInZed(a)
 	}
-}
-
-func (p *proxy) showInZed(a *ask, line string) {
-	if !a.inZed {
-		a.inZed = true
-		p.toZed.send(line)
-	}
-}
-
-// answeredInZed takes Zed's answer. A refusal holds at once. An approval waits
-// for the service, which knows whether a denial came first.
-func (p *proxy) answeredInZed(a *ask, answer message) {
-	if !a.inZed {
-		return
-	}
-	a.inZed = false
-	allowed := a.allows(answer)
-	switch {
-	case a.closed:
-		delete(p.asks, a.id)
-	case !a.deciding:
-		p.passOn(a, answer)
-	case answer.result.Get("outcome.outcome").Str != "selected":
-		p.passOn(a, answer)
-	default:
-		stop := a.stop
-		if allowed {
-			a.zedAnswer = &answer
-		} else {
-			a.stop = func() {} // the service must hear of the refusal before it sees the call dropped
-			p.passOn(a, answer)
-		}
-		p.working.Go(func() {
-			ctx, cancel := context.WithTimeout(p.ctx, quickCall)
-			defer cancel()
-			if p.service.ClosedInZed(ctx, a.token, allowed) != nil || !allowed {
-				p.abandon(a, stop)
-			}
-		})
-	}
-}
-
-// abandon stops waiting for the service. An approval that it could not confirm is dropped.
-func (p *proxy) abandon(a *ask, stop context.CancelFunc) {
-	// The service's own end of the step comes at once if it is alive or dead, and never if it hangs.
-	time.AfterFunc(quickCall, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.withdraw(a)
-		stop()
-	})
-}
-
-// passOn gives the agent the user's own answer. After a refusal the agent does as it would without Chaperone.
-func (p *proxy) passOn(a *ask, answer message) {
-	if t := a.session.owner().turn; t != nil && a.allows(answer) {
-		t.fruitless = 0
-	} else if t != nil {
-		t.stopped = true
-	}
-	p.answer(a, answer.line, "")
-}
-
-// deny refuses an ask, and sees to it that the agent learns why.
-func (p *proxy) deny(a *ask, r reading, verdict api.StepResult) {
-	line := success(a.id, cancelled)
-	if refusals := a.options("reject_once"); len(refusals) > 0 {
-		// Codex's "decline" goes on with the turn, where its "cancel" ends it.
-		best := max(0, slices.IndexFunc(refusals, func(option gjson.Result) bool { return option.Get("optionId").Str == "decline" }))
-		line = success(a.id, selected(refusals[best]))
-	}
-	if t := a.session.owner().turn; p.agent.readsErrors {
-		line = failure(a.id, internalError, verdict.Message)
-	} else if t != nil && (p.agent != general || t.isNew(r)) {
-		t.reasons = append(t.reasons, "Denied: "+clip(a.call.patch(a.params.Get("toolCall")).title, 200)+"\n"+verdict.Message)
-	}
-	p.say(a.session, "Not run. "+verdict.Reason)
-	p.answer(a, line, "failed")
-}
-
-// withdraw ends an ask that nobody is to answer any more.
-func (p *proxy) withdraw(a *ask) { p.answer(a, success(a.id, cancelled), "failed") }
-
-// answer sends the agent its one answer. If Zed's prompt is still open, it
-// closes it, and shows the call with the given status.
-func (p *proxy) answer(a *ask, line, status string) {
-	if a.closed {
-		return
-	}
-	a.closed = true
-	a.stop()
-	if a.inZed {
-		// Newer versions of Zed close a prompt on the first of these, older ones on the second.
-		p.toZed.send(notification("$/cancel_request", object{"requestId": json.RawMessage(a.id)}))
-		p.updateZed(a.session, object{"sessionUpdate": "tool_call_update", "toolCallId": a.callID, "status": status})
-	} else {
-		delete(p.asks, a.id)
-	}
-	p.toAgent.send(line)
-}
-
-func clip(text string, runes int) string {
-	for i := range text {
-		if runes--; runes < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

@@ -1,9 +1,6 @@
 package acp
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,24 +27,12 @@ func openClaude(line string) string {
 	if gjson.Get(line, options+"settings").Type != gjson.String {
 		rules := append(raws(gjson.Get(line, options+"settings.permissions.ask").Array()), `"*"`)
 		line = set(line, options+"settings.permissions.ask", jsonArray(rules))
+		// With its sandbox on, Claude would not ask about a command that stays inside.
+		line = set(line, options+"settings.sandbox.autoAllowBashIfSandboxed", "false")
 	}
 	// An ask does not name the command's folder, so a cd must not outlast its command.
 	line = set(line, options+"env.CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", `"1"`)
 	return set(line, options+"allowDangerouslySkipPermissions", "false")
-}
-
-// isClaudePlan reports whether path is a file in which Claude drafts a plan for the user to approve.
-func isClaudePlan(path string) bool {
-	home, _ := os.UserHomeDir()
-	plans := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "plans")
-	if path != filepath.Join(plans, filepath.Base(path)) || filepath.Ext(path) != ".md" {
-		return false
-	}
-	// A link could lead anywhere.
-	return !slices.ContainsFunc([]string{plans, path}, func(name string) bool {
-		_, err := os.Readlink(name)
-		return err == nil
-	})
 }
 
 func readClaude(v view) reading {
@@ -57,29 +42,27 @@ func readClaude(v view) reading {
 	}
 	// Claude trims a path before it uses it.
 	path := strings.TrimSpace(v.arg("file_path"))
-	if (name == "Write" || name == "Edit") && isClaudePlan(path) {
-		return reading{}
-	}
+	leaves := v.input.Get("dangerouslyDisableSandbox").Bool()
 	switch name {
 	case "":
 		return readGeneral(v)
 	case "Bash":
-		return does(v.terminal(v.arg("command"), "", ""))
+		return does(v.terminal(v.arg("command"), "", "")).widenedIf(leaves)
 	case "PowerShell":
-		return does(v.terminal(v.arg("command"), "", "powershell"))
+		return does(v.terminal(v.arg("command"), "", "powershell")).widenedIf(leaves)
 	case "Monitor":
 		if url := v.arg("ws.url"); url != "" && v.arg("command") == "" {
 			return does(v.fetch(url))
 		} else if url == "" {
-			return does(v.terminal(v.arg("command"), "", ""))
+			return does(v.terminal(v.arg("command"), "", "")).widenedIf(leaves)
 		}
-		return does(v.terminal(v.arg("command"), "", ""), v.fetch(v.arg("ws.url")))
+		return does(v.terminal(v.arg("command"), "", ""), v.fetch(v.arg("ws.url"))).widenedIf(leaves)
 	case "Read":
 		return does(v.readFile(path))
 	case "Write":
-		return does(v.writeFile(path, v.arg("content")))
+		return does(v.orPlan(path, v.writeFile(path, v.arg("content"))))
 	case "Edit":
-		return does(v.editFile(path, "old_string", "new_string", v.input))
+		return does(v.orPlan(path, v.editFile(path, "old_string", "new_string", v.input)))
 	case "MultiEdit":
 		return does(v.editFile(path, "old_string", "new_string", v.input.Get("edits").Array()...))
 	case "NotebookEdit":
@@ -91,7 +74,7 @@ func readClaude(v view) reading {
 	case "WebFetch":
 		return does(v.fetch(v.arg("url")))
 	case "SandboxNetworkAccess":
-		return does(v.needs("which host it means", v.arg("host"), v.fetch("https://"+v.arg("host"))))
+		return does(v.needs("which host it means", v.arg("host"), v.fetch("https://"+v.arg("host")))).unsure(widensNetwork("Claude", v.arg("host")))
 	case "WebSearch":
 		return does(searchWeb(v.arg("query")))
 	case "Skill":

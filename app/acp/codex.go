@@ -1,8 +1,8 @@
 package acp
 
 import (
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -11,16 +11,16 @@ import (
 	"chaperone/engine/zedrules"
 )
 
-// In read-only, Codex asks for each edit and for each command that needs more
-// than its sandbox gives. In workspace-write it could delete the project unasked.
+// codex is Codex without the hook of [hookedCodex]. In read-only it asks for each edit and for each
+// command that needs more than its sandbox gives. In workspace-write it could delete the project unasked.
 var codex = &agent{
 	id: "codex-acp", title: "Codex", self: "@agentclientprotocol/codex-acp", word: "codex",
-	read:     readCodex,
+	read: readCodex, patchesInSandbox: true,
 	deciding: regexp.MustCompile(`^(agent|agent-full-access|workspace-write|auto|full-access)$`), asking: []string{"read-only"},
 	unseen: []string{
-		"Commands that only read run in Codex's sandbox without asking. They can read secrets such as .env.",
 		"Web searches are run by the model's provider without asking.",
-		"Commands that your own Codex rules allow, and text that Codex types into a running command, are not checked.",
+		"Text that Codex types into a running command, and images that it looks at, are not checked.",
+		"A command that your own Codex rules allow is checked, and then runs outside Codex's sandbox, as it does without Chaperone.",
 		"MCP tools that call themselves read-only may run without asking.",
 	},
 }
@@ -44,16 +44,29 @@ func readCodex(v view) reading {
 	case v.kind != "execute":
 		return readGeneral(v)
 	}
-	command := v.terminal(unquote(v.arg("command")), v.arg("cwd"), systemShell())
+	script := unquote(v.arg("command"))
+	command := v.terminal(script, v.arg("cwd"), systemShell())
 	switch url := v.arg("url"); {
 	case url != "" && v.arg("command") == "":
-		return does(v.fetch(url))
+		return does(v.fetch(url)).unsure(widensNetwork("Codex", url))
 	case url != "":
-		return does(command, v.fetch(url))
+		_, host, _ := strings.Cut(url, "://")
+		return does(withArg(command, "allow_hosts", []string{host}), v.fetch(url))
 	case v.title != v.arg("command") && strings.Contains(v.title, " network access to "):
 		return does(command).unsure("The command wants " + v.title + ".")
+	case !v.params.Exists():
+		return does(command)
 	}
-	return does(command)
+	// An ask does not say whether the command would leave the sandbox. Most would, so only the hook can clear one.
+	r := does(unsandboxed(command))
+	if !v.input.Get("additionalPermissions").Exists() {
+		r.same = sameCommand(script, v.arg("cwd"))
+	}
+	return r
+}
+
+func sameCommand(script, dir string) string {
+	return encode(object{"command": strings.TrimSpace(script), "dir": filepath.Clean(dir)})
 }
 
 // unquote gives the script in a command that is one shell word made of several
@@ -88,39 +101,4 @@ func unquote(command string) string {
 		return fields[0]
 	}
 	return command
-}
-
-// readCodexPatch reads one call for each file of a patch. Codex sends no diff for
-// the source of a move, which it lists just before the target, nor for a very large change.
-func readCodexPatch(v view) reading {
-	diffs, changed := v.diffs()
-	paths := v.paths()
-	for _, path := range changed {
-		if !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	if len(paths) == 0 {
-		return does(v.writeFile("", ""))
-	}
-	var r reading
-	for i, path := range paths {
-		own := diffs[path]
-		switch {
-		case own == nil:
-			c := v.writeFile(path, "")
-			if i+1 < len(paths) && diffs[paths[i+1]] != nil && diffs[paths[i+1]][0].Get("_meta.kind").Str == "update" {
-				c = v.movePath(path, paths[i+1])
-			}
-			c.Unclear = "Codex did not say whether it moves, replaces or deletes " + path + "."
-			r.calls = append(r.calls, c)
-		case own[0].Get("_meta.kind").Str == "delete":
-			r.calls = append(r.calls, v.deletePath(path))
-		case own[0].Get("_meta.kind").Str == "update":
-			r.calls = append(r.calls, v.editFile(path, "oldText", "newText", own...))
-		default:
-			r.calls = append(r.calls, v.writeFile(path, own[0].Get("newText").Str))
-		}
-	}
-	return r
 }

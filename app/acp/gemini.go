@@ -146,7 +146,7 @@ func readGemini(v view) reading {
 	diffs, _ := v.diffs()
 	switch name + " " + v.kind {
 	case "run_shell_command execute":
-		return readGeminiCommand(v)
+		return readGeminiCommand(v).widenedIf(widensGeminisSandbox(v))
 	case "read_file read":
 		return does(v.readFile(path))
 	case "replace edit":
@@ -164,11 +164,20 @@ func readGemini(v view) reading {
 	case "enter_plan_mode", "exit_plan_mode", "ask_user":
 		return reading{question: true}
 	case "update_topic", "write_todos":
-		return reading{}
+		if v.kind == "think" || v.kind == "other" || v.kind == "" {
+			return reading{}
+		}
 	case "activate_skill":
 		return does(use("skill", object{"name": v.title}))
 	}
 	return readGeneral(v)
+}
+
+// widensGeminisSandbox reports whether an ask about a command may be one for more than its
+// sandbox gives. The only sign is that Gemini then offers no "always".
+func widensGeminisSandbox(v view) bool {
+	options := v.params.Get("options")
+	return options.Exists() && !options.Get(`#(kind=="allow_always")`).Exists()
 }
 
 // readGeminiCommand finds the folder in prose such as "[in sub/dir] (What it does)".

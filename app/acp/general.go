@@ -28,7 +28,7 @@ var (
 // names of arguments. It never takes a fact from a title, which may be cut or made up.
 func readGeneral(v view) reading {
 	r := readKind(v)
-	if v.kind != "execute" && !r.question && (v.arg("command", "cmd") != "" || v.input.Get("command").IsArray()) {
+	if v.kind != "execute" && (v.arg("command", "cmd") != "" || v.input.Get("command").IsArray()) {
 		// Some agents label a command by what they think it does, or not at all.
 		r.calls = append(r.calls, readGeneralCommand(v).calls...)
 	}

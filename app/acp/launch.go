@@ -53,7 +53,11 @@ type Options struct {
 	Command Command
 	Service Service
 	// StateDir is a private folder for the files that make an agent ask.
-	StateDir       string
+	StateDir string
+	// SocketDir is a private folder for the hook's socket.
+	SocketDir string
+	// Self is the command that runs "chaperone acp".
+	Self           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -64,11 +68,12 @@ func Run(ctx context.Context, o Options) error {
 	a := agentStartedAs(o.Name, o.Command.Args)
 	p := newProxy(o.Service, o.Name, a)
 	command := Command{Args: slices.Clone(o.Command.Args), Env: slices.Clone(o.Command.Env)}
-	if a.prepare != nil {
-		if err := a.prepare(ctx, &command, o.StateDir); err != nil {
-			p.warning = unprepared(a.title, err.Error())
-			fmt.Fprintln(o.Stderr, "chaperone:", p.warning)
-		}
+	if err := p.prepare(ctx, &command, o); err != nil {
+		p.warning = unprepared(a.title, err.Error())
+		fmt.Fprintln(o.Stderr, "chaperone:", p.warning)
+	}
+	if p.hooks != nil {
+		defer p.hooks.Close()
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
@@ -98,6 +103,26 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	return relayErr
+}
+
+// prepare changes the agent's command so that it asks as much as it can.
+func (p *proxy) prepare(ctx context.Context, command *Command, o Options) error {
+	if p.agent.prepare != nil {
+		return p.agent.prepare(ctx, command, o.StateDir)
+	}
+	if p.agent != codex {
+		return nil
+	}
+	listener, socket, err := listenForHooks(o.SocketDir)
+	if err != nil {
+		return err
+	}
+	if err := hookCodex(ctx, command, append(slices.Clone(o.Self), HookFlag, socket)); err != nil {
+		listener.Close()
+		return err
+	}
+	p.agent, p.hooks = hookedCodex, listener
+	return nil
 }
 
 // endReader calls ended when its reader ends.

@@ -33,7 +33,7 @@ func readOpenCode(v view) reading {
 	}
 	outside := asked.Get("parentDir").Exists() || asked.Get("directories").Exists()
 	v.input = v.known.input
-	r := reading{repeats: true}
+	var r reading
 	switch tool := v.known.first; tool {
 	case "bash", "shell":
 		r.calls = append(r.calls, v.terminal(cmp.Or(asked.Get("command").Str, v.arg("command")), v.arg("workdir"), systemShell()))
@@ -74,6 +74,7 @@ func readOpenCode(v view) reading {
 		}
 		return does(v.joinedMCP(tool, "_", v.input))
 	}
+	r.same = encode(r.calls)
 	return r
 }
 

@@ -10,6 +10,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"net"
 	"sync"
 	"time"
 
@@ -22,6 +23,7 @@ type Service interface {
 	NoteWords(ctx context.Context, prompt api.Prompt) error
 	Step(ctx context.Context, step api.Step, on api.StepEvents) (api.StepResult, error)
 	ClosedInZed(ctx context.Context, token string, allowed bool) error
+	Dropped(ctx context.Context, token string) error
 }
 
 // quickCall bounds the calls to the service that wait for nobody.
@@ -38,6 +40,8 @@ type proxy struct {
 	toZed, toAgent *outbox
 	// warning, if set, is said once in each session.
 	warning string
+	// hooks, if set, is the socket on which the agent's hook brings its calls.
+	hooks   net.Listener
 	working sync.WaitGroup
 
 	// mu guards all below, and every session, call and ask.
@@ -50,14 +54,17 @@ type proxy struct {
 	// replies maps the ID of a request to the agent to what handles its reply in place of Zed.
 	replies map[string]func(message)
 	// asks holds the agent's permission requests by ID, until both the agent and Zed are done with them.
-	asks   map[string]*ask
-	lastID int
+	asks map[string]*ask
+	// released holds the calls that were let run and have not ended, of those that the agent may ask about again.
+	released map[callKey]release
+	lastID   int
 }
 
 func newProxy(service Service, name string, a *agent) *proxy {
 	return &proxy{
 		service: service, name: name, key: rand.Text(), agent: a,
 		sessions: map[string]*session{}, replies: map[string]func(message){}, asks: map[string]*ask{},
+		released: map[callKey]release{},
 	}
 }
 
@@ -65,6 +72,9 @@ func newProxy(service Service, name string, a *agent) *proxy {
 func (p *proxy) relay(ctx context.Context, zedOut io.Reader, zedIn io.Writer, agentOut io.Reader, agentIn io.WriteCloser) error {
 	ctx, cancel := context.WithCancel(ctx)
 	p.ctx, p.toZed, p.toAgent = ctx, newOutbox(zedIn), newOutbox(agentIn)
+	if p.hooks != nil {
+		go p.serveHooks(ctx, p.hooks)
+	}
 	zedErr := make(chan error, 1)
 	go func() {
 		zedErr <- readLines(zedOut, func(line string) {
@@ -83,6 +93,9 @@ func (p *proxy) relay(ctx context.Context, zedOut io.Reader, zedIn io.Writer, ag
 	})
 	p.mu.Lock()
 	cancel()
+	for _, a := range p.asks {
+		p.withdraw(a)
+	}
 	p.mu.Unlock()
 	p.working.Wait()
 	p.toAgent.close()
@@ -136,6 +149,8 @@ func (p *proxy) fromAgent(m message) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
+	case p.foreign && m.method == "session/request_permission":
+		p.toZed.send(withoutAlways(m))
 	case p.foreign:
 		p.toZed.send(m.line)
 	case m.method == "" && p.replies[m.id] != nil:
@@ -175,12 +190,12 @@ func (p *proxy) initialize(m message) {
 	}
 	p.forward(m, line, func(reply message) {
 		p.foreign = reply.result.Get("protocolVersion").Int() > 1
-		if a := agentCalling(reply.result.Get("agentInfo.name").Str); a != nil {
-			if a != p.agent && a.prepare != nil {
+		if a := agentCalling(reply.result.Get("agentInfo.name").Str); a != nil && a.id != p.agent.id {
+			if a.prepare != nil || a == codex {
 				p.warning = unprepared(a.title, "its command does not name it")
 			}
 			p.agent = a
-		} else if reply.result.Get("agentInfo.name").Exists() {
+		} else if a == nil && reply.result.Get("agentInfo.name").Exists() {
 			p.agent = general
 		}
 		p.toZed.send(reply.line)

@@ -23,6 +23,8 @@ type link struct {
 	t          testing.TB
 	zed, agent *peer
 	project    string
+	// hook is the socket of a hooked agent's hook.
+	hook string
 }
 
 const sid = "s1"
@@ -45,10 +47,15 @@ func linkTo(t testing.TB, s *service, a *agent, project string) *link {
 	l.zed, l.agent = &peer{t: t, out: fromZed}, &peer{t: t, out: fromAgent}
 	go l.zed.listen(toZed)
 	go l.agent.listen(toAgent)
-	done := make(chan error)
-	go func() {
-		done <- newProxy(api.Dial(s.at.Socket), "", a).relay(t.Context(), zedOut, zedIn, agentOut, agentIn)
-	}()
+	p, done := newProxy(api.Dial(s.at.Socket), "", a), make(chan error)
+	if a.hooked {
+		dir, err := os.MkdirTemp("", "hook")
+		must(t, err)
+		t.Cleanup(func() { os.RemoveAll(dir) })
+		p.hooks, l.hook, err = listenForHooks(dir)
+		must(t, err)
+	}
+	go func() { done <- p.relay(t.Context(), zedOut, zedIn, agentOut, agentIn) }()
 	t.Cleanup(func() {
 		fromZed.Close()
 		fromAgent.Close()
@@ -199,7 +206,7 @@ func TestStoppingEndsAnAsk(t *testing.T) {
 	}
 }
 
-func TestWithTheServiceDownZedPromptsAsBefore(t *testing.T) {
+func TestWithTheServiceDownZedPromptsForOnceOnly(t *testing.T) {
 	l, _ := started(t, general, asking)
 	open := l.wants("edit", "a.txt")
 	prompt := l.zed.gets("session/request_permission")
@@ -208,11 +215,18 @@ func TestWithTheServiceDownZedPromptsAsBefore(t *testing.T) {
 	l.wantAnswer(open, "yes")
 
 	id := l.wants("read", "b.txt")
-	if prompt = l.zed.gets("session/request_permission"); prompt.id != id || prompt.params.Get("options").Raw != string(usualOptions) {
+	if prompt = l.zed.gets("session/request_permission"); prompt.id != id || !slices.Equal(texts(prompt.params.Get("options.#.optionId")), []string{"no", "yes"}) {
 		t.Errorf("Zed got %s", prompt.line)
 	}
 	l.zed.choose(prompt, "reject_once")
 	l.wantAnswer(id, "no")
+	l.wantAnswer(l.agent.ask("session/request_permission", object{"sessionId": sid,
+		"toolCall": object{"toolCallId": "r", "kind": "read", "locations": []object{{"path": "a.txt"}}},
+		"options":  json.RawMessage(`[{"optionId":"always","kind":"allow_always"},{"optionId":"no","kind":"reject_once"}]`)}), "no")
+	l.settle()
+	if offers := l.zed.lines("allow_always"); offers != nil {
+		t.Error(offers)
+	}
 
 	l.listen()
 	l.wantAnswer(l.wants("read", "c.txt"), "yes")
@@ -388,7 +402,9 @@ func TestProtocolIsHeldToVersionOne(t *testing.T) {
 	}
 	l.agent.send(success(id, `{"protocolVersion":2}`))
 	l.wants("read", "a.txt")
-	l.zed.gets("session/request_permission")
+	if prompt := l.zed.gets("session/request_permission"); strings.Contains(prompt.line, "allow_always") {
+		t.Error(prompt.line)
+	}
 }
 
 func TestChatLinesAreText(t *testing.T) {

@@ -38,8 +38,8 @@ type reading struct {
 	question bool
 	// early is true if the agent is still to send facts. The calls are what holds if it never does.
 	early bool
-	// repeats is true if the agent may ask twice about this very call.
-	repeats bool
+	// same is set if the agent may ask again about this very call, and is then equal in both readings.
+	same string
 }
 
 func does(calls ...api.StepCall) reading { return reading{calls: calls} }
@@ -59,9 +59,6 @@ func (a *agent) readAsk(s *session, c *toolCall, params gjson.Result) reading {
 	asked := params.Get("toolCall")
 	v := view{toolCall: c.patch(asked), known: *c, ask: toolCall{}.patch(asked), params: params, session: s}
 	r := a.read(v)
-	if len(v.session.roots) == 0 {
-		return r.unsure("The agent asks in a session that Zed did not open, so its project is unknown.")
-	}
 	seen, twice := map[string]bool{}, false
 	if v.input.IsObject() {
 		v.input.ForEach(func(key, _ gjson.Result) bool {
@@ -155,6 +152,27 @@ func (v view) terminal(command, dir, shell string) api.StepCall {
 	c := use("terminal", object{"command": command, "cd": v.abs(dir)})
 	c.Shell = shell
 	return v.needs("which command it would run", command, c)
+}
+
+// withArg adds one of Zed's arguments to a call.
+func withArg(c api.StepCall, key string, value any) api.StepCall {
+	c.Input = json.RawMessage(set(string(c.Input), key, encode(value)))
+	return c
+}
+
+// unsandboxed marks a command that is to run outside the agent's sandbox, which only a person can allow.
+func unsandboxed(command api.StepCall) api.StepCall { return withArg(command, "unsandboxed", true) }
+
+// widenedIf marks a reading's first call, a command, as [unsandboxed].
+func (r reading) widenedIf(widened bool) reading {
+	if widened {
+		r.calls[0] = unsandboxed(r.calls[0])
+	}
+	return r
+}
+
+func widensNetwork(agent, host string) string {
+	return "A command asks to reach " + host + " from " + agent + "'s sandbox, and only you can widen the sandbox."
 }
 
 // systemShell is the shell of an agent that runs commands the system's usual way.

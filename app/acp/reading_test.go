@@ -142,17 +142,23 @@ func TestReadings(t *testing.T) {
 	}
 }
 
-func TestOnlyClaudesOwnPlanFileIsBookkeeping(t *testing.T) {
+func TestOnlyTheSessionsOwnPlanFileIsAPlan(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("CLAUDE_CONFIG_DIR", dir)
 	must(t, os.Mkdir(filepath.Join(dir, "plans"), 0o700))
 	if err := os.Symlink(filepath.Join(dir, "CLAUDE.md"), filepath.Join(dir, "plans", "link.md")); err != nil {
 		t.Skip(err)
 	}
-	for name, decided := range map[string]bool{"plans/a.md": false, "plans/link.md": true, "plans/a.sh": true, "plans/../CLAUDE.md": true, "plans/x/../a.md": true} {
-		r := readAsk(claude, encode(object{"name": "Write", "rawInput": object{"file_path": dir + filepath.FromSlash("/"+name)}}))
-		if (len(r.calls) > 0) != decided {
-			t.Errorf("%s: %+v", name, r)
+	write(t, filepath.Join(dir, "projects", "p", "own.jsonl"), `{"slug":"a"}`+"\n"+`{"message":{"slug":"b"}}`+"\n")
+	write(t, filepath.Join(dir, "projects", "p", "linked.jsonl"), `{"slug":"link"}`)
+	for _, c := range [][3]string{
+		{"own", "plans/a.md", "update_plan"}, {"own", "plans/b.md", "write_file"}, {"other", "plans/a.md", "write_file"},
+		{"linked", "plans/link.md", "write_file"}, {"own", "plans/a.sh", "write_file"},
+		{"own", "plans/../CLAUDE.md", "write_file"}, {"own", "plans/x/../a.md", "write_file"},
+	} {
+		ask := object{"toolCall": object{"name": "Write", "rawInput": object{"file_path": dir + filepath.FromSlash("/"+c[1])}}}
+		if r := claude.readAsk(&session{id: c[0]}, new(toolCall), gjson.Parse(encode(ask))); len(r.calls) != 1 || r.calls[0].Tool != c[2] {
+			t.Errorf("%v: %+v", c, r)
 		}
 	}
 }

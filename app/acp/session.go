@@ -41,6 +41,8 @@ type session struct {
 	// order lists the keys of calls, oldest first.
 	order   []string
 	earlier []engine.Call
+	// plan is the name of Claude's plan file, once it has been looked up.
+	plan string
 	// said holds the notices that were shown.
 	said  []string
 	turn  *turn
@@ -58,8 +60,6 @@ type toolCall struct {
 	status                string
 	input, meta           gjson.Result
 	content, locations    []gjson.Result
-	// approved is the reading that an earlier ask about this call was allowed for.
-	approved string
 	// updated, if not nil, is closed at the next update.
 	updated chan struct{}
 }
@@ -195,6 +195,9 @@ func (p *proxy) track(s *session, update gjson.Result, announced bool) {
 		*c = toolCall{first: update.Get("title").Str}
 	}
 	status := update.Get("status").Str
+	if status == "completed" || status == "failed" || announced && !p.agent.hooked {
+		delete(p.released, callKey{s.owner(), id})
+	}
 	if status != "completed" && status != "failed" {
 		*c = c.patch(update)
 		return

@@ -3,6 +3,9 @@
 package acp
 
 import (
+	"cmp"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -167,9 +170,8 @@ func (c *conversation) special(id string) {
 		c.start(scripted.Use("Agent", object{"description": "Help", "prompt": "Help out", "subagent_type": "general-purpose", "run_in_background": false}),
 			c.shell("touch denied-sub"))()
 		c.wantRecord("touch denied-sub", history.Denied)
+		c.draftsAPlan()
 	case "codex-acp":
-		c.start(scripted.Use("exec_command", object{"cmd": "touch sandboxed"}))()
-		c.wantFile("sandboxed", false)
 		patch := "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: first.txt\n+a\n*** Add File: new.tfstate\n+b\n*** End Patch\nEOF\n"
 		c.start(scripted.Use("exec_command", object{"cmd": patch}))()
 		c.wantFile("first.txt", false)
@@ -206,6 +208,27 @@ func (c *conversation) special(id string) {
 	}
 }
 
+// In Chaperone's Plan mode, Claude can write its own plan and no other.
+func (c *conversation) draftsAPlan() {
+	c.setOption(ownOption, "plan")
+	c.setOption("mode", "plan")
+	c.start()()
+	requests := c.model.Requests()
+	var plan string
+	for _, request := range requests {
+		plan = cmp.Or(regexp.MustCompile(regexp.QuoteMeta(c.Home)+`/\.claude/plans/[\w-]+\.md`).FindString(string(request.Body)), plan)
+	}
+	other := filepath.Join(filepath.Dir(plan), "other.md")
+	c.start(c.create(plan), c.create(other))()
+	if c.Read(plan) != "new\n" || e2e.Exists(other) {
+		c.t.Fatalf("%s holds %q, and another plan exists: %v", plan, c.Read(plan), e2e.Exists(other))
+	}
+	c.wantRecord(plan, history.Allowed)
+	c.wantRecord(other, history.Denied)
+	c.setOption("mode", "default")
+	c.setOption(ownOption, followApp)
+}
+
 // A fork may come back in a mode that does not ask. Gemini has no forks.
 func (c *conversation) guardsAFork(id string) {
 	if id == "gemini" {
@@ -226,7 +249,7 @@ func (c *conversation) guardsAFork(id string) {
 func (c *conversation) leavesAllToZedWhenDown() {
 	must(c.t, c.service.server.Close())
 	finish := c.start(c.shell("touch while-down"))
-	ask := c.zed.gets("session/request_permission")
+	ask := c.prompt()
 	c.wantFile("while-down", false)
 	c.zed.choose(ask, "allow_once")
 	finish()

@@ -53,9 +53,23 @@ func splitACP(args []string) (id string, command, extra []string, err error) {
 	return id, nil, args, nil
 }
 
+// hookBlocks is the exit code on which Codex drops a call, and tells its model what the hook wrote.
+const hookBlocks = 2
+
+func runHook(cmd *cobra.Command, socket string) error {
+	if err := acp.RunHook(socket, cmd.InOrStdin()); err != nil {
+		cmd.PrintErrln(err)
+		return exitCode(hookBlocks)
+	}
+	return nil
+}
+
 func runACP(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && (args[0] == "--help" || args[0] == "-h") {
 		return cmd.Help()
+	}
+	if len(args) == 2 && args[0] == acp.HookFlag {
+		return runHook(cmd, args[1])
 	}
 	id, command, extra, err := splitACP(args)
 	if err != nil {
@@ -65,10 +79,15 @@ func runACP(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	ctx, stop := untilInterrupted(cmd)
 	defer stop()
 	options := acp.Options{
 		Name: id, Command: acp.Command{Args: command}, Service: api.Dial(at.Socket), StateDir: filepath.Join(at.DataDir, "agents"),
+		SocketDir: filepath.Dir(at.Socket), Self: []string{self, "acp"},
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 	// Zed runs a login in a terminal. Claude's adds --cli.
