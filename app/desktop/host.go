@@ -84,7 +84,7 @@ func (h *host) askToQuit() {
 }
 
 // beforeQuit sends the Quit of macOS's menu and Dock through the page. Elsewhere
-// Wails calls it only for [host.Quit] and for a signal.
+// Wails calls it only for [host.Quit] and for a signal. The end of a session does not wait for it.
 func (h *host) beforeQuit(context.Context) (prevent bool) {
 	if goruntime.GOOS != "darwin" || h.quitting.Load() {
 		return false

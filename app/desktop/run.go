@@ -13,15 +13,18 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/wailsapp/wails/v2"
 	"github.com/wailsapp/wails/v2/pkg/options"
 	"github.com/wailsapp/wails/v2/pkg/options/assetserver"
 	"github.com/wailsapp/wails/v2/pkg/options/linux"
 	"github.com/wailsapp/wails/v2/pkg/options/mac"
+	"golang.org/x/term"
 
 	"chaperone/app/desktop/bridge"
 	"chaperone/app/desktop/instance"
+	"chaperone/app/desktop/loginshell"
 	"chaperone/app/desktop/screens"
 	"chaperone/app/service"
 	"chaperone/app/setup/autostart"
@@ -56,7 +59,26 @@ func Run(assets fs.FS, version string, args []string) error {
 	default:
 		defer first.Release()
 	}
+	// A terminal has given the program its shell's variables, and Windows keeps them with the account.
+	if runtime.GOOS != "windows" && !term.IsTerminal(int(os.Stdout.Fd())) {
+		if err := loginshell.Adopt(loginshell.Patience, settingswatch.Load(locations).Policy.Reviewer.KeyEnv); err != nil {
+			slog.Warn("the login shell's PATH and keys are not in use", "error", err)
+		}
+	}
 	return run(assets, version, first, hidden)
+}
+
+// closePatience is how long the end of a session waits for the service to put its files in order.
+const closePatience = 4 * time.Second
+
+// exit ends the program without Wails, whose loop would wait for an open dialog or a web view that hangs.
+func exit(window *screens.Window) {
+	time.AfterFunc(closePatience, func() { os.Exit(1) })
+	if err := window.Close(); err != nil {
+		slog.Error("the service did not stop cleanly", "error", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
 }
 
 func run(assets fs.FS, version string, first *instance.First, hidden bool) error {
@@ -82,8 +104,14 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 		runTray(ctx, h, started.Gate)
 	}()
 	go followColourScheme(ctx, h)
-	stopQuitting := context.AfterFunc(ctx, h.Quit)
-	defer stopQuitting()
+	end := func() {
+		h.quitting.Store(true)
+		h.ended.Store(true)
+		exit(window)
+	}
+	followSession(h.show, end)
+	stopEnding := context.AfterFunc(ctx, end)
+	defer stopEnding()
 
 	err := wails.Run(&options.App{
 		Title: "Chaperone", Width: 1120, Height: 760, MinWidth: 900, MinHeight: 600,
