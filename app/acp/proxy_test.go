@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"chaperone/app/api"
 	"chaperone/app/gate"
 	"chaperone/app/history"
+	"chaperone/app/testing/scripted"
 	"chaperone/settingswatch"
 )
 
@@ -404,6 +406,24 @@ func TestProtocolIsHeldToVersionOne(t *testing.T) {
 	l.wants("read", "a.txt")
 	if prompt := l.zed.gets("session/request_permission"); strings.Contains(prompt.line, "allow_always") {
 		t.Error(prompt.line)
+	}
+}
+
+func TestASlowDecisionSaysSoWithoutCredentials(t *testing.T) {
+	held := make(chan struct{})
+	reviewer := httptest.NewServer(scripted.NewReviewer(func(string) (string, string) {
+		<-held
+		return "deny", "The script says so."
+	}))
+	defer reviewer.Close()
+	defer close(held)
+	l, _ := started(t, general, encode(object{"mode": "auto", "reviewer": object{"provider": "openai", "url": reviewer.URL + "/v1", "model": "scripted"}}))
+	const command = "PGPASSWORD=fake-password ./migrate"
+	l.agent.ask("session/request_permission", object{"sessionId": sid, "options": usualOptions,
+		"toolCall": object{"toolCallId": "c", "kind": "execute", "title": command, "rawInput": object{"command": command}}})
+	line := l.zed.next("a line in the chat", func(m message) bool { return strings.Contains(m.line, "Checking") }).line
+	if !strings.Contains(line, "./migrate") || strings.Contains(line, "fake-password") {
+		t.Error(line)
 	}
 }
 
