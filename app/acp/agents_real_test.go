@@ -196,7 +196,10 @@ func (s *stage) locations(t *testing.T) settingswatch.Locations {
 
 // connect starts "chaperone acp" as Zed would, and opens a session.
 func (s *stage) connect(t *testing.T) (zed *peer, opened gjson.Result) {
-	cmd := s.Command(e2e.Program(t, e2e.Headless), append([]string{"acp", "--"}, s.command...)...)
+	// The agent gets a /tmp of its own, as Codex's sandbox makes a .git there that a kill would leave behind.
+	program := filepath.Join(s.Home, e2e.Headless)
+	s.Run("cp", e2e.Program(t, e2e.Headless), program)
+	cmd := s.Command("unshare", append([]string{"--mount", "sh", "-c", `mount -t tmpfs tmpfs /tmp && exec "$@"`, "sh", program, "acp", "--"}, s.command...)...)
 	in, err := cmd.StdinPipe()
 	must(t, err)
 	out, err := cmd.StdoutPipe()

@@ -20,6 +20,7 @@ var codex = &agent{
 	unseen: []string{
 		"Web searches are run by the model's provider without asking.",
 		"Text that Codex types into a running command, and images that it looks at, are not checked.",
+		"If your Codex settings turn hooks off, commands that only read are not checked either. The chat then says so.",
 		"A command that your own Codex rules allow is checked, and then runs outside Codex's sandbox, as it does without Chaperone.",
 		"MCP tools that call themselves read-only may run without asking.",
 	},

@@ -417,7 +417,7 @@ func TestASlowDecisionSaysSoWithoutCredentials(t *testing.T) {
 	}))
 	defer reviewer.Close()
 	defer close(held)
-	l, _ := started(t, general, encode(object{"mode": "auto", "reviewer": object{"provider": "openai", "url": reviewer.URL + "/v1", "model": "scripted"}}))
+	l, _ := started(t, general, encode(object{"mode": "auto", "reviewer": object{"provider": "openai", "url": reviewer.URL, "model": "scripted"}}))
 	const command = "PGPASSWORD=fake-password ./migrate"
 	l.agent.ask("session/request_permission", object{"sessionId": sid, "options": usualOptions,
 		"toolCall": object{"toolCallId": "c", "kind": "execute", "title": command, "rawInput": object{"command": command}}})

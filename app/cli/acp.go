@@ -93,7 +93,9 @@ func runACP(cmd *cobra.Command, args []string) error {
 	// Zed runs a login in a terminal. Claude's adds --cli.
 	login := term.IsTerminal(int(os.Stdin.Fd())) || slices.Contains(args, "--cli")
 	if command == nil {
-		agents := registry.Registry{URL: registry.IndexURL, Dir: options.StateDir, ZedData: at.ZedData, Log: os.Stderr}
+		agents := registry.Registry{
+			URL: registry.IndexURL, Dir: options.StateDir, ZedData: at.ZedData, Proxy: settingswatch.Load(at).Zed.Proxy, Log: os.Stderr,
+		}
 		launch, err := agents.Resolve(ctx, id)
 		if err != nil {
 			return err

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"chaperone/settingswatch/proxy"
 )
 
 // minNode is the oldest major version of Node on which all the agents run.
@@ -67,6 +69,10 @@ func (r Registry) installPackage(ctx context.Context, spec, dir string) error {
 	cmd := exec.CommandContext(ctx, npm, "install", "--prefix", dir, "--no-audit", "--no-fund", "--save-exact", "--", spec)
 	// Not in the project, whose .npmrc could name another registry.
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), pathWith(node))
+	// npm reads NO_PROXY by itself.
+	if chosen := proxy.Choose(r.Proxy, os.LookupEnv); chosen.URL != "" {
+		cmd.Env = append(cmd.Env, "npm_config_proxy="+chosen.URL, "npm_config_https_proxy="+chosen.URL)
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("npm: %w: %s", err, strings.TrimSpace(string(out)))
 	}

@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"runtime"
 	"time"
+
+	"chaperone/settingswatch/proxy"
 )
 
 // IndexURL is where the registry's index is published.
@@ -35,6 +37,8 @@ type Registry struct {
 	Dir string
 	// ZedData is Zed's data folder. Its index, Node and installed agents are used, never changed.
 	ZedData string
+	// Proxy is Zed's setting of that name.
+	Proxy string
 	// Log is told what is being installed.
 	Log io.Writer
 }
@@ -183,7 +187,7 @@ func (r Registry) download(ctx context.Context, url string, limit int64) (path s
 	if err != nil {
 		return "", err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: proxy.Transport(r.Proxy)}).Do(request)
 	if err != nil {
 		return "", err
 	}

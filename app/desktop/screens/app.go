@@ -85,6 +85,8 @@ type Parting struct {
 	Providers []string `json:"providers"`
 	Agents    []string `json:"agents"`
 	Waiting   int      `json:"waiting"`
+	// Hosted is true if Zed's own service is among the providers.
+	Hosted bool `json:"hosted"`
 	// Disconnect is what [App.DisconnectAndQuit] would change.
 	Disconnect connect.Preview `json:"disconnect"`
 }
@@ -103,6 +105,7 @@ func (a *App) Parting() Parting {
 			parting.Agents = append(parting.Agents, c.Title)
 		default:
 			parting.Providers = append(parting.Providers, c.Title)
+			parting.Hosted = parting.Hosted || c.Hosted
 		}
 	}
 	// A plan that fails must not stand in the way of quitting. Disconnecting then reports it.

@@ -19,7 +19,7 @@ export async function askToQuit() {
 export function QuitDialog() {
   const asked = question.useValue();
   if (!asked) return null;
-  const { providers, agents, waiting, drafts } = asked;
+  const { providers, agents, hosted, waiting, drafts } = asked;
   const { files, notes } = asked.disconnect;
   const connected = providers.length + agents.length > 0;
   return (
@@ -37,6 +37,7 @@ export function QuitDialog() {
       {connected && (
         <Notice tone="ask" title="Zed is connected to Chaperone">
           {providers.length > 0 && `Zed cannot reach ${names(providers)} while Chaperone is off. `}
+          {hosted && "Zed's sign-in, updates and extensions stop too. "}
           {agents.length > 0 && `${names(agents)} will ask in Zed again, without your rules. `}
           Disconnecting gives Zed its own settings back.
         </Notice>
