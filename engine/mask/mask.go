@@ -77,6 +77,8 @@ func lowerASCII(s string) string {
 type text struct {
 	s, lower string
 	found    []span
+	// split counts the bytes that [text.words] has read.
+	split int
 	// reading is nil until [text.shell] is first called.
 	reading *reading
 }

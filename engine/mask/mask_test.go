@@ -2,8 +2,12 @@ package mask_test
 
 import (
 	"encoding/json"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"chaperone/engine/mask"
 )
@@ -224,6 +228,27 @@ func TestInput(t *testing.T) {
 	}
 }
 
+// Rows are cut and joined at random. A substitution that a shell would run must stay in sight.
+func TestNoMixOfRowsHidesASubstitution(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	rows := slices.Concat(secrets, plain[1:])
+	for range 5000 {
+		a, b := rows[random.IntN(len(rows))], rows[random.IntN(len(rows))]
+		text := strings.NewReplacer("«", "", "»", "").Replace(a[:random.IntN(len(a)+1)] + "$(evil)" + b[random.IntN(len(b)+1):])
+		got := mask.Text(text)
+		file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+		if err != nil || strings.Contains(got, "$(evil)") {
+			continue
+		}
+		syntax.Walk(file, func(node syntax.Node) bool {
+			if _, runs := node.(*syntax.CmdSubst); runs && strings.HasPrefix(text[node.Pos().Offset():], "$(evil)") {
+				t.Errorf("%s became %s", text, got)
+			}
+			return true
+		})
+	}
+}
+
 // Without quotes there is no way to hide a word boundary or an operator.
 func FuzzText(f *testing.F) {
 	for _, text := range append(plain, secrets...) {
@@ -244,9 +269,11 @@ func FuzzText(f *testing.F) {
 
 func BenchmarkText(b *testing.B) {
 	for name, text := range map[string]string{
-		"ordinary": "cd /home/user/project && go test ./internal/... 2>&1 | tail -40",
-		"secret":   "curl -H 'Authorization: Bearer abcdef' https://api.example/x",
-		"1MB":      strings.Repeat("curl --token 'a b' https://a:b@c && ", 1<<20/36),
+		"ordinary":            "cd /home/user/project && go test ./internal/... 2>&1 | tail -40",
+		"secret":              "curl -H 'Authorization: Bearer abcdef' https://api.example/x",
+		"1MB":                 strings.Repeat("curl --token 'a b' https://a:b@c && ", 1<<20/36),
+		"1MB of programs":     strings.Repeat("curl echo ", 1<<20/10),
+		"1MB of here-strings": strings.Repeat("sudo -S a <<<b ", 1<<20/15),
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

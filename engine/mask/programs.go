@@ -146,7 +146,7 @@ func (u usage) match(args []word) (rest []word, ok bool) {
 
 // findArguments notes the credentials that the table's programs are given, and those that are piped to a program.
 func (t *text) findArguments() {
-	for start, end := 0, 0; start < len(t.s); start = end + 1 {
+	for start, end := 0, 0; start < len(t.s) && !t.exhausted(); start = end + 1 {
 		for end = start; end < len(t.s) && inName(t.s[end]); {
 			end++
 		}

@@ -102,7 +102,7 @@ const mostLines = 3
 
 // findRedirected notes the credentials in here-strings and here-documents.
 func (t *text) findRedirected() {
-	for i := t.index("<<", 0); i >= 0; i = t.index("<<", i+2) {
+	for i := t.index("<<", 0); i >= 0 && !t.exhausted(); i = t.index("<<", i+2) {
 		words, end := t.commandAround(i)
 		separator, ok := t.readsCredential(words)
 		if len(words) > 0 && slices.Contains(filters, words[0].text) {

@@ -31,7 +31,7 @@ func (t *text) word(start, end int) word {
 // words splits the simple command that starts at i, and gives its end. It leaves out redirections.
 func (t *text) words(i int) (words []word, end int) {
 	s := t.s[:min(len(t.s), i+longestCommand)]
-	redirected := false
+	start, redirected := i, false
 	for len(words) < mostWords {
 		for i < len(s) && (s[i] == ' ' || s[i] == '\t' || strings.HasPrefix(s[i:], "\\\n") || s[i] == '\n' && i > 0 && s[i-1] == '\\') {
 			i++
@@ -47,8 +47,13 @@ func (t *text) words(i int) (words []word, end int) {
 		}
 		i, redirected = end, redirects && strings.Trim(target, "<>-") == ""
 	}
+	t.split += i - start
 	return words, i
 }
+
+// exhausted reports whether the text has been split into words many times over, as
+// only one made of programs' names can be. The search for arguments then ends.
+func (t *text) exhausted() bool { return t.split > 3*len(t.s)+16*longestCommand }
 
 func wordEndAt(s string, i int) int {
 	for start := i; i < len(s); i++ {
