@@ -31,6 +31,7 @@ func TestRealHosted(t *testing.T) {
 	bin, opened := filepath.Join(s.root, "bin"), filepath.Join(s.root, "opened")
 	s.Write(filepath.Join(bin, "xdg-open"), "#!/bin/sh\nprintf %s \"$1\" >"+opened+"\n")
 	s.Run("chmod", "+x", filepath.Join(bin, "xdg-open"))
+	s.Write(filepath.Join(s.Home, ".profile"), "PATH="+bin+":$PATH\n") // Zed takes over the login shell's
 	s.Env = append(s.Env, "PATH="+bin+":/usr/local/bin:/usr/bin:/bin", "ANTHROPIC_API_KEY=")
 	keys := s.startKeyring()
 	const storedKey = "sk-test-from-the-keyring"
