@@ -325,7 +325,7 @@ func (d *desk) awaitNoGrant(texts ...string) {
 	d.t.Helper()
 	d.Wait("the grants to go", func() bool {
 		files := d.Read(d.ZedFile(globalFile)) + d.Read(d.ZedFile(userFile))
-		return !slices.ContainsFunc(append(texts, "always_allow"), func(text string) bool { return strings.Contains(files, text) })
+		return !slices.ContainsFunc(append(texts, "pattern"), func(text string) bool { return strings.Contains(files, text) })
 	})
 }
 
