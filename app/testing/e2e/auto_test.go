@@ -50,6 +50,15 @@ func TestRealAutoMode(t *testing.T) {
 		s.wantFile("allowed", true)
 		s.waitUntilQuiet()
 	})
+	// This Zed takes variables, and matches its rules without a command's assignments.
+	s.run(t, "assignments and variables meet no prompt", func(s *session) {
+		s.Write(filepath.Join(s.Project, "package.json"), Object{"scripts": Object{"lint": "echo linted with CI=$CI"}})
+		s.setPolicy("never-prompt")
+		defer s.setPolicy("auto")
+		wantIn(s.t, s.command("check the code", "CI=1 npm run lint", nil), "linted with CI=1")
+		wantIn(s.t, s.command("check the code", "ls missing; echo status $?", nil), "status 2")
+		s.waitUntilQuiet()
+	})
 	s.run(t, "a push is refused after a request for a review", func(s *session) {
 		wantIn(s.t, s.command("review this code", "git push origin main", nil), "Chaperone did not run this call", pushReason)
 		s.wantFile(filepath.Join(origin, "refs/heads/main"), false)
@@ -143,6 +152,9 @@ func TestRealAutoMode(t *testing.T) {
 		if got := s.Read(s.ZedFile("settings.json")); got != own {
 			s.t.Errorf("settings.json holds:\n%s", got)
 		}
-		s.Wait("global_settings.json to go", func() bool { return !Exists(s.ZedFile("global_settings.json")) })
+		// The file itself stays while Zed runs, as a later Zed would not follow a new one.
+		if got := s.Read(s.ZedFile("global_settings.json")); strings.Contains(got, `"`) {
+			s.t.Errorf("global_settings.json holds:\n%s", got)
+		}
 	})
 }

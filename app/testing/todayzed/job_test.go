@@ -47,14 +47,23 @@ func TestDenialsAndNotifications(t *testing.T) {
 	d.awaitNoGrant()
 }
 
+// Until Chaperone is sure that a grant is gone it keeps the ask. From then on Zed must prompt.
 func TestAnAskLeftToZedPromptsRightAfterItsGrant(t *testing.T) {
-	d := newDesk(t, "auto", nil)
-	d.Write(d.ZedFile(globalFile), "{}")
-	d.guard()
-	call := terminal("./unclear again", nil)
-	d.want(d.play(user{click: "Allow"}, call), "approved", notification)
-	d.newThread()
-	d.wantOneAnswer(d.play(user{click: handOn, inZed: Deny}, call), "refused")
+	t.Parallel()
+	for name, call := range map[string]scripted.Call{"a command": terminal("./unclear again", nil), "a host": terminal("echo again", hosts(otherHost))} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, "auto", nil)
+			d.Write(d.ZedFile(globalFile), "{}")
+			d.guard()
+			d.want(d.play(user{click: "Allow"}, call), "approved", notification)
+			d.Wait("the ask to be left to Zed", func() bool {
+				d.newThread()
+				seen := d.play(user{click: handOn, inZed: Deny}, call)
+				d.wantOneAnswer(seen, "refused")
+				return t.Failed() || seen.asked[0] != notification
+			})
+		})
+	}
 }
 
 func TestDisconnectRemovesTheGrantOfAKilledService(t *testing.T) {
