@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"chaperone/app/api"
 	"chaperone/app/gate"
 	"chaperone/app/gate/facts"
+	"chaperone/app/setup/connect"
 	"chaperone/engine"
 	"chaperone/engine/printable"
 	"chaperone/reviewer/reviewing"
@@ -96,7 +98,10 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	settings := settingswatch.Load(locations)
-	c.gate = gate.New(gate.Options{Settings: func() *settingswatch.Snapshot { return settings }, Reviewer: reviewing.New(locations.DataDir)})
+	c.gate = gate.New(gate.Options{
+		Settings: func() *settingswatch.Snapshot { return settings }, Reviewer: reviewing.New(locations.DataDir),
+		Models: sync.OnceValue(func() engine.Models { return connect.GuardedModelsIn(locations, settings.Zed) }),
+	})
 	warn(cmd, settings.Problems)
 	defer func() { warn(cmd, c.gate.ProjectProblems()) }()
 	c.warnOfMode(cmd)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"chaperone/app/gate"
 	"chaperone/app/service"
 	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
@@ -30,7 +31,7 @@ func BenchmarkTester(b *testing.B) {
 	}
 	defer watcher.Close()
 
-	rules := &Rules{env: &Env{Service: &service.Service{Locations: loc, Settings: watcher, Reviewer: reviewing.New(loc.DataDir)}}}
+	rules := &Rules{env: &Env{Service: &service.Service{Locations: loc, Settings: watcher, Gate: gate.New(gate.Options{Settings: watcher.Current}), Reviewer: reviewing.New(loc.DataDir)}}}
 	draft := Draft{Edits: []rulekit.Edit{rulekit.Add(rulebook.UserLayer, "terminal", zedrules.AlwaysDeny, zedrules.Rule{Pattern: `^deploy\b`})}}
 	trial := Trial{Tool: "terminal", Text: "git status && tool7 run --fast | tail -40 > out.txt; deploy now"}
 	for b.Loop() {

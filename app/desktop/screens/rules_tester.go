@@ -80,11 +80,11 @@ func (r *Rules) request(draft Draft, trial Trial) (gate.Request, error) {
 		return gate.Request{}, errors.New(`the arguments are not JSON yet, such as {"title": "Hello"}`)
 	}
 	root := cmp.Or(draft.Project, filepath.Join(r.env.Locations.Home, "my-project"))
-	req := gate.Request{Action: engine.Action{Call: call, Workspace: []string{root}}}
+	req := gate.Request{Action: engine.Action{Call: call, Workspace: []string{root}, Sample: draft.Project == ""}}
 	if trial.External {
 		req.Agent = "external"
 	} else {
-		req.Shell = r.env.Settings.Current().Zed.Shell
+		req.Shell, req.Editor = r.env.Settings.Current().Zed.Shell, r.env.Gate.Editor()
 	}
 	if strings.TrimSpace(trial.Request) != "" {
 		req.User = []string{trial.Request}
@@ -102,7 +102,7 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.gate == nil {
-		t.gate = gate.New(gate.Options{Reviewer: r.env.Reviewer, Settings: func() *settingswatch.Snapshot { return t.snapshot }})
+		t.gate = gate.New(gate.Options{Reviewer: r.env.Reviewer, Models: r.env.Gate.Models, Settings: func() *settingswatch.Snapshot { return t.snapshot }})
 	}
 	saved := r.env.Settings.Current()
 	t.snapshot = saved
@@ -152,7 +152,7 @@ func (r *Rules) Review(ctx context.Context, draft Draft, trial Trial, mode strin
 	}
 	req.Mode = mode
 	snapshot := withDraft(r.env.Settings.Current(), draft)
-	asked := gate.New(gate.Options{Reviewer: r.env.Reviewer, Settings: func() *settingswatch.Snapshot { return snapshot }}).Case(ctx, req)
+	asked := gate.New(gate.Options{Reviewer: r.env.Reviewer, Models: r.env.Gate.Models, Settings: func() *settingswatch.Snapshot { return snapshot }}).Case(ctx, req)
 	if asked.Decision.Verdict != engine.Review {
 		return TrialReview{}, errors.New("the rules settle this call, so no reviewer would be asked")
 	}
