@@ -162,3 +162,25 @@ func TestSlipsInThePolicy(t *testing.T) {
 		wantProblem(t, s.Problems, 1, c.problem)
 	}
 }
+
+func TestSecretsAreHonouredOrReported(t *testing.T) {
+	for entry, command := range map[string]string{
+		"shop/vault": "cat vault/a", "../private": "cat ../private/a", ".pdf": "cat docs/a.pdf", "*.{a,b}": "cat x.b",
+		"{a.txt,b.txt}": "cat b.txt", "Report, final.pdf": "cat 'Report, final.pdf'",
+		"!public": "", `.*\.pem$`: "", "^keys": "", "*.pem, *.crt": "", "'keys'": "", "~me/keys": "", "$keys": "", "file:///keys": "", ".": "",
+	} {
+		l := home(t)
+		text, err := json.Marshal(map[string][]string{"secrets": {entry}})
+		check(t, err)
+		save(t, l.Policy, string(text))
+		s := Load(l)
+		if command == "" {
+			wantProblem(t, s.Problems, 1, "protects nothing")
+		} else if d := verdictOn(t, s, command); d.Step != engine.StepSecrets || len(s.Problems) > 0 {
+			t.Errorf("%s: %s, %q", entry, d.Reason, s.Problems)
+		}
+		if s.Sources.Unread != "" {
+			t.Errorf("%s breaks the file", entry)
+		}
+	}
+}

@@ -90,6 +90,8 @@ func checkShared(r *jsonc.Report, root *jsonc.Node) {
 	for _, place := range slices.Concat(root.Get("secrets").Children(), root.Get("artifact_stores").Children()) {
 		if variable.MatchString(place.Text()) {
 			r.Fail(place, "Write the path out, or use ~ for your home folder.", "%.60q starts with a variable, which is not expanded.", place.Text())
+		} else if why, fix := IdlePlace(place.Text()); why != "" && place.Kind() == jsonc.String {
+			r.Warn(place, fix, "%.60q protects nothing: it %s.", place.Text(), why)
 		}
 	}
 	for _, folder := range slices.Concat(root.Get("checkouts").Children(), root.Get("artifact_stores").Children()) {

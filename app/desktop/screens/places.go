@@ -130,10 +130,11 @@ func (p *Places) Check(ctx context.Context, typed string) (PathVerdicts, error) 
 	if i := slices.IndexFunc(roots, func(root string) bool { return effect.Within(filepath.ToSlash(path), filepath.ToSlash(root)) }); i > 0 {
 		roots = roots[i:]
 	}
+	sample := len(roots) == 0
 	switch {
-	case len(roots) == 0 && !filepath.IsAbs(path):
+	case sample && !filepath.IsAbs(path):
 		return PathVerdicts{}, errors.New("give the full path, such as ~/projects/shop/.env")
-	case len(roots) == 0:
+	case sample:
 		roots = []string{filepath.Dir(path)}
 	case !filepath.IsAbs(path):
 		path = filepath.Join(roots[0], path)
@@ -144,7 +145,7 @@ func (p *Places) Check(ctx context.Context, typed string) (PathVerdicts, error) 
 	}
 	input, err := json.Marshal(map[string]string{"path": path})
 	try := func(tool string) engine.Decision {
-		return p.env.Gate.Try(ctx, gate.Request{Action: engine.Action{Call: engine.Call{Tool: tool, Input: input}, Workspace: roots[:1]}}, false)
+		return p.env.Gate.Try(ctx, gate.Request{Action: engine.Action{Call: engine.Call{Tool: tool, Input: input}, Workspace: roots[:1], Sample: sample}}, false)
 	}
 	return PathVerdicts{Read: try("read_file"), Change: try("edit_file")}, err
 }

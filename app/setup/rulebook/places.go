@@ -14,6 +14,7 @@ import (
 	"chaperone/engine/effect"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/policy"
 	"chaperone/settingswatch/zed"
 )
 
@@ -35,11 +36,14 @@ func (l PlaceList) in(config engine.Config) []string {
 func (b Book) AddPlace(list PlaceList, value string) (PolicyEdit, error) {
 	path := Expand(b.Locations.Home, value)
 	info, err := os.Stat(path)
+	idle, fix := policy.IdlePlace(value)
 	switch absolute := filepath.IsAbs(path); {
 	case strings.Trim(value, "*/.") == "" || absolute && effect.Within(filepath.ToSlash(b.Locations.Home), filepath.ToSlash(path)):
 		return PolicyEdit{}, errors.New("that would cover all your files, and no agent could work: choose something narrower")
 	case slices.ContainsFunc(list.in(b.Settings.Policy.Config), func(other string) bool { return Expand(b.Locations.Home, other) == path }):
 		return PolicyEdit{}, fmt.Errorf("%s is in the list already", value)
+	case idle != "" && err != nil:
+		return PolicyEdit{}, engine.Problem{Message: "This would protect nothing: it " + idle + ".", Fix: fix}
 	case list == PlaceSecrets && !doublestar.ValidatePattern(value):
 		return PolicyEdit{}, errors.New("this is no valid pattern: close each [ and { in it")
 	case list == PlaceSecrets:
