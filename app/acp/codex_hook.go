@@ -168,7 +168,9 @@ func (h hookCall) read(v view, retries bool) (r reading, card object) {
 	if h.Tool != "apply_patch" {
 		patch = patchIn(h.Input.Command)
 	}
-	if h.Tool == "apply_patch" || patch != "" {
+	shell := h.arguments.Get("shell").Str
+	oddShell := shell != "" && !usualShell.MatchString(filepath.ToSlash(shell))
+	if h.Tool == "apply_patch" || patch != "" && !oddShell {
 		files := parsePatch(patch, h.Dir)
 		card["kind"], card["title"], card["content"] = "edit", "Edit files", files.diffs()
 		return files.read(v), card
@@ -185,7 +187,7 @@ func (h hookCall) read(v view, retries bool) (r reading, card object) {
 		r.calls[0] = unsandboxed(r.calls[0])
 		card["content"] = []object{{"type": "content", "content": object{"type": "text", "text": "This would run outside Codex's sandbox."}}}
 	}
-	if shell := h.arguments.Get("shell").Str; shell != "" && !usualShell.MatchString(filepath.ToSlash(shell)) {
+	if oddShell {
 		r = r.unsure("Codex would give the command to " + clip(shell, 200) + " in place of a shell.")
 	}
 	if leaves || !retries {

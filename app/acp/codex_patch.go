@@ -90,12 +90,13 @@ type patch []*patchFile
 // line for a heading in some places, so each counts as one here: a file too many is safe.
 func parsePatch(text, dir string) patch {
 	var files patch
+	from := view{session: &session{roots: []string{dir}}}
 	// updated is the file that a "Move to" would be about.
 	var updated *patchFile
 	for line := range strings.Lines(text) {
 		heading, path, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		if !filepath.IsAbs(path) {
-			path = dir + string(filepath.Separator) + path
+		if strings.HasPrefix(heading, "*** ") {
+			path = from.abs(path)
 		}
 		switch heading {
 		case "*** Add File", "*** Update File", "*** Delete File":

@@ -84,6 +84,18 @@ func TestCodexsOwnAskIsClearedOnlyByTheTranscript(t *testing.T) {
 	})
 }
 
+func TestACommandForAnotherInterpreterNeedsAPerson(t *testing.T) {
+	l, _ := started(t, hookedCodex, allowsTouch)
+	must(t, <-l.runHook("touch a", object{"shell": "/bin/bash"}))
+	for _, command := range []string{"touch a", "apply_patch <<'EOF'\n*** Add File: a\nEOF"} {
+		done := l.runHook(command, object{"shell": "tools/bash"})
+		l.zed.choose(l.zed.gets("session/request_permission"), "reject_once")
+		if <-done == nil {
+			t.Errorf("%q may run", command)
+		}
+	}
+}
+
 func TestARepeatedAskMeetsTheRulesOfNow(t *testing.T) {
 	l, _ := started(t, hookedCodex, allowsTouch)
 	must(t, <-l.runHook("touch a", object{}))
