@@ -3,6 +3,7 @@ package engine
 import (
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -11,7 +12,18 @@ import (
 
 // fold gives a name in lower case and with composed accents. Secrets are compared
 // so everywhere: on a disk that tells ".ENV" from ".env", little is lost.
-func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+func fold(name string) string {
+	// A search folds every path beneath a folder, and nearly all are ASCII.
+	lower := []byte(name)
+	for i, c := range lower {
+		if c >= utf8.RuneSelf {
+			return strings.ToLower(norm.NFC.String(name))
+		} else if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
 
 // secrecy is how surely a name marks a secret.
 type secrecy int

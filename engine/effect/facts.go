@@ -47,7 +47,7 @@ type Search struct {
 	Credentials bool
 	// SkipIgnored lets Find leave out what git ignores.
 	SkipIgnored bool
-	// Skip, if set, names more files and folders that Find may leave out.
+	// Skip, if set, names more files and folders that Find may leave out. It may be called from several threads, as may Match.
 	Skip func(path string, folder bool) bool
 }
 

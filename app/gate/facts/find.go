@@ -91,15 +91,17 @@ type visit struct {
 	content          *folder
 	read             bool
 	matched, telling []string
+	// tracked and staged are those of the repository, and others the files to look into besides the telling ones.
+	tracked, staged names
+	others          []string
 }
 
 // search is one run of Find.
 type search struct {
 	*view
 	effect.Search
-	found []string
-	// telling and others are the files to look into.
-	telling, others []string
+	found   []string
+	entered []*visit
 }
 
 // Find costs one stat for each folder that has not changed since the last search.
@@ -118,7 +120,9 @@ func (v *view) Find(dir string, m effect.Matcher) ([]string, bool) {
 	}
 	top := &visit{path: dir}
 	if s.usesGit() {
-		top.repo = v.repository(dir)
+		if top.repo = v.repository(dir); top.repo != nil && s.Credentials {
+			v.askStaged(top.repo)
+		}
 		if top.repo != nil && top.repo.root != dir && v.Ignored(dir) {
 			// A program that is given an ignored folder searches it.
 			s.SkipIgnored, top.ignored, top.output = false, true, effect.OutputOf(top.repo.rel(dir)) >= effect.MaybeOutput
@@ -126,7 +130,7 @@ func (v *view) Find(dir string, m effect.Matcher) ([]string, bool) {
 	}
 	complete := s.walk(top)
 	if s.Credentials {
-		complete = s.lookInto(append(s.telling, s.others...)) && complete
+		complete = s.lookInto(s.filesToLookInto()) && complete
 	}
 	slices.Sort(s.found)
 	return slices.Compact(s.found), complete
@@ -194,9 +198,7 @@ func (s *search) enter(at *visit, next []*visit) []*visit {
 			s.found = append(s.found, link)
 		}
 	}
-	if s.Credentials {
-		s.chooseFiles(at)
-	}
+	s.entered = append(s.entered, at)
 	for _, name := range at.content.folders {
 		if p := child(at.path, name); !s.skips(p, true) {
 			next = append(next, &visit{path: p, repo: at.repo, ignored: at.ignored, output: at.output})
@@ -232,14 +234,24 @@ type tellingName struct{}
 
 func (tellingName) Match(p string) bool { return effect.HasTellingName(p) }
 
-// chooseFiles picks the files of a folder that may hold an uncommitted credential: those of a telling name, and those
-// that git does not have. Build output is left out of the latter, and so is code that is not on its way into a repository.
-func (s *search) chooseFiles(at *visit) {
-	for _, p := range at.telling {
-		if !s.skips(p, false) {
-			s.telling = append(s.telling, p)
+// filesToLookInto gives the files that may hold an uncommitted credential: first those of a telling name, then the others.
+func (s *search) filesToLookInto() []string {
+	for _, at := range s.entered {
+		if at.repo != nil {
+			at.tracked, at.staged = s.index(at.repo).names, s.staged(at.repo)
 		}
 	}
+	inParallel(len(s.entered), func(i int) { s.chooseOthers(s.entered[i]) })
+	var telling, others []string
+	for _, at := range s.entered {
+		telling, others = append(telling, at.telling...), append(others, at.others...)
+	}
+	return append(slices.DeleteFunc(telling, func(p string) bool { return s.skips(p, false) }), others...)
+}
+
+// chooseOthers picks the files of a folder that git does not have. Build output is left
+// out, and so is code that is not on its way into a repository. It changes nothing but the visit.
+func (s *search) chooseOthers(at *visit) {
 	if at.output || len(at.content.files) == 0 {
 		return
 	}
@@ -247,7 +259,7 @@ func (s *search) chooseFiles(at *visit) {
 	prefix := ""
 	if at.repo != nil {
 		rel := at.repo.rel(at.path)
-		tracked, staged, prefix = s.index(at.repo).beneath(rel), s.staged(at.repo).beneath(rel), strings.TrimPrefix(rel+"/", "/")
+		tracked, staged, prefix = at.tracked.beneath(rel), at.staged.beneath(rel), strings.TrimPrefix(rel+"/", "/")
 	}
 	among := func(list names, name string) bool {
 		_, found := slices.BinarySearchFunc(list, name, func(rel, name string) int { return strings.Compare(rel[len(prefix):], name) })
@@ -262,7 +274,7 @@ func (s *search) chooseFiles(at *visit) {
 			continue
 		}
 		if p := child(at.path, name); !effect.HasTellingName(p) && !s.skips(p, false) {
-			s.others = append(s.others, p)
+			at.others = append(at.others, p)
 		}
 	}
 }

@@ -18,7 +18,7 @@ type repository struct {
 
 	// The rest is what one decision has found out so far.
 	index   *index
-	staged  *names
+	staged  func() index
 	head    *stamp
 	trees   []tree
 	rules   map[string]stamp

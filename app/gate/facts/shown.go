@@ -235,6 +235,7 @@ func (s *showing) namedBlobs(ids []string) {
 
 // uncommitted covers a comparison of the index or the working files with at most one commit.
 func (s *showing) uncommitted(ids []string) {
+	s.askStaged(s.repo)
 	tracked := s.index(s.repo)
 	s.unfinished = s.unfinished || !tracked.known
 	var changed []string

@@ -59,5 +59,5 @@ func BenchmarkLargeRepository(b *testing.B) {
 	}
 	measure(b, p, "rg foo", "grep -r foo .", `grep {"regex": "foo"}`, "git grep foo", "git add -A", "tar czf /tmp/a.tgz .",
 		"git diff", "git diff HEAD~1", "git show", "git log -p", "git grep foo HEAD",
-		"cat new/*", "rm -r packages", "rm packages/p1/*/*.ts", "rm packages/*/m1?0/a*.ts", "find . -name '*.md' | xargs cat")
+		"cat new/*", "rm -r packages", "rm packages/p1/*/*.ts", "rm packages/*/m1?0/a*.ts")
 }

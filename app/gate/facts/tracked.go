@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"chaperone/engine/effect"
 )
@@ -46,22 +47,34 @@ func (v *view) index(repo *repository) index {
 	return *repo.index
 }
 
-// staged gives the files that the index holds otherwise than the last commit.
+// staged gives the files that the index holds otherwise than the last commit. Without one, that is all of them.
 func (v *view) staged(repo *repository) names {
-	if repo.staged == nil {
-		staged, ok := v.disk.staged.get(repo.root, v.headStamp(repo).with(statusOf(repo.gitDir+"/index", true)), func() (names, bool) {
-			result := git(repo.root, "diff-index", "--cached", "--name-only", "--relative", "-z", "HEAD", "--")
-			if result.failed {
-				return v.index(repo).names, result.finished
-			}
-			return result.records(), result.finished
-		})
-		if !ok {
-			staged = v.index(repo).names
-		}
-		repo.staged = &staged
+	v.askStaged(repo)
+	if staged := repo.staged(); staged.known {
+		return staged.names
 	}
-	return *repo.staged
+	return v.index(repo).names
+}
+
+// askStaged has git work that out in the background, as it takes as long as listing the index.
+func (v *view) askStaged(repo *repository) {
+	if repo.staged != nil {
+		return
+	}
+	now := v.headStamp(repo).with(statusOf(repo.gitDir+"/index", true))
+	if staged, ok := v.disk.staged.lookUp(repo.root, now); ok {
+		repo.staged = func() index { return index{staged, true, now} }
+		return
+	}
+	repo.staged = sync.OnceValue(func() index {
+		result := git(repo.root, "diff-index", "--cached", "--name-only", "--relative", "-z", "HEAD", "--")
+		staged := index{result.records(), !result.failed, now}
+		if staged.known {
+			v.disk.staged.keep(repo.root, now, staged.names)
+		}
+		return staged
+	})
+	go repo.staged()
 }
 
 // headStamp changes whenever HEAD leads to another commit.
