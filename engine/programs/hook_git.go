@@ -19,6 +19,7 @@ func gitHook(c *call) {
 		}
 	}
 	c.switched = c.switched || c.bringsInCommits()
+	c.recorded = c.recorded || slices.Contains([]string{"git commit", "git stash", "git stash push", "git stash save"}, c.title)
 	if c.st.Dir == "" {
 		return
 	}
@@ -296,7 +297,7 @@ func gitAddressesHook(c *call) {
 // treeOf returns the root of the working tree around dir. Most commands run in
 // that very folder, where git's settings need not be looked at to tell.
 func (c *call) treeOf(dir string) string {
-	if c.Facts.Stat(dir + "/.git").Dir {
+	if c.Facts.Stat(dir + "/.git/HEAD").Exists {
 		return c.Facts.Resolve(dir)
 	}
 	return c.Facts.Repo(dir).Root

@@ -146,8 +146,10 @@ func (c *call) prints(changes effect.Changes) {
 		all := effect.Changes{Of: effect.History, Options: []string{"--all"}, Paths: changes.Paths, Guessed: true}
 		c.Touch(effect.Access{Op: effect.OpWork, Changes: &all}, shell.Literal("."), c.st.Dir)
 	}
-	if changes.Guessed && changes.Of <= effect.Staged {
-		c.prints(effect.Changes{Of: changes.Of, Revisions: []string{"HEAD"}, Paths: changes.Paths})
+	// What is uncommitted now may be in a commit or a stash by then.
+	if changes.Guessed && changes.Of <= effect.Staged || c.recorded {
+		now := effect.Changes{Of: effect.Unstaged, Revisions: []string{"HEAD"}, Paths: changes.Paths}
+		c.Touch(effect.Access{Op: effect.OpWork, Changes: &now}, shell.Literal("."), c.st.Dir)
 	}
 }
 

@@ -43,6 +43,8 @@ type line struct {
 	trusted []trustedFile
 	// switched is true once git has brought in the files of other commits.
 	switched bool
+	// recorded is true once git has made a commit or a stash of the working files.
+	recorded bool
 	// production is true once the line itself has set NODE_ENV=production.
 	production bool
 	// moves counts the changes of folder, and pushes those made by pushd.

@@ -84,6 +84,7 @@ func TestGitPrintsNoCommittedSecret(t *testing.T) {
 
 	p.write("api/.env", "A="+value+"\nB=2\n")
 	compare("git diff\ngit diff HEAD\ngit diff --cached\ngit diff src\ngit diff api\ngit diff-files -p\ngit status -vv\ngit diff --name-only")
+	p.expect("git commit -am x && git show => secret\ngit stash && git stash show -p => secret\ngit commit -am x && git log -1 => allow")
 	p.git("add", "api")
 	compare("git diff\ngit diff HEAD\ngit diff --cached\ngit diff --staged src\ngit status -v")
 	p.git("stash")
