@@ -41,7 +41,7 @@ func (s passwordSearch) find() []Finding {
 				found = append(found, finding(Password, value))
 			}
 		} else if password, token := kindOfName(name); password || token {
-			if value := s.valueOf(before, after); password && s.isPassword(value) || token && isToken(value) {
+			if value := s.valueOf(before, after); password && s.isPassword(value) || token && isToken(value) && (!s.wary || len(value) >= 20) {
 				found = append(found, finding(Password, value))
 			}
 		} else if s.shapes && len(name) >= 20 && len(name) <= longestSetting && isToken(name) && mask.Text(name) != name {
@@ -71,7 +71,8 @@ func kindOfName(name string) (password, token bool) {
 	case 'e':
 		return ends("passphrase"), ends("secret_key_base")
 	case 'n', 't':
-		return false, ends("token", "secret")
+		// Some tokens only mark a page or a request.
+		return false, ends("token", "secret") && !ends("nexttoken", "next_token", "pagetoken", "page_token", "requesttoken", "continuationtoken")
 	case 'y':
 		if ends("key") {
 			name = strings.TrimRight(name[:len(name)-len("key")], "_-")

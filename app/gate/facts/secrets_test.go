@@ -70,7 +70,7 @@ func TestAnUncommittedPasswordIsNoPlainRead(t *testing.T) {
 		"prod.json":           `{"Db":"Server=db;User=sa;Password=fake2;"}`,
 		"redis.conf":          "requirepass fake2\n",
 		"connect.js":          `connect({user: "shop", password: "fakehunter2"})`,
-		"run.sh":              "export API_TOKEN=fake0123456789\n",
+		"run.sh":              "export API_TOKEN=fake0123456789abcdefg\n",
 	} {
 		p := newProject(t)
 		p.write(name, content)
@@ -97,6 +97,7 @@ func TestCodeAndPlaceholdersHoldNoPassword(t *testing.T) {
 		"src/login.go", "password := r.FormValue(\"password\")\nconst fieldPassword = \"user_password\"\nif password == \"abc123\" {}\ntoken = \"identifier\"\n",
 		"src/login_test.go", `password := "fakehunter2"`,
 		"src/en.json", `{"password": "Password", "forgotPassword": "Forgot your password?", "newPassword": "Choose a new one"}`,
+		"src/page.json", `{"NextToken": "0123456789abcdef"}`, "src/auth.go", `const defaultPrivateKey = "id_ed25519"`,
 		"locales/de.json", `{"password": "Passwort"}`,
 		"package.json", `{"dependencies": {"generate-password": "^1.7.1", "jsonwebtoken": "9.0.2-beta1"}}`,
 		"ci.yml", "env:\n  TOKEN: ${{ secrets.TOKEN }}\npermissions:\n  id-token: write\nwith:\n  password: *shared\n  max_tokens: 40000000\n",
