@@ -53,10 +53,13 @@ func look(l settingswatch.Locations) reload.Status {
 }
 
 // following finds out whether Zed must restart, for the checks after it too.
-func (e *exam) following() {
+func (e *exam) following(ctx context.Context) {
 	if e.restart = Restart(e.Locations, e.status, e.store.Routing()); e.restart != nil {
 		e.report(Fault, *e.restart)
-	} else if unread := Unread(e.Locations); unread != nil {
-		e.report(Note, *unread)
+	} else if Unread(e.Locations) != nil {
+		AwaitZed(ctx, e.Locations) // the change may be a grant of this very moment
+		if unread := Unread(e.Locations); unread != nil {
+			e.report(Note, *unread)
+		}
 	}
 }

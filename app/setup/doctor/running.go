@@ -11,14 +11,14 @@ import (
 	"chaperone/reviewer/reviewing"
 )
 
-func (e *exam) connections(context.Context) {
+func (e *exam) connections(ctx context.Context) {
 	store, err := connect.Open(e.Locations)
 	if err != nil {
 		e.fail(err, "Check that "+e.Locations.DataDir+" is yours and writable.")
 		return
 	}
 	e.store = store
-	e.following()
+	e.following(ctx)
 	e.report(Fault, store.Problems()...)
 	list, guard := store.List(e.settings.Zed), store.Guard(e.settings.Zed)
 
