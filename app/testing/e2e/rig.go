@@ -164,7 +164,7 @@ func (r *Rig) Start(cmd *exec.Cmd) (stop func()) {
 	if cmd.Stderr = log; cmd.Stdout == nil {
 		cmd.Stdout = log
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL} // also a test that is killed leaves nothing running
 	r.must(cmd.Start())
 	stop = sync.OnceFunc(func() {
 		kill := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

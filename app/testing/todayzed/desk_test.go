@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		Main()
 		return
 	}
-	_ = flag.Set("test.parallel", "4") // the tests mostly wait
+	_ = flag.Set("test.parallel", "6") // the tests mostly wait
 	e2e.MainOnHost(m)
 }
 
