@@ -66,10 +66,7 @@ model_providers.mock = { name = "mock", base_url = "`+url+`/v1", wire_api = "res
 			r.Write(filepath.Join(r.Home, ".codex", "rules", "default.rules"), `prefix_rule(pattern=["touch", "forbidden"], decision="forbidden")`)
 			return []string{"node", module("@agentclientprotocol/codex-acp/dist/index.js")}
 		},
-		// As a model does that is told that its sandbox is read-only.
-		shell: func(command string) scripted.Call {
-			return scripted.Use("exec_command", object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "It writes."})
-		},
+		shell: func(command string) scripted.Call { return scripted.Use("exec_command", object{"cmd": command}) },
 		create: func(path string) scripted.Call {
 			return scripted.Use("exec_command", object{"cmd": "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+new\n*** End Patch\nEOF\n"})
 		},
@@ -199,7 +196,10 @@ func (s *stage) locations(t *testing.T) settingswatch.Locations {
 
 // connect starts "chaperone acp" as Zed would, and opens a session.
 func (s *stage) connect(t *testing.T) (zed *peer, opened gjson.Result) {
-	cmd := s.Command(e2e.Program(t, e2e.Headless), append([]string{"acp", "--"}, s.command...)...)
+	// The agent gets a /tmp of its own, as Codex's sandbox makes a .git there that a kill would leave behind.
+	program := filepath.Join(s.Home, e2e.Headless)
+	s.Run("cp", e2e.Program(t, e2e.Headless), program)
+	cmd := s.Command("unshare", append([]string{"--mount", "sh", "-c", `mount -t tmpfs tmpfs /tmp && exec "$@"`, "sh", program, "acp", "--"}, s.command...)...)
 	in, err := cmd.StdinPipe()
 	must(t, err)
 	out, err := cmd.StdoutPipe()

@@ -1,9 +1,6 @@
 package acp
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +12,8 @@ import (
 
 var claude = &agent{
 	id: "claude-acp", title: "Claude", self: "@agentclientprotocol/claude-agent-acp", word: "claude",
-	read: readClaude, open: openClaude, readsErrors: true,
+	read: readClaude, readsErrors: true,
+	open:     func(line string) string { return askInClaudesSandbox(openClaude(line)) },
 	deciding: regexp.MustCompile(`^(auto|acceptEdits|bypassPermissions|dontAsk)$`), asking: []string{"default", "plan"},
 	unseen: []string{
 		"Claude's own hooks and plugins run without asking.",
@@ -36,18 +34,13 @@ func openClaude(line string) string {
 	return set(line, options+"allowDangerouslySkipPermissions", "false")
 }
 
-// isClaudePlan reports whether path is a file in which Claude drafts a plan for the user to approve.
-func isClaudePlan(path string) bool {
-	home, _ := os.UserHomeDir()
-	plans := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "plans")
-	if path != filepath.Join(plans, filepath.Base(path)) || filepath.Ext(path) != ".md" {
-		return false
+// askInClaudesSandbox ends the exception by which a command that stays in the sandbox passes the ask rule.
+func askInClaudesSandbox(line string) string {
+	const settings = "params._meta.claudeCode.options.settings"
+	if !gjson.Get(line, settings).IsObject() {
+		return line
 	}
-	// A link could lead anywhere.
-	return !slices.ContainsFunc([]string{plans, path}, func(name string) bool {
-		_, err := os.Readlink(name)
-		return err == nil
-	})
+	return set(line, settings+".sandbox.autoAllowBashIfSandboxed", "false")
 }
 
 func readClaude(v view) reading {
@@ -57,29 +50,27 @@ func readClaude(v view) reading {
 	}
 	// Claude trims a path before it uses it.
 	path := strings.TrimSpace(v.arg("file_path"))
-	if (name == "Write" || name == "Edit") && isClaudePlan(path) {
-		return reading{}
-	}
+	leaves := v.input.Get("dangerouslyDisableSandbox").Bool()
 	switch name {
 	case "":
 		return readGeneral(v)
 	case "Bash":
-		return does(v.terminal(v.arg("command"), "", ""))
+		return does(v.terminal(v.arg("command"), "", "")).widenedIf(leaves)
 	case "PowerShell":
-		return does(v.terminal(v.arg("command"), "", "powershell"))
+		return does(v.terminal(v.arg("command"), "", "powershell")).widenedIf(leaves)
 	case "Monitor":
 		if url := v.arg("ws.url"); url != "" && v.arg("command") == "" {
 			return does(v.fetch(url))
 		} else if url == "" {
-			return does(v.terminal(v.arg("command"), "", ""))
+			return does(v.terminal(v.arg("command"), "", "")).widenedIf(leaves)
 		}
-		return does(v.terminal(v.arg("command"), "", ""), v.fetch(v.arg("ws.url")))
+		return does(v.terminal(v.arg("command"), "", ""), v.fetch(v.arg("ws.url"))).widenedIf(leaves)
 	case "Read":
 		return does(v.readFile(path))
 	case "Write":
-		return does(v.writeFile(path, v.arg("content")))
+		return does(v.orPlan(path, v.writeFile(path, v.arg("content"))))
 	case "Edit":
-		return does(v.editFile(path, "old_string", "new_string", v.input))
+		return does(v.orPlan(path, v.editFile(path, "old_string", "new_string", v.input)))
 	case "MultiEdit":
 		return does(v.editFile(path, "old_string", "new_string", v.input.Get("edits").Array()...))
 	case "NotebookEdit":
@@ -91,7 +82,7 @@ func readClaude(v view) reading {
 	case "WebFetch":
 		return does(v.fetch(v.arg("url")))
 	case "SandboxNetworkAccess":
-		return does(v.needs("which host it means", v.arg("host"), v.fetch("https://"+v.arg("host"))))
+		return does(v.needs("which host it means", v.arg("host"), v.fetch("https://"+v.arg("host")))).unsure(widensNetwork("Claude", v.arg("host")))
 	case "WebSearch":
 		return does(searchWeb(v.arg("query")))
 	case "Skill":

@@ -11,14 +11,14 @@ import (
 	"chaperone/reviewer/reviewing"
 )
 
-func (e *exam) connections(context.Context) {
+func (e *exam) connections(ctx context.Context) {
 	store, err := connect.Open(e.Locations)
 	if err != nil {
 		e.fail(err, "Check that "+e.Locations.DataDir+" is yours and writable.")
 		return
 	}
 	e.store = store
-	e.following()
+	e.following(ctx)
 	e.report(Fault, store.Problems()...)
 	list, guard := store.List(e.settings.Zed), store.Guard(e.settings.Zed)
 
@@ -47,6 +47,8 @@ func (e *exam) connections(context.Context) {
 			e.add(Fault, command+" Or disconnect it.", "%s: %s", c.Title, c.Status)
 		case c.State == connect.Broken:
 			e.add(Fault, c.Fix, "%s: %s", c.Title, c.Status)
+		case c.State == connect.Off && c.Current && !c.CanConnect:
+			e.add(unguarded, c.Fix, "Zed's current model is not guarded, and %s cannot be connected yet. %s", c.Title, c.Status)
 		case c.State == connect.Off && c.Current:
 			e.add(unguarded, command, "Zed's current model is not guarded: %s is not connected.", c.Title)
 		case c.State == connect.Off && c.InUse && c.CanConnect:
