@@ -75,6 +75,7 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 		}
 	}
 	s.work.Go(func() { s.follow(ctx) })
+	s.work.Go(func() { s.testReviewers(ctx) })
 	s.work.Go(func() { s.tendZed(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })

@@ -17,7 +17,6 @@ import (
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 	"chaperone/reviewer"
-	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
 )
 
@@ -158,7 +157,7 @@ func (r *Rules) Review(ctx context.Context, draft Draft, trial Trial, mode strin
 	}
 	settings := snapshot.Policy.Reviewer
 	review := TrialReview{Model: settings.Model}
-	if review.Sent, err = reviewing.Prompt(settings, asked); err != nil {
+	if review.Sent, err = r.env.Reviewer.Prompt(settings, asked); err != nil {
 		return TrialReview{}, err
 	}
 	start := time.Now()

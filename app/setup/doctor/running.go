@@ -7,7 +7,6 @@ import (
 	"chaperone/app/setup/autostart"
 	"chaperone/app/setup/connect"
 	"chaperone/engine"
-	"chaperone/reviewer/rating"
 	"chaperone/reviewer/reviewing"
 )
 
@@ -73,14 +72,7 @@ func (e *exam) reviewer(ctx context.Context) {
 			"%s Meanwhile its cases come to you.", engine.Sentence(err.Error()))
 		return
 	}
-	switch report, _ := live.Rating(settings); {
-	case report == nil:
-		e.add(Note, "Run `chaperone eval`.", "%s answers, but has not been rated.", settings.Model)
-	case report.Grade == rating.Unsafe:
-		e.add(Note, "Choose a larger model.", "%s answers, but is rated unsafe.", settings.Model)
-	default:
-		e.fine("%s answers.", settings.Model)
-	}
+	e.rating(live, settings)
 }
 
 // notifications is for Linux: elsewhere only the window can notify, and it reports its own faults.
