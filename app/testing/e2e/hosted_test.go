@@ -93,7 +93,8 @@ func TestRealHosted(t *testing.T) {
 	}
 	for _, request := range s.model.Requests() {
 		body := string(request.Body)
-		if strings.Contains(body, "by_Chaperone") || strings.Contains(body, "**Chaperone") || len(request.Tools) > 0 && gjson.Get(body, "thread_id").Str == "" {
+		// Zed makes the ID of a Gemini call from the tool's name, and titles that thread with another model. An ID is left as it is.
+		if strings.Contains(body, `by_Chaperone"`) || strings.Contains(body, "**Chaperone") || len(request.Tools) > 0 && gjson.Get(body, "thread_id").Str == "" {
 			t.Errorf("the %s model was sent %s", request.Dialect, body[max(0, len(body)-2000):])
 		}
 	}
