@@ -245,3 +245,13 @@ test("a decision names its rule in words, keeps an agent's names as text, and op
   await expect(tester.getByLabel("What you asked the agent")).toHaveValue("Release it");
   await expect(tester.getByLabel("From an external agent")).toBeChecked();
 });
+
+test("a call whose answer in Zed was not seen says so, and can be filtered for", async ({ app, page }) => {
+  await app.start({ zed: {} });
+  await record(app, [["npm test"], ["./deploy", "unknown"]]);
+  await app.open("History");
+  await expect(rows(page)).toHaveCount(2);
+  await page.getByLabel("Outcome").selectOption("Answer not seen");
+  await expect(rows(page)).toHaveText([/Answer not seen.*\.\/deploy/]);
+  await app.look("history-unknown");
+});

@@ -4,7 +4,11 @@ import styles from "./History.module.css";
 
 const groups: (Series & { of: history.Outcome[] })[] = [
   { label: "Ran unasked", tone: "allow", of: ["allowed"] },
-  { label: "Asked you", tone: "ask", of: ["waiting", "in-zed", "approved", "refused", "unanswered", "cancelled", "unknown"] },
+  {
+    label: "Asked you",
+    tone: "ask",
+    of: ["waiting", "in-zed", "approved", "refused", "unanswered", "cancelled", "unknown"],
+  },
   { label: "Denied", tone: "deny", of: ["denied"] },
 ];
 
