@@ -1,6 +1,6 @@
 import { ChartBar } from "lucide-react";
 import { useState } from "react";
-import { api, useQuery, type rulebook, type screens } from "@/api";
+import { api, useQuery, type rulebook } from "@/api";
 import { BarChart, Card, Empty, Grid, Legend, Loaded, modeTitle, plural, Section, Segmented, Stack } from "@/ui";
 
 export function Charts({ current }: { current: string }) {
