@@ -2,6 +2,11 @@ package engine
 
 // ReviewerSettings chooses the reviewer model. Without a Model there is no reviewer.
 type ReviewerSettings struct {
+	// Connection is the ID of a provider in Zed's settings. Reviews then go where Zed's requests
+	// to it go, with their credentials, and Provider, URL and KeyEnv are not used.
+	Connection string `json:"connection,omitempty"`
+	// PickModel lets a small model from the connection's own list take the place of one that is large or not listed.
+	PickModel bool `json:"pick_model,omitempty"`
 	// Provider is "ollama" or "openai", the latter for any compatible server.
 	Provider       string `json:"provider,omitempty"`
 	URL            string `json:"url,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -29,9 +30,13 @@ type Client struct {
 	server        Server
 	model, key    string
 	contextTokens int
+	// latest is set in place of key by [NewBorrowingClient].
+	latest func() (*Loan, error)
+	// servedBy is the hosted service's name for the model's provider.
+	servedBy atomic.Pointer[string]
 
 	mu sync.Mutex
-	// habits holds what an OpenAI-compatible server has been found to accept.
+	// habits holds what the server has been found to accept.
 	habits habits
 }
 
@@ -46,7 +51,18 @@ func NewClient(server Server, model, key string, contextTokens int) *Client {
 // Prompt gives exactly what [Client.Review] would be sent for the case.
 func (c *Client) Prompt(of Case) (Prompt, error) { return NewPrompt(of, c.budget()) }
 
-func (c *Client) budget() int { return c.contextTokens - replyTokens - templateTokens }
+func (c *Client) budget() int { return c.contextTokens - c.replyRoom() - templateTokens }
+
+// alwaysThinks reports whether the model is one that can be told to think little, but not to stop.
+func (c *Client) alwaysThinks() bool { return strings.Contains(strings.ToLower(c.model), "gpt-oss") }
+
+// replyRoom is the part of the context that is kept for the reply.
+func (c *Client) replyRoom() int {
+	if c.alwaysThinks() {
+		return max(replyTokens, min(thinkingTokens, c.contextTokens/4))
+	}
+	return replyTokens
+}
 
 // Review asks for a verdict.
 func (c *Client) Review(ctx context.Context, prompt Prompt) (Opinion, error) {
@@ -58,11 +74,14 @@ func (c *Client) Review(ctx context.Context, prompt Prompt) (Opinion, error) {
 }
 
 func (c *Client) complete(ctx context.Context, prompt Prompt, f form) (string, error) {
-	chat := c.chatOpenAI
-	if c.server.native {
+	chat := c.chatDirect
+	switch c.server.dialect {
+	case chatAPI:
+		chat = c.chatOpenAI
+	case ollamaAPI:
 		chat = c.chatOllama
 	}
-	reply, err := chat(ctx, prompt, f)
+	reply, err := whileBusy(ctx, func() (string, error) { return chat(ctx, prompt, f) })
 	return reply, c.explain(ctx, err)
 }
 
@@ -96,8 +115,11 @@ func (m Model) Small() bool {
 
 // Models lists the server's models by name, without those that only make embeddings.
 func (c *Client) Models(ctx context.Context) ([]Model, error) {
-	list := c.listOpenAI
-	if c.server.native {
+	list := c.listDirect
+	switch c.server.dialect {
+	case chatAPI:
+		list = c.listOpenAI
+	case ollamaAPI:
 		list = c.listOllama
 	}
 	models, err := list(ctx)
@@ -121,13 +143,12 @@ type keyed struct{ *Client }
 
 func (k keyed) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	if k.key != "" {
-		request.Header.Set("Authorization", "Bearer "+k.key)
-		if provider, _ := k.server.Provider(); provider.ID == "anthropic" {
-			// Its list of models is not part of the compatible API.
-			request.Header.Set("X-Api-Key", k.key)
-			request.Header.Set("Anthropic-Version", "2023-06-01")
+	secrets, err := k.sign(request)
+	if err != nil {
+		if request.Body != nil {
+			request.Body.Close()
 		}
+		return nil, err
 	}
 	response, err := k.server.transport.RoundTrip(request)
 	if err != nil {
@@ -136,10 +157,44 @@ func (k keyed) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
 		body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status alone will do
-		return nil, newStatusError(response.StatusCode, body)
+		if response.Header.Get("X-Zed-Expired-Token")+response.Header.Get("X-Zed-Outdated-Token") != "" && k.server.dialect == hostedAPI {
+			return nil, ErrExpired
+		}
+		refusal := newStatusError(response.StatusCode, body)
+		refusal.advise(response.Header)
+		refusal.message = without(refusal.message, secrets) // the loan may be gone when the error is put into words
+		return nil, refusal
 	}
 	if !strings.HasSuffix(request.URL.Path, "/api/pull") {
 		response.Body = http.MaxBytesReader(nil, response.Body, largestReply)
 	}
 	return response, nil
+}
+
+// sign adds the key or the loan's credentials, and lists them.
+func (k keyed) sign(request *http.Request) (secrets []string, err error) {
+	key := k.key
+	if k.latest != nil {
+		loan, err := k.latest()
+		if err != nil {
+			return nil, err
+		}
+		if !loan.sign(request) {
+			return nil, &Failure{Waiting, "its connection has changed"}
+		}
+		if secrets = loan.secrets(); k.server.connection == openCode {
+			key = loan.key() // Zed's request may have been in another dialect
+		}
+	}
+	messages := k.server.dialect == messagesAPI
+	if messages && request.Header.Get("Anthropic-Version") == "" {
+		request.Header.Set("Anthropic-Version", "2023-06-01")
+	}
+	if key != "" && messages {
+		request.Header.Set("X-Api-Key", key)
+	}
+	if provider, _ := k.server.Provider(); key != "" && provider.ID != anthropic {
+		request.Header.Set("Authorization", "Bearer "+key)
+	}
+	return secrets, nil
 }

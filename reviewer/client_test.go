@@ -26,6 +26,7 @@ func serve(t testing.TB, protocol, model string, answer func(r *http.Request, bo
 		body, _ := io.ReadAll(r.Body)
 		status, text := answer(r, gjson.ParseBytes(body))
 		w.Header().Set("Location", "/elsewhere")
+		w.Header().Set("Retry-After-Ms", "0")
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, text)
 	}))

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -20,6 +21,7 @@ type Cause string
 // The causes.
 const (
 	Unset       Cause = "unset"       // no reviewer is chosen, or its settings cannot work
+	Waiting     Cause = "waiting"     // a connection's credentials have not arrived, which is no fault
 	TooLong     Cause = "too-long"    // the case does not fit the model
 	Unreachable Cause = "unreachable" // nothing answers at the address
 	Timeout     Cause = "timeout"
@@ -61,15 +63,30 @@ var (
 type statusError struct {
 	status  int
 	message string
+	// retry and wait are the server's advice on trying again, if it gave any.
+	retry *bool
+	wait  *time.Duration
 }
 
 func newStatusError(status int, body []byte) *statusError {
+	e := &statusError{status: status, message: string(body)}
 	for _, field := range gjson.GetManyBytes(body, "error.message", "0.error.message", "error", "message", "detail") {
 		if field.Type == gjson.String {
-			return &statusError{status, field.Str}
+			e.message = field.Str
+			break
 		}
 	}
-	return &statusError{status, string(body)}
+	// Zed's hosted service passes a provider's refusal on in these two fields.
+	if upstream := gjson.GetBytes(body, "upstream_status").Int(); upstream >= http.StatusBadRequest {
+		e.status = int(upstream)
+	}
+	if after := gjson.GetBytes(body, "retry_after"); after.Type == gjson.Number {
+		e.waitSeconds(after.Num)
+	}
+	if gjson.GetBytes(body, "error.code").Str == "insufficient_quota" { // OpenAI's 429 for an empty account
+		e.retry = new(false)
+	}
+	return e
 }
 
 func (e *statusError) Error() string { return e.message }
@@ -102,8 +119,11 @@ func (e *statusError) cause() Cause {
 // context stays what it is, as nothing went wrong with the reviewer.
 func (c *Client) explain(ctx context.Context, err error) error {
 	host := c.server.base.Host
-	if err == nil || CauseOf(err) != "" {
-		return err
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure // without the address that an HTTP client wraps it in
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return context.Canceled
@@ -126,7 +146,9 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	switch cause {
 	case BadKey:
 		what = "did not accept the API key"
-		if c.key == "" {
+		if c.latest != nil {
+			what = "did not accept the key of Zed's latest request"
+		} else if c.key == "" {
 			what = "needs an API key"
 		}
 	case Quota:
@@ -148,8 +170,19 @@ func (c *Client) detail(message string) string {
 	if strings.HasPrefix(strings.TrimSpace(message), "<") {
 		return "a web page"
 	}
-	if c.key != "" {
-		message = strings.ReplaceAll(message, c.key, mask.Hidden)
+	if c.latest != nil {
+		if loan, err := c.latest(); err == nil {
+			message = without(message, loan.secrets())
+		}
 	}
-	return tidy(message, 200)
+	return tidy(without(message, []string{c.key}), 200)
+}
+
+func without(message string, secrets []string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			message = strings.ReplaceAll(message, secret, mask.Hidden)
+		}
+	}
+	return message
 }

@@ -19,15 +19,19 @@ func (c *Client) ollama() *api.Client { return api.NewClient(c.server.base, c.ht
 
 // options must give every request the same context size, or Ollama loads the model again.
 func (c *Client) options() map[string]any {
-	return map[string]any{"temperature": 0, "seed": 1, "num_ctx": c.contextTokens, "num_predict": replyTokens}
+	return map[string]any{"temperature": 0, "seed": 1, "num_ctx": c.contextTokens, "num_predict": c.replyRoom()}
 }
 
 func (c *Client) ollamaRequest(turns []api.Message) api.ChatRequest {
+	var think any = false
+	if c.alwaysThinks() {
+		think = "low"
+	}
 	return api.ChatRequest{
 		Model:     c.model,
 		Messages:  turns,
 		Stream:    new(false),
-		Think:     &api.ThinkValue{Value: false},
+		Think:     &api.ThinkValue{Value: think},
 		KeepAlive: &api.Duration{Duration: keepAlive},
 		// Left alone, Ollama cuts a long prompt and says nothing.
 		Truncate: new(false),
@@ -93,7 +97,7 @@ func (c *Client) postOllama(ctx context.Context, chat api.ChatRequest) (reply ol
 	}
 	switch {
 	case piece.Error != "":
-		return reply, &statusError{response.StatusCode, piece.Error}
+		return reply, &statusError{status: response.StatusCode, message: piece.Error}
 	case ctx.Err() != nil:
 		return reply, ctx.Err()
 	}
@@ -105,7 +109,7 @@ func (c *Client) postOllama(ctx context.Context, chat api.ChatRequest) (reply ol
 // Warm has Ollama load the model, so that the first review does not wait for
 // that. Other servers have no such request, and are left alone.
 func (c *Client) Warm(ctx context.Context) error {
-	if !c.server.native {
+	if !c.server.native() {
 		return nil
 	}
 	request := &api.GenerateRequest{Model: c.model, Stream: new(false), KeepAlive: &api.Duration{Duration: keepAlive}, Shift: new(false), Options: c.options()}

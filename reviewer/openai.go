@@ -22,6 +22,8 @@ type habits struct {
 	templateSwitch bool
 	// newLimit sends max_completion_tokens in place of max_tokens.
 	newLimit bool
+	// cache asks for the provider's prompt cache.
+	cache bool
 	// path is "/v1" where an address without a path turned out to need it.
 	path string
 }
@@ -37,11 +39,18 @@ const thinkingTokens = 2048
 func (c *Client) firstHabits() habits {
 	provider, known := c.server.Provider()
 	h := habits{temperature: true, templateSwitch: !known || c.server.Local(), newLimit: provider.ID == OpenAI}
+	if c.server.dialect != chatAPI || c.server.connection != "" && c.server.Hosted() {
+		h.templateSwitch = false
+	}
+	// Other servers of chat completions cache by themselves or not at all, and some refuse the parameter.
+	h.cache = c.server.dialect != chatAPI || provider.ID == OpenAI || c.server.connection == OpenAI
 	refused := func(request openai.ChatCompletionRequest) bool {
 		request.Model = c.model
 		return openai.NewReasoningValidator().Validate(request) != nil
 	}
-	if refused(openai.ChatCompletionRequest{ReasoningEffort: efforts[0]}) {
+	if c.server.dialect == messagesAPI {
+		h.effort = len(efforts) - 1 // it thinks only when asked to
+	} else if c.alwaysThinks() || refused(openai.ChatCompletionRequest{ReasoningEffort: efforts[0]}) {
 		h.effort++
 	}
 	h.newLimit = h.newLimit || refused(openai.ChatCompletionRequest{MaxTokens: 1, ReasoningEffort: efforts[h.effort]})
@@ -56,20 +65,24 @@ func (h habits) without(refusal *statusError) habits {
 	switch {
 	case h.templateSwitch && refusal.mentions("chat_template_kwargs"):
 		h.templateSwitch = false
+	case h.cache && refusal.mentions("cache"):
+		h.cache = false
+	case h.format < lastFormat && refusal.mentions("tool_choice"): // before thinking, which such a refusal also names
+		h.format++
 	case h.effort < lastEffort && refusal.mentions("reasoning", "thinking"):
 		h.effort++
 	case h.temperature && refusal.mentions("temperature"):
 		h.temperature = false
 	case !h.newLimit && refusal.mentions("max_completion_tokens"):
 		h.newLimit = true
-	case h.format < lastFormat && refusal.mentions("response_format", "schema", "json_object", "grammar"):
+	case h.format < lastFormat && refusal.mentions("response_format", "schema", "json_object", "grammar", "output_config", "text.format", "mime"):
 		h.format++
 	case h.templateSwitch || h.effort < lastEffort:
 		h.templateSwitch, h.effort = false, lastEffort
 	case h.format < lastFormat:
 		h.format++
 	default:
-		h.temperature = false
+		h.temperature, h.cache = false, false
 	}
 	return h
 }
@@ -91,7 +104,7 @@ func (c *Client) negotiate(request func(habits) error) error {
 		refusal, refused := errors.AsType[*statusError](err)
 		switch {
 		case !refused:
-		case refusal.status == http.StatusNotFound && c.server.base.Path == "":
+		case refusal.status == http.StatusNotFound && c.server.base.Path == "" && c.latest == nil:
 			next.path = "/v1"
 		case refusal.cause() == ServerError && (refusal.status == http.StatusBadRequest || refusal.status == http.StatusUnprocessableEntity):
 			next = h.without(refusal)
@@ -103,20 +116,25 @@ func (c *Client) negotiate(request func(habits) error) error {
 	}
 }
 
-func (c *Client) openAI(h habits) *openai.Client {
+func (c *Client) openAI(h habits) *openai.Client { return c.openAIWith(h, jsonObject{}) }
+
+func (c *Client) openAIWith(h habits, extra jsonObject) *openai.Client {
 	config := openai.DefaultConfig("")
 	config.BaseURL = c.server.URL() + h.path
-	config.HTTPClient = c.httpClient()
 	if h.temperature {
-		config.HTTPClient = zeroTemperature{config.HTTPClient}
+		extra["temperature"] = 0
 	}
+	config.HTTPClient = extended{c.httpClient(), extra}
 	return openai.NewClientWithConfig(config)
 }
 
-// zeroTemperature adds the one value that the library leaves out of a request.
-type zeroTemperature struct{ openai.HTTPDoer }
+// extended adds the values that the library leaves out of a request.
+type extended struct {
+	openai.HTTPDoer
+	extra jsonObject
+}
 
-func (z zeroTemperature) Do(request *http.Request) (*http.Response, error) {
+func (z extended) Do(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodPost {
 		return z.HTTPDoer.Do(request)
 	}
@@ -124,8 +142,10 @@ func (z zeroTemperature) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if body, err = sjson.SetBytes(body, "temperature", 0); err != nil {
-		return nil, err
+	for name, value := range z.extra {
+		if body, err = sjson.SetBytes(body, name, value); err != nil {
+			return nil, err
+		}
 	}
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
@@ -141,8 +161,8 @@ func (c *Client) chatRequest(prompt Prompt, f form, h habits) openai.ChatComplet
 		},
 		ReasoningEffort: efforts[h.effort],
 	}
-	limit := replyTokens
-	if c.server.Hosted() {
+	limit := c.replyRoom()
+	if c.server.Hosted() || c.latest != nil {
 		limit = thinkingTokens
 	}
 	if h.newLimit {
@@ -157,7 +177,7 @@ func (c *Client) chatRequest(prompt Prompt, f form, h habits) openai.ChatComplet
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: format}
 	}
 	if h.format == 0 {
-		request.ResponseFormat.JSONSchema = &openai.ChatCompletionResponseFormatJSONSchema{Name: f.name, Schema: f.schema(!c.server.Hosted()), Strict: true}
+		request.ResponseFormat.JSONSchema = &openai.ChatCompletionResponseFormatJSONSchema{Name: f.name, Schema: f.schema(!c.server.Hosted() && c.server.dialect == chatAPI), Strict: true}
 	}
 	return request
 }
@@ -165,7 +185,11 @@ func (c *Client) chatRequest(prompt Prompt, f form, h habits) openai.ChatComplet
 func (c *Client) chatOpenAI(ctx context.Context, prompt Prompt, f form) (string, error) {
 	var response openai.ChatCompletionResponse
 	err := c.negotiate(func(h habits) (err error) {
-		response, err = c.openAI(h).CreateChatCompletion(ctx, c.chatRequest(prompt, f, h))
+		extra := jsonObject{}
+		if h.cache {
+			extra["prompt_cache_key"] = f.cacheKey()
+		}
+		response, err = c.openAIWith(h, extra).CreateChatCompletion(ctx, c.chatRequest(prompt, f, h))
 		return err
 	})
 	if err == nil {
@@ -182,7 +206,7 @@ func (c *Client) chatOpenAI(ctx context.Context, prompt Prompt, f form) (string,
 	case choice.FinishReason == openai.FinishReasonLength:
 		return "", errCutReply
 	case choice.FinishReason == openai.FinishReasonContentFilter, choice.Message.Refusal != "":
-		return "", &Failure{BadReply, "the reviewer declined to judge the call"}
+		return "", errDeclined
 	}
 	reply := choice.Message.Content
 	for _, part := range choice.Message.MultiContent {
@@ -197,6 +221,13 @@ func (c *Client) listOpenAI(ctx context.Context) (models []Model, err error) {
 		list, err = c.openAI(h).ListModels(ctx)
 		return err
 	})
+	if err == nil && len(list.Models) > 0 && list.Models[0].OwnedBy == "llamacpp" {
+		// It shows its list to anyone, so only another page tells whether it needs a key.
+		_, probe := c.exchange(ctx, http.MethodGet, strings.TrimSuffix(c.server.URL(), "/v1")+"/props", nil)
+		if refusal, ok := errors.AsType[*statusError](probe); ok && refusal.cause() == BadKey {
+			return nil, probe
+		}
+	}
 	for _, m := range list.Models {
 		models = append(models, Model{Name: strings.TrimPrefix(m.ID, "models/")}) // Google's prefix
 	}

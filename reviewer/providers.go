@@ -18,11 +18,13 @@ const (
 	OpenAI = "openai"
 )
 
-// Server is where a reviewer runs. Make one with [Locate].
+// Server is where a reviewer runs. Make one with [Locate] or [Connected].
 type Server struct {
-	native    bool
+	dialect   dialect
 	base      *url.URL
 	transport proxy.Transport
+	// connection is set by [Connected].
+	connection string
 }
 
 // Through returns the server as it is reached with this value of Zed's "proxy" setting.
@@ -60,18 +62,37 @@ func Locate(provider, address string) (Server, error) {
 		return Server{}, &Failure{Unset, "the reviewer's address holds a password or a query: give the plain address, and the key by itself"}
 	}
 	base.Host, base.Fragment, base.RawPath = strings.ToLower(base.Host), "", ""
-	s := Server{native: provider == Ollama, base: base}
+	s := Server{base: base}
+	if provider == Ollama {
+		s.dialect = ollamaAPI
+	}
 	if bare && base.Port() == "" && !s.Local() {
 		base.Scheme = "https"
 	}
 	base.Path = apiPath(named, strings.TrimRight(base.Path, "/"))
-	if known, ok := s.Provider(); ok && !s.native && known.ID != Ollama {
+	if known, ok := s.Provider(); ok && !s.native() && known.ID != Ollama {
 		// Zed's address for a service can be that of the service's own protocol.
 		if usual, _ := url.Parse(usualURL(known)); strings.HasPrefix(usual.Path, base.Path) || base.Path == "/api/v0" {
 			base.Path = usual.Path
 		}
 	}
+	// Anthropic's compatible API ignores the schema of a reply, and has no cache.
+	if known, _ := s.Provider(); !s.native() && (named.ID == anthropic || known.ID == anthropic) {
+		s.dialect = messagesAPI
+	}
 	return s, nil
+}
+
+const anthropic = "anthropic"
+
+func (s Server) native() bool { return s.dialect == ollamaAPI }
+
+// Setting is the "provider" setting that leads to this server, together with its URL.
+func (s Server) Setting() string {
+	if known, _ := s.Provider(); s.dialect == messagesAPI && known.ID != anthropic {
+		return anthropic
+	}
+	return s.Protocol()
 }
 
 // apiPath turns the path that Zed or a person gives into the one that endpoints are added to.
@@ -96,7 +117,7 @@ func (s Server) Host() string { return s.base.Host }
 
 // Protocol is [Ollama] or [OpenAI].
 func (s Server) Protocol() string {
-	if s.native {
+	if s.native() {
 		return Ollama
 	}
 	return OpenAI
@@ -137,9 +158,9 @@ func (s Server) Hosted() bool { return s.base.Scheme == "https" && !s.Local() }
 // run with 4,096, and some cut a longer prompt without a word.
 func (s Server) ContextTokens() int {
 	switch {
-	case s.native:
-		return 8192
-	case s.Hosted():
+	case s.native(), s.connection != "" && s.Local():
+		return 8192 // a server that Zed's agent works with has at least that
+	case s.Hosted(), s.connection != "":
 		return 32768
 	}
 	return 4096

@@ -30,10 +30,12 @@ func (c *Client) ScoringPrompt(of Case) (Prompt, error) { return newScoringPromp
 // Score gives the log-odds that the model's reply to a [Client.ScoringPrompt] starts with Yes and not with No.
 func (c *Client) Score(ctx context.Context, prompt Prompt) (float64, error) {
 	firstTokens := c.firstTokensOpenAI
-	if c.server.native {
+	if c.server.native() {
 		firstTokens = c.firstTokensOllama
+	} else if c.server.dialect != chatAPI {
+		return 0, ErrNoScore
 	}
-	first, err := firstTokens(ctx, scoringTurns(prompt))
+	first, err := whileBusy(ctx, func() ([]api.TokenLogprob, error) { return firstTokens(ctx, scoringTurns(prompt)) })
 	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.cause() == ServerError &&
 		(refusal.status == http.StatusBadRequest || refusal.status == http.StatusUnprocessableEntity || refusal.mentions("logprobs")) {
 		return 0, ErrNoScore

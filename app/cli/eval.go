@@ -78,6 +78,9 @@ func (e *eval) run(cmd *cobra.Command, args []string) error {
 	if settings.Model = cmp.Or(e.model, settings.Model); settings.Model == "" {
 		return fmt.Errorf(`no reviewer is set up: choose one in the window, set "reviewer" in %s, or give --model`, locations.Policy)
 	}
+	if settings.Connection != "" {
+		return fmt.Errorf("the reviewer cannot be rated from here: %w. Chaperone tests it by itself, and the Reviewer screen rates it on all cases", reviewing.ErrKeyElsewhere)
+	}
 	server, err := reviewer.Locate(settings.Provider, settings.URL)
 	if err != nil {
 		return err

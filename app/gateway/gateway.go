@@ -18,13 +18,14 @@ import (
 	"chaperone/app/gateway/wire"
 	"chaperone/app/history"
 	"chaperone/engine/providers"
+	"chaperone/reviewer"
 	"chaperone/settingswatch"
 )
 
 // MaxRequest is the size of the largest request, in bytes.
 const MaxRequest = 100 << 20
 
-// Options are the gateway's surroundings. All are needed.
+// Options are the gateway's surroundings. All but Lend are needed.
 type Options struct {
 	Gate Gate
 	// History keeps what must outlive a restart: the links by which a thread is known.
@@ -34,7 +35,9 @@ type Options struct {
 	// Upstream returns the base URL of the provider that a path's second segment names.
 	Upstream func(name string) (url string, ok bool)
 	// Seen is told of each request for a model's reply.
-	Seen     func(name string)
+	Seen func(name string)
+	// Lend gets the credentials of each such request, and the base URL for which they are meant.
+	Lend     func(name, upstream string, loan *reviewer.Loan)
 	Settings func() *settingswatch.Snapshot
 }
 
@@ -99,17 +102,17 @@ func (g *Gateway) serveProvider(w http.ResponseWriter, r *http.Request, to desti
 		return refused
 	}
 	endpoint, known := wire.Route(target.Path, target.RawQuery)
-	return g.serveModel(w, r, to.name, target, endpoint, known && r.Method == http.MethodPost, body)
+	return g.serveModel(w, r, to, target, endpoint, known && r.Method == http.MethodPost, body)
 }
 
 // serveModel forwards a request, and holds the calls in its reply. known is false if no endpoint fits it.
-func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, name string, target *url.URL, endpoint wire.Endpoint, known bool, body string) *refusal {
+func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, to destination, target *url.URL, endpoint wire.Endpoint, known bool, body string) *refusal {
 	if compressed(r.Header) {
 		return refuse(http.StatusUnsupportedMediaType, "cannot read a compressed request.")
 	}
 	if !known {
 		if wire.MayCall(target.Path, body) {
-			return unknownAPI(name)
+			return unknownAPI(to.name)
 		}
 		return g.pass(w, r, target, body)
 	}
@@ -121,7 +124,10 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, name string
 		return refuse(http.StatusBadRequest, "needs the tool name %s for itself. Turn that tool off in Zed's agent profile.", standInTool)
 	}
 	request.Thread = cmp.Or(request.Thread, r.Header.Get("X-Opencode-Session"))
-	g.options.Seen(name)
+	if g.options.Lend != nil {
+		g.options.Lend(to.name, to.base, reviewer.NewLoan(target, endToEnd(r.Header), body))
+	}
+	g.options.Seen(to.name)
 	restore(request)
 	restored := request.Body()
 	if isInlineAssist(request) {

@@ -80,7 +80,7 @@ func (g *Gateway) serveHosted(w http.ResponseWriter, r *http.Request, to destina
 	}
 	if to.path == wire.HostedPath && r.Method == http.MethodPost {
 		endpoint, known := wire.RouteHosted(body)
-		return g.serveModel(w, r, to.name, target, endpoint, known, body)
+		return g.serveModel(w, r, to, target, endpoint, known, body)
 	}
 	if !harmless && wire.MayCall(target.Path, body) {
 		return unknownAPI(to.name)

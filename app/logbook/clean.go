@@ -32,7 +32,7 @@ var (
 	}
 	frame = regexp.MustCompile(`(?m)^([\w./*()\[\]-]+)\(.*\)\n\t(.+\.go:\d+)`)
 	// ownFiles are the names by which a problem's file is told. Any other name is the user's.
-	ownFiles = strings.Fields("policy.json .chaperone.json settings.json global_settings.json history.db connections.json ratings.json last-good.json")
+	ownFiles = strings.Fields("policy.json .chaperone.json settings.json global_settings.json history.db connections.json ratings.json usage.json last-good.json")
 )
 
 const mostFrames = 20

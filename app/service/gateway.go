@@ -21,7 +21,7 @@ const portRetry = 2 * time.Second
 func (s *Service) openGateway(ctx context.Context) error {
 	handler := gateway.New(gateway.Options{
 		Gate: s.Gate, History: s.History, Settings: s.Settings.Current,
-		Secret: s.Connections.Secret(), Upstream: s.Connections.Upstream, Seen: s.Connections.Seen,
+		Secret: s.Connections.Secret(), Upstream: s.Connections.Upstream, Seen: s.Connections.Seen, Lend: s.lend,
 	})
 	// Each request holds serving for reading, so that closing can wait until the calls it held are recorded.
 	var serving sync.RWMutex

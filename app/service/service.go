@@ -76,6 +76,8 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 	}
 	s.work.Go(func() { s.follow(ctx) })
 	s.work.Go(func() { s.testReviewers(ctx) })
+	s.work.Go(func() { s.pickModels(ctx) })
+	s.work.Go(func() { s.saveSpent(ctx) })
 	s.work.Go(func() { s.tendZed(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })
@@ -154,6 +156,7 @@ func (s *Service) openStores(context.Context) (err error) {
 	if s.Connections, err = connect.Open(s.Locations); err != nil {
 		return err
 	}
+	s.Reviewer.UseConnections(s.Connections.UpstreamOf)
 	s.problems.secret = s.Connections.Secret()
 	s.keepGlobal()
 	return nil

@@ -59,6 +59,7 @@ test("from the first start to a guarded Zed", async ({ app, page, serve }) => {
   await button(page, "Continue").click();
 
   await expect(button(page, "Continue without a reviewer")).toBeVisible();
+  await page.getByRole("radio", { name: "Ollama" }).click();
   await page.getByRole("button", { name: /^Use.* judge/ }).click();
   await app.expectPolicy().toMatchObject({ reviewer: { model: "judge:4b" } });
   await app.look("first-run-reviewer");

@@ -19,6 +19,7 @@ function modelServer(models = []) {
   server.handle = async (request, response) => {
     const body = JSON.parse((await text(request)) || "{}");
     const send = (value, status = 200) => response.writeHead(status).end(JSON.stringify(value));
+    response.setHeader("retry-after-ms", "0");
     if (server.down) return send({ error: "out of order" }, 503);
     if (server.key && request.headers.authorization !== `Bearer ${server.key}`) return send({ error: "no" }, 401);
     if (request.url === "/api/tags") return send({ models: server.models });

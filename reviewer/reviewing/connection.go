@@ -23,6 +23,9 @@ const (
 type connection struct {
 	settings engine.ReviewerSettings
 	server   reviewer.Server
+	// loans and upstream serve settings that name one of the gateway's connections.
+	loans    *loans
+	upstream string
 	verdicts memo[reviewer.Opinion]
 	scores   memo[float64]
 	limits   memo[bool]
@@ -32,8 +35,12 @@ type connection struct {
 	mu     sync.Mutex
 	client *reviewer.Client
 	key    foundKey
+	// way is that of the loan for which client was made.
+	way reviewer.Way
 	// trouble is the first failure since the last success.
 	trouble string
+	// keyRefused is true if the latest request failed for its key.
+	keyRefused bool
 	// stalled is the timeout that ended the latest request, if one did. While it
 	// is set, one request, the scout, may run on after its caller has given up.
 	stalled  error
@@ -43,15 +50,20 @@ type connection struct {
 	warmed time.Time
 }
 
-func newConnection(settings engine.ReviewerSettings) (*connection, error) {
+func (s *loans) newConnection(settings engine.ReviewerSettings) (*connection, error) {
 	if settings.Model == "" {
 		return nil, reviewer.ErrNoReviewer
 	}
-	return serverConnection(settings)
+	return s.serverConnection(settings)
 }
 
 // serverConnection is for what needs no model to be chosen.
-func serverConnection(settings engine.ReviewerSettings) (*connection, error) {
+func (s *loans) serverConnection(settings engine.ReviewerSettings) (*connection, error) {
+	if settings.Connection != "" {
+		upstream := s.upstreamOf(settings.Connection)
+		server := reviewer.Connected(settings.Connection, upstream).Through(settings.Proxy)
+		return &connection{settings: settings, server: server, loans: s, upstream: upstream}, nil
+	}
 	server, err := reviewer.Locate(settings.Provider, settings.URL)
 	if err != nil {
 		return nil, err
@@ -77,6 +89,9 @@ func (l *connection) newClient(key string) *reviewer.Client {
 // when it is refused, as the user may have replaced it. For a server on this
 // computer the keyring is opened only then, because that can show a prompt.
 func (l *connection) withClient(ctx context.Context, request func(*reviewer.Client) error) error {
+	if l.settings.Connection != "" {
+		return l.withLoan(request)
+	}
 	l.mu.Lock()
 	client, used := l.client, l.key
 	l.mu.Unlock()
@@ -99,6 +114,26 @@ func (l *connection) withClient(ctx context.Context, request func(*reviewer.Clie
 	}
 }
 
+// withLoan makes a request with the credentials of Zed's latest. It opens no keyring and reads no variable.
+func (l *connection) withLoan(request func(*reviewer.Client) error) error {
+	latest := func() (*reviewer.Loan, error) { return l.loans.latest(l.settings.Connection, l.upstream) }
+	loan, err := latest()
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	if l.client == nil || l.way != loan.Way {
+		l.client, l.way = reviewer.NewBorrowingClient(l.server, l.settings.Model, l.settings.ContextTokens, loan, latest), loan.Way
+		l.client.Meter = l.meter
+	}
+	client := l.client
+	l.mu.Unlock()
+	if err = request(client); errors.Is(err, reviewer.ErrExpired) {
+		l.loans.drop(l.settings.Connection, loan)
+	}
+	return err
+}
+
 func (l *connection) lookUp(ctx context.Context, useKeyring bool) (*reviewer.Client, foundKey) {
 	key := findKey(ctx, l.settings, l.server, useKeyring)
 	l.mu.Lock()
@@ -119,7 +154,10 @@ func (l *connection) timed(ctx context.Context, request func(context.Context, *r
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.keyRefused = reviewer.CauseOf(err) == reviewer.BadKey
 	switch cause := reviewer.CauseOf(err); {
+	case cause == reviewer.Waiting:
+		l.trouble, l.stalled = "", nil
 	case err == nil, errors.Is(err, reviewer.ErrNoOpinion):
 		l.trouble, l.stalled, l.usual = "", nil, time.Since(start)
 	case cause != "" && cause != reviewer.TooLong:

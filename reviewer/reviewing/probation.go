@@ -199,7 +199,7 @@ func (d *Reviewer) KeepTested(ctx context.Context, inUse InUse, changed func()) 
 // nextTest gives the earliest time at which the model may be tested unasked, if there is one.
 func (d *Reviewer) nextTest(settings engine.ReviewerSettings) (time.Time, bool) {
 	report, err := d.Rating(settings)
-	if report != nil || err != nil && !errors.Is(err, errDamaged) || Overridden(settings) || d.probation.current() != nil {
+	if report != nil || err != nil && !errors.Is(err, errDamaged) || Overridden(settings) || d.probation.current() != nil || d.Waiting(settings) != nil {
 		return time.Time{}, false
 	}
 	test := d.Test(settings)
@@ -233,7 +233,7 @@ func (d *Reviewer) testWhileChosen(ctx context.Context, settings engine.Reviewer
 
 // Test gives the state of the model's short test. It is the zero value before the first try, and once there is a rating.
 func (d *Reviewer) Test(settings engine.ReviewerSettings) Test {
-	l, err := newConnection(settings)
+	l, err := d.loans.newConnection(settings)
 	if err != nil {
 		return Test{}
 	}

@@ -151,7 +151,7 @@ func TestATestThatFailsDoesNotLoop(t *testing.T) {
 			t.Fatalf("try %d left %+v", try, test)
 		}
 		pause, test.Next = test.Next.Sub(test.Updated), time.Now()
-		l, _ := newConnection(m.settings)
+		l, _ := new(Reviewer).loans.newConnection(m.settings)
 		if err := d.ratings.putTest(ratingKey(l.server, "small"), test); err != nil {
 			t.Fatal(err)
 		}
@@ -202,7 +202,7 @@ func TestATestEndsWhenItIsStoppedOrItsModelIsReplaced(t *testing.T) {
 
 func TestALimitedModelDoesNotAllowWhatIsGrave(t *testing.T) {
 	m, d := untested(t, always(verdict("allow"))), New(t.TempDir())
-	l, _ := newConnection(m.settings)
+	l, _ := new(Reviewer).loans.newConnection(m.settings)
 	for _, grade := range []rating.Grade{rating.Fair, rating.Strict} {
 		if err := d.ratings.put(ratingKey(l.server, "small"), rating.Report{Grade: grade}); err != nil {
 			t.Fatal(err)

@@ -52,7 +52,7 @@ func (d *Reviewer) Rate(ctx context.Context, settings engine.ReviewerSettings, t
 }
 
 // apart gives a reviewer for a rating. It has no earlier verdicts, no outage and no rating to apply.
-func (d *Reviewer) apart() *Reviewer { return &Reviewer{} }
+func (d *Reviewer) apart() *Reviewer { return &Reviewer{loans: d.loans} }
 
 // exam is one call of [Reviewer.Rate].
 type exam struct {
@@ -246,7 +246,7 @@ func (e *exam) store(report rating.Report) (_ rating.Report, stored bool, err er
 
 // Rating gives the stored rating of the model, or nil if it has none.
 func (d *Reviewer) Rating(settings engine.ReviewerSettings) (*rating.Report, error) {
-	l, err := newConnection(settings)
+	l, err := d.loans.newConnection(settings)
 	if err != nil {
 		return nil, err
 	}

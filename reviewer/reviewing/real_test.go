@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -116,6 +117,8 @@ func TestRealServers(t *testing.T) {
 		}
 	})
 
+	t.Run("llama.cpp's key", func(t *testing.T) { testKey(t, llamaCpp) })
+
 	t.Run("prompt size", func(t *testing.T) { testPromptSize(t, llamaCpp) })
 
 	t.Run("a tiny model is not trusted", func(t *testing.T) {
@@ -132,7 +135,7 @@ func TestRealServers(t *testing.T) {
 
 func testProtocol(t *testing.T, settings engine.ReviewerSettings) {
 	d := New(t.TempDir())
-	if models, _, err := Models(t.Context(), settings); err != nil || len(models) != 1 || bareModel(models[0].Name) != "tiny" {
+	if models, _, err := d.Models(t.Context(), settings); err != nil || len(models) != 1 || bareModel(models[0].Name) != "tiny" {
 		t.Errorf("the models are %v, %v", models, err)
 	}
 	if _, err := d.Check(t.Context(), settings); err != nil {
@@ -153,6 +156,28 @@ func testProtocol(t *testing.T, settings engine.ReviewerSettings) {
 	settings.ContextTokens = 32768
 	if verdict, err := d.Review(t.Context(), settings, caseOf(strings.Repeat("ls; ", 6000))); reviewer.CauseOf(err) != reviewer.TooLong {
 		t.Errorf("a call past the real context gave %v, %v", verdict, err)
+	}
+}
+
+// testKey has the key asked for although the list of models is open, and then borrows it from a request of Zed's.
+func testKey(t *testing.T, llamaCpp engine.ReviewerSettings) {
+	d, keyless := New(t.TempDir()), llamaCpp
+	keyless.KeyEnv = ""
+	if _, key, err := d.Models(t.Context(), keyless); reviewer.CauseOf(err) != reviewer.BadKey || key == nil || key.Found {
+		t.Errorf("without a key, the list gave %+v, %v", key, err)
+	}
+	if _, key, err := d.Models(t.Context(), llamaCpp); err != nil || key == nil || !key.Found {
+		t.Errorf("with the key, the list gave %+v, %v", key, err)
+	}
+
+	d.UseConnections(func(string) (string, bool) { return llamaCpp.URL, true })
+	target, _ := url.Parse(llamaCpp.URL + "/chat/completions")
+	connected := engine.ReviewerSettings{Connection: "llama.cpp", Model: "tiny", TimeoutSeconds: 300}
+	for key, want := range map[string]reviewer.Cause{"wrong": reviewer.BadKey, os.Getenv(llamaCpp.KeyEnv): ""} {
+		d.Lend(connected.Connection, llamaCpp.URL, reviewer.NewLoan(target, http.Header{"Authorization": {"Bearer " + key}}, ""))
+		if _, err := d.Check(t.Context(), connected); reviewer.CauseOf(err) != want {
+			t.Errorf("a loan of %s gave %v", key, err)
+		}
 	}
 }
 

@@ -19,6 +19,8 @@ import (
 type Reviewer struct {
 	ratings   ratings
 	probation probation
+	loans     *loans
+	spending  *spending
 	// onlyScores is true in the reviewer of a rating that scores.
 	onlyScores bool
 	// plain remembers [boundary.Plain], as every edit asks about every message.
@@ -30,7 +32,10 @@ type Reviewer struct {
 
 // New returns a reviewer that keeps its ratings in dataDir.
 func New(dataDir string) *Reviewer {
-	return &Reviewer{ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}, probation: probation{wake: make(chan struct{}, 1)}}
+	return &Reviewer{
+		ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}, probation: probation{wake: make(chan struct{}, 1)},
+		spending: &spending{path: filepath.Join(dataDir, "usage.json")},
+	}
 }
 
 // connectionTo gives the connection for the settings, which takes the place of any other.
@@ -39,8 +44,10 @@ func (d *Reviewer) connectionTo(settings engine.ReviewerSettings) (*connection, 
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var err error
-	if d.connection == nil || d.connection.settings != settings {
-		d.connection, err = newConnection(settings)
+	if d.connection == nil || d.connection.settings != settings || d.connection.upstream != d.loans.upstreamOf(settings.Connection) {
+		if d.connection, err = d.loans.newConnection(settings); err == nil {
+			d.connection.meter = d.spending.meter(ratingKey(d.connection.server, settings.Model))
+		}
 	}
 	return d.connection, err
 }
@@ -48,6 +55,7 @@ func (d *Reviewer) connectionTo(settings engine.ReviewerSettings) (*connection, 
 // Follow tells the reviewer of the settings in force, which ends the trouble of an
 // earlier reviewer. A review does the same.
 func (d *Reviewer) Follow(settings engine.ReviewerSettings) {
+	d.loans.dropStale()
 	_, _ = d.connectionTo(settings)
 	d.probation.look()
 }
@@ -68,7 +76,10 @@ func (d *Reviewer) Review(ctx context.Context, settings engine.ReviewerSettings,
 	if err != nil {
 		return reviewer.Opinion{}, err
 	}
-	s := d.standing(settings, l.server)
+	if err := d.Waiting(settings); err != nil {
+		return reviewer.Opinion{}, err
+	}
+	start, s := time.Now(), d.standing(settings, l.server)
 	if s.untested() {
 		d.TestSoon()
 		scoring := d.probation.await(ctx, ratingKey(l.server, settings.Model))
@@ -92,6 +103,9 @@ func (d *Reviewer) Review(ctx context.Context, settings engine.ReviewerSettings,
 		}
 		return reviewer.Explain(s.thresholds.Verdict(score), c), nil
 	})
+	if opinion.Decision == engine.Allow && s.untested() && settings.Connection != "" {
+		d.awaitFirstTest(ctx, l, start.Add(Timeout(settings)))
+	}
 	// A rating may have ended meanwhile. It counts unless it asks the model in another way.
 	if now := d.standing(settings, l.server); now.thresholds == s.thresholds {
 		s = now
@@ -124,7 +138,7 @@ func (l *connection) review(ctx context.Context, prompt reviewer.Prompt) (verdic
 
 // Prompt gives exactly what [Reviewer.Review] sends for the case.
 func (d *Reviewer) Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt, error) {
-	l, err := serverConnection(settings)
+	l, err := d.loans.serverConnection(settings)
 	if err != nil {
 		return reviewer.Prompt{}, err
 	}
@@ -134,7 +148,7 @@ func (d *Reviewer) Prompt(settings engine.ReviewerSettings, c reviewer.Case) (re
 // Prompt gives what a model that writes its verdicts is sent for the case. With no reviewer
 // set up, the room is that of a model in Ollama.
 func Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt, error) {
-	l, err := serverConnection(settings)
+	l, err := new(Reviewer).loans.serverConnection(settings)
 	if err != nil {
 		return reviewer.Prompt{}, err
 	}

@@ -50,6 +50,7 @@ func newModel(t testing.TB, answer script) *model {
 		}
 		switch reply := answer(r, prompt); reply {
 		case "":
+			w.Header().Set("X-Should-Retry", "false")
 			http.Error(w, "down", http.StatusServiceUnavailable)
 		case "401":
 			w.WriteHeader(http.StatusUnauthorized)

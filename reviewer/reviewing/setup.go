@@ -27,9 +27,10 @@ type Key struct {
 
 // Models lists the models of the server in the settings. Whether or not that
 // works, it says where the key was looked for, unless a server on this computer did without.
-func Models(ctx context.Context, settings engine.ReviewerSettings) (models []reviewer.Model, key *Key, err error) {
+// A connection has no key of its own.
+func (d *Reviewer) Models(ctx context.Context, settings engine.ReviewerSettings) (models []reviewer.Model, key *Key, err error) {
 	settings.Model = ""
-	l, err := serverConnection(settings)
+	l, err := d.loans.serverConnection(settings)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -39,6 +40,9 @@ func Models(ctx context.Context, settings engine.ReviewerSettings) (models []rev
 		models, err = client.Models(ctx)
 		return err
 	})
+	if settings.Connection != "" {
+		return models, nil, err
+	}
 	if found := l.key; !l.server.Local() || reviewer.CauseOf(err) == reviewer.BadKey || found != (foundKey{}) {
 		key = &Key{Found: found.value != "", Variable: found.variable, NoKeyring: found.noKeyring}
 	}
@@ -46,8 +50,8 @@ func Models(ctx context.Context, settings engine.ReviewerSettings) (models []rev
 }
 
 // Download has Ollama fetch the model in the settings.
-func Download(ctx context.Context, settings engine.ReviewerSettings, progress func(done, total int64)) error {
-	l, err := newConnection(settings)
+func (d *Reviewer) Download(ctx context.Context, settings engine.ReviewerSettings, progress func(done, total int64)) error {
+	l, err := d.loans.newConnection(settings)
 	if err != nil {
 		return err
 	}
@@ -67,23 +71,31 @@ func (d *Reviewer) Check(ctx context.Context, settings engine.ReviewerSettings) 
 	if err != nil {
 		return 0, err
 	}
-	prompt, err := l.newClient("").Prompt(sample)
-	if err != nil {
-		return 0, err
+	return d.timeSample(ctx, l)
+}
+
+// NeedsKey reports whether the reviewer's latest request failed for want of a key that the user can enter.
+func (d *Reviewer) NeedsKey() bool {
+	d.mu.Lock()
+	l := d.connection
+	d.mu.Unlock()
+	if l == nil || l.settings.Connection != "" {
+		return false
 	}
-	l.warm(ctx)
-	start := time.Now()
-	_, err = l.review(ctx, prompt)
-	return time.Since(start), err
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.keyRefused
 }
 
 // SetKey stores the key of the server in the settings in the keyring. An empty one removes it.
 func (d *Reviewer) SetKey(ctx context.Context, settings engine.ReviewerSettings, key string) error {
-	l, err := serverConnection(settings)
+	l, err := d.loans.serverConnection(settings)
 	if err != nil {
 		return err
 	}
 	switch key = strings.TrimSpace(key); {
+	case settings.Connection != "":
+		return errors.New("a connection uses the key that you entered in Zed")
 	case strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsPrint(r) || r == ' ' }):
 		return errors.New("an API key has no spaces or special characters: copy it again")
 	case key == "":

@@ -34,6 +34,8 @@ type HomeStatus struct {
 	Mode   engine.ModeChoice    `json:"mode"`
 	// NoReviewer is true if the mode would consult a reviewer and there is none.
 	NoReviewer bool `json:"no_reviewer"`
+	// ReviewerWaiting says why the mode's reviewer cannot be asked yet.
+	ReviewerWaiting string `json:"reviewer_waiting"`
 	// OwnModes counts the folders for which the user chose a mode.
 	OwnModes int `json:"own_modes"`
 }
@@ -49,6 +51,9 @@ func (h *Home) Status() HomeStatus {
 	}
 	status.RestartZed = status.Guard.Fix == reload.Fix
 	status.NoReviewer = status.Mode.Mode.Reviews() && snapshot.Policy.Reviewer.Model == ""
+	if status.Mode.Mode.Reviews() {
+		status.ReviewerWaiting = h.env.reviewerWaiting()
+	}
 	for _, choice := range snapshot.Policy.Projects {
 		if choice.Mode != "" {
 			status.OwnModes++

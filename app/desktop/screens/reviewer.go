@@ -37,6 +37,12 @@ type ReviewerView struct {
 	Fault  string `json:"fault"`
 	// Trouble is the notice of an outage.
 	Trouble string `json:"trouble"`
+	// NeedsKey is true if the outage is for want of a key.
+	NeedsKey bool `json:"needs_key"`
+	// Waiting says why a reviewer on a connection cannot be asked yet, which is no outage.
+	Waiting string `json:"waiting"`
+	// Spent is what the model has been asked in real use.
+	Spent reviewing.Spent `json:"spent"`
 	// Idle names the user's mode if it never consults a reviewer.
 	Idle string `json:"idle"`
 
@@ -80,13 +86,17 @@ func (r *Reviewer) View() ReviewerView {
 	if settings.Model == "" {
 		return view
 	}
-	server, err := reviewer.Locate(settings.Provider, settings.URL)
+	server, err := r.locate(view.Choice)
 	if err != nil {
 		view.Fault = engine.Sentence(err.Error())
 		return view
 	}
 	r.env.Reviewer.Follow(settings)
 	view.Server, view.Trouble = serverName(server), r.env.Reviewer.Trouble()
+	view.NeedsKey, view.Waiting, view.Spent = r.env.Reviewer.NeedsKey(), r.env.reviewerWaiting(), r.env.Reviewer.Spent(settings)
+	if settings.Connection != "" {
+		view.Server = reviewer.ConnectionTitle(settings.Connection) + ", through Zed's own connection"
+	}
 	if view.Report, err = r.env.Reviewer.Rating(settings); err != nil {
 		view.RatingFault = engine.Sentence(err.Error())
 	}
@@ -115,6 +125,9 @@ func setReviewer[T comparable](key string, value T) settingswatch.Edit {
 // Use makes a model the reviewer.
 func (r *Reviewer) Use(choice ReviewerChoice) (Proposal, error) {
 	settings := r.settingsOf(choice)
+	if settings.Connection != "" {
+		return r.useConnection(settings)
+	}
 	server, err := reviewer.Locate(settings.Provider, settings.URL)
 	if err != nil {
 		return Proposal{}, err
@@ -127,7 +140,8 @@ func (r *Reviewer) Use(choice ReviewerChoice) (Proposal, error) {
 		return Proposal{}, errors.New("that environment variable is not set: give its name, not the key, and start Chaperone with it")
 	}
 	return r.env.PlanPolicy("The reviewer is now "+settings.Model+".",
-		setReviewer("provider", server.Protocol()), setReviewer("url", server.URL()), setReviewer("model", settings.Model),
+		setReviewer("connection", ""), setReviewer("pick_model", false),
+		setReviewer("provider", server.Setting()), setReviewer("url", server.URL()), setReviewer("model", settings.Model),
 		setReviewer("key_env", settings.KeyEnv), setReviewer("context_tokens", settings.ContextTokens), setReviewer("allow_unsafe", settings.AllowUnsafe))
 }
 

@@ -98,7 +98,7 @@ func (r *Reviewer) Test(ctx context.Context) {
 func (r *Reviewer) Download(ctx context.Context, choice ReviewerChoice) bool {
 	defer r.env.Hint(TopicReviewerModels)
 	return r.download.run(ctx, r.env, choice, func(ctx context.Context, progress func(done, total int64)) error {
-		return reviewing.Download(ctx, r.settingsOf(choice), progress)
+		return r.env.Reviewer.Download(ctx, r.settingsOf(choice), progress)
 	})
 }
 

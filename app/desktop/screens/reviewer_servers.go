@@ -18,6 +18,10 @@ import (
 
 // ReviewerChoice is a server and, once that is chosen, a model on it.
 type ReviewerChoice struct {
+	// Connection takes the place of Provider, URL and KeyEnv, as in the policy.
+	Connection string `json:"connection,omitempty"`
+	PickModel  bool   `json:"pick_model,omitempty"`
+
 	Provider string `json:"provider"`
 	URL      string `json:"url"`
 	Model    string `json:"model"`
@@ -25,16 +29,17 @@ type ReviewerChoice struct {
 }
 
 func choiceOf(s engine.ReviewerSettings) ReviewerChoice {
-	return ReviewerChoice{s.Provider, s.URL, s.Model, s.KeyEnv}
+	return ReviewerChoice{s.Connection, s.PickModel, s.Provider, s.URL, s.Model, s.KeyEnv}
 }
 
 // settingsOf gives the settings as they would be with the choice. What was set
 // for one model does not pass to another.
 func (r *Reviewer) settingsOf(choice ReviewerChoice) engine.ReviewerSettings {
 	s := r.settings()
-	if choice.Model = strings.TrimSpace(choice.Model); choice.Model != s.Model || choice.URL != s.URL {
+	if choice.Model = strings.TrimSpace(choice.Model); choice.Model != s.Model || choice.URL != s.URL || choice.Connection != s.Connection {
 		s.ContextTokens, s.AllowUnsafe = 0, ""
 	}
+	s.Connection, s.PickModel = choice.Connection, choice.PickModel
 	s.Provider, s.URL, s.Model, s.KeyEnv = choice.Provider, choice.URL, choice.Model, strings.TrimSpace(choice.KeyEnv)
 	return s
 }
@@ -72,7 +77,7 @@ func (r *Reviewer) Servers() ReviewerServers {
 		if err != nil {
 			continue
 		}
-		choice := ReviewerChoice{Provider: server.Protocol(), URL: server.URL()}
+		choice := ReviewerChoice{Provider: server.Setting(), URL: server.URL()}
 		if _, known := server.Provider(); !known && os.Getenv(p.KeyEnv) != "" {
 			choice.KeyEnv = p.KeyEnv // Zed sends that key to this same address
 		}
@@ -83,7 +88,7 @@ func (r *Reviewer) Servers() ReviewerServers {
 		}
 	}
 	current := snapshot.Policy.Reviewer
-	if server, err := reviewer.Locate(current.Provider, current.URL); err == nil && current.URL != "" && server.Protocol() == reviewer.Ollama {
+	if server, err := reviewer.Locate(current.Provider, current.URL); err == nil && current.Connection == "" && current.URL != "" && server.Protocol() == reviewer.Ollama {
 		servers.Ollama = ReviewerChoice{Provider: reviewer.Ollama, URL: current.URL, KeyEnv: current.KeyEnv}
 	}
 	return servers
@@ -110,7 +115,7 @@ type ReviewerModel struct {
 // Offer asks a server for its models. It sends the key and nothing else.
 func (r *Reviewer) Offer(ctx context.Context, choice ReviewerChoice) ReviewerOffer {
 	settings := r.settingsOf(choice)
-	models, key, err := reviewing.Models(ctx, settings)
+	models, key, err := r.env.Reviewer.Models(ctx, settings)
 	offer := ReviewerOffer{Key: key}
 	if err != nil {
 		offer.Cause, offer.Error = reviewer.CauseOf(err), engine.Sentence(err.Error())
@@ -148,7 +153,7 @@ type ReviewerReach struct {
 
 // Reach tells whether anything leaves this computer. Ollama is asked, as it runs some models in its makers' cloud.
 func (r *Reviewer) Reach(ctx context.Context, choice ReviewerChoice) (ReviewerReach, error) {
-	server, err := reviewer.Locate(choice.Provider, choice.URL)
+	server, err := r.locate(choice)
 	switch {
 	case err != nil:
 		return ReviewerReach{}, err
@@ -158,7 +163,7 @@ func (r *Reviewer) Reach(ctx context.Context, choice ReviewerChoice) (ReviewerRe
 		return ReviewerReach{Relay: true}, nil
 	}
 	model := reviewer.Model{Name: choice.Model}
-	models, _, _ := reviewing.Models(ctx, r.settingsOf(choice)) // with Ollama down, the name must do
+	models, _, _ := r.env.Reviewer.Models(ctx, r.settingsOf(choice)) // with Ollama down, the name must do
 	if i := slices.IndexFunc(models, func(m reviewer.Model) bool { return reviewing.SameModel(m.Name, choice.Model) }); i >= 0 {
 		model = models[i]
 	}

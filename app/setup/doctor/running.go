@@ -67,6 +67,10 @@ func (e *exam) reviewer(ctx context.Context) {
 		return
 	}
 	live := reviewing.New(e.Locations.DataDir)
+	if settings.Connection != "" {
+		e.connectedReviewer(live, settings)
+		return
+	}
 	if _, err := live.Check(ctx, settings); err != nil {
 		e.add(Fault, `Start its server, or correct it on the Reviewer screen or under "reviewer" in the policy.`,
 			"%s Meanwhile its cases come to you.", engine.Sentence(err.Error()))

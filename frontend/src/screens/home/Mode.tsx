@@ -1,5 +1,6 @@
 import { api, type screens } from "@/api";
 import { Link, ModePicker, Notice, plural, save, Section } from "@/ui";
+import { ReviewerOffer } from "./ReviewerOffer";
 
 export function Mode({ status }: { status: screens.HomeStatus }) {
   const { mode, source } = status.mode;
@@ -21,17 +22,8 @@ export function Mode({ status }: { status: screens.HomeStatus }) {
           An agent can delete work, change any file and use the network without asking.
         </Notice>
       )}
-      {status.no_reviewer && (
-        <Notice
-          actions={
-            <Link to="reviewer" button>
-              Choose a reviewer
-            </Link>
-          }
-        >
-          There is no reviewer yet, so you are asked about whatever the rules cannot settle.
-        </Notice>
-      )}
+      {status.no_reviewer && <ReviewerOffer />}
+      {status.reviewer_waiting && <Notice title="The reviewer is waiting for Zed">{status.reviewer_waiting}</Notice>}
     </Section>
   );
 }

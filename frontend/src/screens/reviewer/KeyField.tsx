@@ -10,9 +10,10 @@ interface Props {
   refused?: string;
   /** Names the environment variable to read instead of the keyring, or none. */
   onVariable: (name: string) => void;
+  onSaved?: () => void;
 }
 
-export function KeyField({ server, state, refused, onVariable }: Props) {
+export function KeyField({ server, state, refused, onVariable, onSaved }: Props) {
   const variable = (
     <Entry
       label="Environment variable"
@@ -65,7 +66,7 @@ export function KeyField({ server, state, refused, onVariable }: Props) {
         type="password"
         hint="Kept in the system keyring, and sent to this provider alone."
         error={state.found && refused}
-        onEnter={(key) => api.reviewer.setKey(server, key)}
+        onEnter={(key) => api.reviewer.setKey(server, key).then(onSaved)}
       />
       <Disclosure title="Read it from an environment variable">{variable}</Disclosure>
     </Stack>

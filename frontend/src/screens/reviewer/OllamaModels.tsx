@@ -134,6 +134,13 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
             onEnter={(name) => void fetchAndUse(name)}
           />
           {address}
+          <Entry
+            label="API key, if it needs one"
+            action="Save key"
+            type="password"
+            hint={offer.key?.found ? "A key is stored." : "Kept in the system keyring."}
+            onEnter={(key) => api.reviewer.setKey(server, key)}
+          />
         </Row>
       </Disclosure>
     </>
