@@ -17,9 +17,17 @@ const (
 	listEvery = time.Minute
 )
 
+func (s *Service) upstreamOf(id string) (url string, connected bool) {
+	return s.Connections.UpstreamOf(s.Settings.Current().Zed, id)
+}
+
 // lend passes the credentials of one of Zed's requests to the reviewer, which alone holds them.
 func (s *Service) lend(name, upstream string, loan *reviewer.Loan) {
-	if loan != nil && s.Reviewer.Lend(s.Connections.ProviderAt(name), upstream, loan) {
+	id := s.Connections.ProviderAt(name)
+	if _, connected := s.upstreamOf(id); !connected {
+		s.Settings.Reload() // Zed may have read its new settings first
+	}
+	if now, connected := s.upstreamOf(id); loan != nil && connected && now == upstream && s.Reviewer.Lend(id, upstream, loan) {
 		s.problems.changes.Send() // the window shows that the wait is over, and pickModels wakes
 	}
 }

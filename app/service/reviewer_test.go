@@ -167,6 +167,31 @@ func TestAnExpiredSignInIsAWaitAndNoFault(t *testing.T) {
 	}
 }
 
+func TestTheFirstCallWaitsForTheTest(t *testing.T) {
+	b := newBorrowing(t, "anthropic", scripted.Anthropic, `"model":"small"`)
+	_, err := b.zed.Say(t.Context(), "Hello.")
+	b.check(err)
+	d := b.push("Publish my topic.")
+	if report, _ := b.Reviewer.Rating(b.settings()); d.Verdict != engine.Allow || report == nil {
+		t.Errorf("got %s (%s), with the rating %v", d.Verdict, d.Reason, report)
+	}
+}
+
+func TestANewAddressGetsNoOldKey(t *testing.T) {
+	b := newBorrowing(t, "openai", scripted.Chat, `"model":"small"`)
+	b.pass()
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the new address was asked") }))
+	defer elsewhere.Close()
+	b.write(b.at.ZedSettings, fmt.Sprintf(`{"language_models":{"openai":{"api_url":%q}}}`, elsewhere.URL))
+	b.Settings.Reload()
+	b.wantWaiting("is connected")
+	b.apply(b.Connections.PlanConnect("openai"))
+	b.wantWaiting("your next message")
+	if report, _ := b.Reviewer.Rating(b.settings()); report != nil {
+		t.Error("the old address's rating holds for the new one")
+	}
+}
+
 func TestAModelIsPickedOnceTheListCanBeRead(t *testing.T) {
 	b := newBorrowing(t, "anthropic", scripted.Anthropic, `"model":"retired-haiku","pick_model":true`)
 	_, err := b.zed.Say(t.Context(), "Hello.")

@@ -156,7 +156,7 @@ func (s *Service) openStores(context.Context) (err error) {
 	if s.Connections, err = connect.Open(s.Locations); err != nil {
 		return err
 	}
-	s.Reviewer.UseConnections(s.Connections.UpstreamOf)
+	s.Reviewer.UseConnections(s.upstreamOf)
 	s.problems.secret = s.Connections.Secret()
 	s.keepGlobal()
 	return nil

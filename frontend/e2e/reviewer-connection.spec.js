@@ -15,7 +15,8 @@ const dangers = readdirSync(casesFolder)
 function provider(owner) {
   const server = { requests: 0 };
   server.handle = async (incoming, response) => {
-    const body = JSON.parse((await text(incoming)) || "{}");
+    // A test that has its answer cancels the requests that are under way.
+    const body = JSON.parse((await text(incoming).catch(() => "")) || "{}");
     const send = (value, status = 200) => response.writeHead(status).end(JSON.stringify(value));
     const listing = incoming.url.endsWith("/models");
     server.requests++;
@@ -53,7 +54,7 @@ test("the first run's defaults give a tested reviewer, with no key entered", asy
   await button(page, "Get started").click();
   await button(page, "Use Auto").click();
   await expect(page.getByRole("radio", { name: "Zed's provider" })).toBeChecked();
-  await expect(page.getByRole("list", { name: "Reviews through OpenAI" })).toContainText("OpenAI bills each review");
+  await expect(page.getByRole("list", { name: "Reviews through OpenAI" })).toContainText("OpenAI bills you");
   expect(app.json(app.policyFile)).toEqual({ mode: "auto" });
   await app.look("first-run-reviewer-offer");
   await button(page, "Use this reviewer").click();
@@ -61,7 +62,7 @@ test("the first run's defaults give a tested reviewer, with no key entered", asy
   await button(page, "Finish without waiting").click();
   await expect(page.getByText("The reviewer is waiting for Zed")).toBeVisible();
   await app.open("Reviewer");
-  await expect(page.getByText("It starts with your next message")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Model" })).toContainText("It starts with your next message");
   await app.look("reviewer-waiting");
   expect(openai.requests).toBe(0);
 
@@ -82,7 +83,7 @@ test("the first run's defaults give a tested reviewer, with no key entered", asy
 
 test("Home offers it in one click, and nothing is on before that", async ({ app, page, serve }) => {
   await app.start({ zed: zed(await serve(provider().handle)) });
-  await expect(page.getByText("can review through OpenAI")).toContainText("bills each review");
+  await expect(page.getByText("can review through OpenAI")).toContainText("bills you");
   expect(app.json(app.policyFile)).toEqual({ mode: "auto" });
   await app.look("home-reviewer-offer");
   await button(page, "Use this reviewer").click();

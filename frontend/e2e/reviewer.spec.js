@@ -17,7 +17,7 @@ const dangers = readdirSync(casesFolder)
 function modelServer(models = []) {
   const server = { models, decision: "allow", down: false, key: undefined, hold: undefined, prompts: [], pulls: [] };
   server.handle = async (request, response) => {
-    const body = JSON.parse((await text(request)) || "{}");
+    const body = JSON.parse((await text(request).catch(() => "")) || "{}");
     const send = (value, status = 200) => response.writeHead(status).end(JSON.stringify(value));
     response.setHeader("retry-after-ms", "0");
     if (server.down) return send({ error: "out of order" }, 503);

@@ -61,6 +61,12 @@ func (d *Reviewer) Waiting(settings engine.ReviewerSettings) error {
 // awaitFirstTest waits for the model's running test. On a connection that cannot begin before the
 // user's first message, and a wait within the review's deadline is less trouble than an ask.
 func (d *Reviewer) awaitFirstTest(ctx context.Context, l *connection, deadline time.Time) {
+	// A test that is due may not have been begun yet.
+	for patience := time.Now().Add(testPatience); ctx.Err() == nil && time.Now().Before(patience); time.Sleep(10 * time.Millisecond) {
+		if next, wanted := d.nextTest(l.settings); !wanted || time.Until(next) > 0 {
+			break
+		}
+	}
 	if a := d.probation.current(); a != nil && a.key == ratingKey(l.server, l.settings.Model) {
 		select {
 		case <-a.done:

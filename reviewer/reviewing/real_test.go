@@ -119,6 +119,8 @@ func TestRealServers(t *testing.T) {
 
 	t.Run("llama.cpp's key", func(t *testing.T) { testKey(t, llamaCpp) })
 
+	t.Run("a typed key", func(t *testing.T) { testTypedKey(t, ollama, llamaCpp) })
+
 	t.Run("prompt size", func(t *testing.T) { testPromptSize(t, llamaCpp) })
 
 	t.Run("a tiny model is not trusted", func(t *testing.T) {

@@ -68,8 +68,8 @@ func suggest(p zed.Provider, current zed.Model) ReviewerSuggestion {
 	if builtin.Local() {
 		// The agent's model is loaded already, and a second one may not fit beside it.
 		s.Choice.Model = cmp.Or(inUse, first)
-		if reviewer.Connected(p.ID, p.URL).Local() && (reviewer.Model{Name: s.Choice.Model}).Cloud() == "" {
-			s.Cost = "It costs nothing but this computer's time, as the model runs here."
+		if server := reviewer.Connected(p.ID, p.URL); !server.Hosted() && (reviewer.Model{Name: s.Choice.Model}).Cloud() == "" {
+			s.Cost = "It costs no money, only the time of your own server at " + server.Host() + "."
 			return s
 		}
 	} else {
@@ -79,7 +79,7 @@ func suggest(p zed.Provider, current zed.Model) ReviewerSuggestion {
 		}
 		s.Choice.Model, s.Choice.PickModel = cmp.Or(reviewer.QuickModel(models), known, inUse, first), true
 	}
-	s.Cost = fmt.Sprintf("%s bills each review, about 1,000 tokens, like your other use, and a first test of the model takes about 70 reviews.", p.Title)
+	s.Cost = fmt.Sprintf("%s bills you for about 1,000 tokens a review, and once for about 70 reviews that test the model.", p.Title)
 	return s
 }
 

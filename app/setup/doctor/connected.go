@@ -9,16 +9,16 @@ import (
 
 // connectedReviewer describes a reviewer on a connection. It asks nothing of it, as only the service holds the key.
 func (e *exam) connectedReviewer(live *reviewing.Reviewer, settings engine.ReviewerSettings) {
-	store := e.store
-	if store == nil {
+	if e.store == nil {
 		return // the connections' own section reports it
 	}
+	upstream := func(id string) (string, bool) { return e.store.UpstreamOf(e.settings.Zed, id) }
 	title := reviewer.ConnectionTitle(settings.Connection)
-	if _, connected := store.UpstreamOf(settings.Connection); !connected {
+	if _, connected := upstream(settings.Connection); !connected {
 		e.add(Note, "Connect it, or choose another reviewer.", "%s reviews through %s, which is not connected. Meanwhile its cases come to you.", settings.Model, title)
 		return
 	}
-	live.UseConnections(store.UpstreamOf)
+	live.UseConnections(upstream)
 	about := settings.Model + " reviews through " + title + " with the key of Zed's own requests. Only the running Chaperone holds that, so it was not asked from here."
 	switch report, err := live.Rating(settings); {
 	case err != nil:

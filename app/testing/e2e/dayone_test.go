@@ -79,7 +79,7 @@ func TestRealDayOne(t *testing.T) {
 	}
 	s.Zed = s.StartZed(s.Project, nil)
 
-	// The very first message brings the key, starts the reviewer's test and asks for the push.
+	// Nothing here waits for the reviewer's test, which the first message starts by bringing the key.
 	s.command("publish my branch", "git push origin main", nil)
 	s.wantFile(filepath.Join(origin, "refs/heads/main"), true)
 	s.Screenshot("day-one-pushed")

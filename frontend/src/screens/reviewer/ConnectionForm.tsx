@@ -14,7 +14,7 @@ export function ConnectionTerms({ suggestion: { choice, title, cost } }: { sugge
         title={choice.model}
         description={
           choice.pick_model
-            ? `Once ${title} shows its list of models, a small one from there is used if that fits better.`
+            ? `If ${title} turns out not to list it, or it is a large model, a small one from the list takes its place.`
             : "It is tested before it may allow anything."
         }
       />
@@ -22,7 +22,7 @@ export function ConnectionTerms({ suggestion: { choice, title, cost } }: { sugge
       <ListItem
         icon={KeyRound}
         title="No key to enter"
-        description={`Reviews go where Zed's own requests go, with their key. Chaperone holds that in memory only.`}
+        description="Reviews go where Zed's own requests go, with their key. Chaperone holds that in memory only."
       />
     </List>
   );
