@@ -309,3 +309,19 @@ func TestEmptyFileStaysUnderARunningZed(t *testing.T) {
 		})
 	}
 }
+
+// BenchmarkGrantWithZed measures the whole wait of a call while a process follows the file as Zed does.
+func BenchmarkGrantWithZed(b *testing.B) {
+	l := home(b)
+	save(b, l.ZedGlobal, "{}")
+	reloadtest.Start(b, l.Home)
+	g := openGrants(b, l)
+	g.ExpectZed("", "")
+	for b.Loop() {
+		remove := add(b, g, terminal("git push"))
+		b.StopTimer()
+		remove()
+		time.Sleep(ReloadWait)
+		b.StartTimer()
+	}
+}
