@@ -251,7 +251,7 @@ test("a call whose answer in Zed was not seen says so, and can be filtered for",
   await record(app, [["npm test"], ["./deploy", "unknown"]]);
   await app.open("History");
   await expect(rows(page)).toHaveCount(2);
-  await page.getByLabel("Outcome").selectOption("Answer not seen");
-  await expect(rows(page)).toHaveText([/Answer not seen.*\.\/deploy/]);
+  await page.getByLabel("Outcome").selectOption("Unknown");
+  await expect(rows(page)).toHaveText([/Unknown.*\.\/deploy/]);
   await app.look("history-unknown");
 });

@@ -47,7 +47,7 @@ export const outcomes: Record<history.Outcome, Term & { tone: Tone }> = {
   refused: { label: "You denied", icon: UserX, tone: "deny" },
   unanswered: { label: "Unanswered", icon: Clock, tone: "ask" },
   cancelled: { label: "Cancelled", icon: CircleSlash, tone: "neutral" },
-  unknown: { label: "Answer not seen", icon: CircleHelp, tone: "neutral" },
+  unknown: { label: "Unknown", icon: CircleHelp, tone: "neutral" },
 };
 
 export const kinds: Record<effect.Kind, Term & { meaning: string }> = {
