@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./harness/index.js";
 
@@ -58,7 +58,8 @@ test("Home leads to the preview, and Undo removes all that connecting made", asy
   expect(app.json(app.zedGlobalFile).language_models.anthropic.api_url).toMatch(/^http:\/\/127\.0\.0\.1:/);
 
   await app.messages.getByRole("button", { name: "Undo" }).click();
-  await expect.poll(() => app.read(app.zedGlobalFile)).toBeUndefined();
+  // Reading the file would pass for a running Zed, for which it stays.
+  await expect.poll(() => existsSync(app.zedGlobalFile)).toBe(false);
   await expect(row(page, "Anthropic")).toContainText("Not guarded");
   expect(app.read(join(app.home, ".config/autostart/chaperone.desktop"))).toBeUndefined();
 
@@ -96,13 +97,13 @@ test("Zed's hosted AI is connected at a stated price, and let go in one click", 
   const before = `{ "server_url": "${server}" }\n`;
   await app.start({ zed: before, screen: "Connections" });
   const hosted = row(page, "Zed's hosted AI");
-  await expect(hosted).toContainText(/Not guarded.*Connecting has a price/);
+  await expect(hosted).toContainText(/Not guarded.*Connecting has a catch/);
   await page.getByText(/Other providers/).click();
   for (const name of ["ChatGPT sign-in", "SuperGrok sign-in"]) await expect(row(page, name)).toContainText("no way");
 
   const dialog = page.getByRole("dialog");
   await page.getByRole("button", { name: "Connect Zed's hosted AI" }).click();
-  await expect(dialog).toContainText(/This has a price.*updates.*While Chaperone is not running/);
+  await expect(dialog).toContainText(/There is a catch.*updates.*While Chaperone is not running/);
   await app.look("connections-hosted-price");
   await dialog.getByRole("button", { name: "Connect", exact: true }).click();
   await expect(hosted).toContainText("Waiting for a request");

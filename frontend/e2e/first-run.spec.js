@@ -113,7 +113,7 @@ test("a stock Zed is offered its hosted AI, with the price", async ({ app, page 
   await button(page, "Get started").click();
   await page.getByRole("radio", { name: "Accept edits" }).click();
   await button(page, "Use Accept edits").click();
-  await expect(page.getByRole("main")).toContainText(/This has a price.*sign-in, updates, extensions/);
+  await expect(page.getByRole("main")).toContainText(/There is a catch.*sign-in, updates, extensions/);
   await app.look("first-run-hosted");
   await button(page, "Connect Zed's hosted AI").click();
   await expect(page.getByText("Sign in to Zed, if it asks.")).toBeVisible();

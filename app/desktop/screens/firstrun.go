@@ -108,6 +108,7 @@ func (f *FirstRun) judge(ctx context.Context, mode, tool, subject string) Sample
 	action := engine.Action{
 		Call:      engine.Call{Tool: tool, Input: input},
 		Workspace: []string{filepath.Join(f.env.Locations.Home, sampleProject)},
+		Sample:    true,
 	}
 	decision := f.env.Gate.Try(ctx, gate.Request{Action: action, Mode: mode}, false)
 	return SampleVerdict{Subject: subject, Verdict: decision.Verdict, Reason: decision.Reason}

@@ -25,7 +25,7 @@ func (s *Store) PlanConnect(name string) (*Plan, error) {
 			return nil, errors.New(guard.Why + " " + guard.Fix)
 		}
 		if c := guard.Connection; c.Hosted && c.CanConnect && !c.CanDisconnect {
-			return nil, errors.New("the current model is one of Zed's hosted ones, and connecting those has a price: see it with `chaperone connect zed.dev`")
+			return nil, errors.New("the current model is one of Zed's hosted ones, and connecting those has a catch: see it with `chaperone connect zed.dev`")
 		}
 		name = guard.Connection.Key
 	}

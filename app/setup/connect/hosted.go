@@ -12,7 +12,7 @@ import (
 // unless credentials_url names another.
 const signInKey = "credentials_url"
 
-const hostedOff = "Not connected, so only Zed's own rules apply. Connecting has a price: Zed's sign-in, updates, extensions " +
+const hostedOff = "Not connected, so only Zed's own rules apply. Connecting has a catch: Zed's sign-in, updates, extensions " +
 	"and edit predictions then work only while Chaperone is running."
 
 // hostedPrice is what the user must know before connecting them.
@@ -22,7 +22,7 @@ var hostedPrice = []string{
 	"While Chaperone is not running, none of these work. Editing does.",
 	"Links that Zed makes, such as to your account or to a channel, will start with a private address on this computer. Do not share them.",
 	"You stay signed in. An old Zed, such as 0.226, asks you to sign in once more.",
-	"Disconnect takes all this back in one click. A provider with your own key, or a local model, is guarded without this price.",
+	"Disconnect takes all this back in one click. A provider with your own key, or a local model, is guarded without any of this.",
 }
 
 // keepSignIn points credentials_url at the real server, unless the user has set it.

@@ -12,7 +12,7 @@ import (
 func TestAStockZedIsOfferedItsHostedModelsByName(t *testing.T) {
 	r := newRig(t, "// Zed settings\n{\n  \"theme\": \"One Dark\"\n}\n")
 	before := r.read(r.ZedSettings)
-	if g := r.store.Guard(r.zed()); g.Connection == nil || !g.Connection.Hosted || !g.Connection.CanConnect || !strings.Contains(g.Connection.Status, "price") {
+	if g := r.store.Guard(r.zed()); g.Connection == nil || !g.Connection.Hosted || !g.Connection.CanConnect || !strings.Contains(g.Connection.Status, "only while Chaperone is running") {
 		t.Fatalf("%+v", g)
 	}
 	_, err := r.store.PlanConnect("")

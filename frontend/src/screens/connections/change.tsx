@@ -20,7 +20,7 @@ export function Sentences({ sentences }: { sentences: string[] }) {
 export function ConnectNotes({ hosted, notes }: { hosted: boolean; notes: string[] }) {
   const sentences = <Sentences sentences={notes} />;
   return hosted ? (
-    <Notice tone="ask" title="This has a price">
+    <Notice tone="ask" title="There is a catch">
       {sentences}
     </Notice>
   ) : (
