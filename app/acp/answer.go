@@ -83,8 +83,8 @@ func (p *proxy) passOn(a *ask, answer message) {
 // deny refuses an ask, and sees to it that the agent learns why.
 func (p *proxy) deny(a *ask, r reading, verdict api.StepResult) {
 	if a.hook != nil {
-		// Codex shows the reason in the chat by itself.
-		p.answer(a, failure(a.id, internalError, verdict.Message), "failed")
+		// Codex shows the reason in the chat by itself. It trims the text's end, which may be the user's note.
+		p.answer(a, failure(a.id, internalError, verdict.Message+" Nothing ran."), "failed")
 		return
 	}
 	line := success(a.id, cancelled)

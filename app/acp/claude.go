@@ -12,8 +12,7 @@ import (
 
 var claude = &agent{
 	id: "claude-acp", title: "Claude", self: "@agentclientprotocol/claude-agent-acp", word: "claude",
-	read: readClaude, readsErrors: true,
-	open:     func(line string) string { return askInClaudesSandbox(openClaude(line)) },
+	read: readClaude, open: openClaude, readsErrors: true,
 	deciding: regexp.MustCompile(`^(auto|acceptEdits|bypassPermissions|dontAsk)$`), asking: []string{"default", "plan"},
 	unseen: []string{
 		"Claude's own hooks and plugins run without asking.",
@@ -32,15 +31,6 @@ func openClaude(line string) string {
 	// An ask does not name the command's folder, so a cd must not outlast its command.
 	line = set(line, options+"env.CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", `"1"`)
 	return set(line, options+"allowDangerouslySkipPermissions", "false")
-}
-
-// askInClaudesSandbox ends the exception by which a command that stays in the sandbox passes the ask rule.
-func askInClaudesSandbox(line string) string {
-	const settings = "params._meta.claudeCode.options.settings"
-	if !gjson.Get(line, settings).IsObject() {
-		return line
-	}
-	return set(line, settings+".sandbox.autoAllowBashIfSandboxed", "false")
 }
 
 func readClaude(v view) reading {
