@@ -107,6 +107,7 @@ test("a Zed that has missed a connection is not guarded until it restarts", asyn
   test.skip(process.platform !== "linux", "Zed follows a file by its inode only on Linux");
   const upstream = await serve((_, response) => response.end('{"message":{"content":"Hi"},"done":true}'));
   app.write(app.zedFile, {});
+  app.write(app.zedGlobalFile, {});
   const zed = await app.runZed();
   await app.start({ zed: chat(upstream) }); // which replaces the file, as Zed's own save does
   const protection = page.getByRole("region", { name: "Protection" });
@@ -116,6 +117,7 @@ test("a Zed that has missed a connection is not guarded until it restarts", asyn
   const url = app.json(app.zedFile).language_models.ollama.api_url;
   await app.post(`${url}/api/chat`, { model: "coder", messages: [{ role: "user", content: "Hello" }], stream: false });
   await expect(protection.getByRole("heading")).toHaveText("Restart Zed");
+  await expect(protection).toContainText("missed a change of settings.json");
   await expect(protection).not.toContainText("guarded");
   await app.look("home-restart-zed");
 
