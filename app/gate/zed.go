@@ -81,11 +81,11 @@ func (g *Gate) prepareZed(ctx context.Context, c *call) {
 	case c.inZed != nil || ctx.Err() != nil:
 	case err != nil && c.decision.Silent():
 		d := c.decision
-		d.Verdict, d.Step, d.Reason = engine.Deny, engine.StepZed, "Zed would prompt, and this mode never does: "+err.Error()
+		d.Verdict, d.Step, d.Reason = engine.Deny, engine.StepZed, "Zed would prompt, and this mode never does. "+engine.Sentence(err.Error())
 		g.refuse(c, d, history.Denied, "")
 	case err != nil, release.Sandbox, release.Unavoidable() && len(grantsFor(c)) == 0:
 		if c.warning = release.Why; err != nil {
-			c.warning = err.Error()
+			c.warning = engine.Sentence(err.Error())
 		}
 		// A grant that closes an allowed call's prompt does no harm, so the call needs nothing.
 		c.outcome = history.InZed

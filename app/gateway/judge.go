@@ -128,7 +128,7 @@ func (t *turn) sayResult(c wire.Call, result gate.Result) {
 	case result.Outcome == history.Unanswered:
 		t.say(notice("denied", callOf(c), "Nobody answered in time."))
 	case result.Warning != "":
-		t.say(notice("allowed", callOf(c), "Zed asks all the same: "+result.Warning))
+		t.say(notice("allowed", callOf(c), "Zed asks all the same.", result.Warning))
 	case result.Outcome == history.InZed && d.Verdict == engine.Ask && d.Step != engine.StepSandbox && !d.Release.Widens.Empty():
 		// The sandbox's prompt would not say that the command itself is in question.
 		t.say(notice("asks about", callOf(c), d.Reason, "Answer in Zed's prompt."))
