@@ -112,9 +112,12 @@ func TestOtherSettings(t *testing.T) {
 			"openrouter openai http://c.example settings.json OPENROUTER_API_KEY",
 			"myLab two anthropic http://d.example settings.json MY_LAB_TWO_API_KEY",
 		},
-		[]string{"**/*.a", "**/*.b"}, []string{"mcp:a:high"}, "deny", "nu", zed.Model{"openrouter", "n"},
-		[]zed.ContextServer{{"a", true, []string{"t"}}, {"off", false, nil}},
-		[]zed.AgentServer{{"gemini", "registry", "", nil, "settings.json"}, {"own", "custom", "x", []string{"y"}, "settings.json"}},
+		[]string{"**/*.a", "**/*.b"}, []string{"mcp:a:high"}, "deny", "nu", zed.Model{Provider: "openrouter", Model: "n"},
+		[]zed.ContextServer{{ID: "a", Enabled: true, Tools: []string{"t"}}, {ID: "off"}},
+		[]zed.AgentServer{
+			{ID: "gemini", Type: "registry", Layer: "settings.json"},
+			{ID: "own", Type: "custom", Command: "x", Args: []string{"y"}, Layer: "settings.json"},
+		},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

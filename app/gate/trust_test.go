@@ -12,7 +12,7 @@ func TestTrustEndsWhenTheProjectFileBreaks(t *testing.T) {
 	const trusted = `{"mode": "autonomous", "secrets": ["plans.txt"]}`
 	for _, broken := range []string{`{"mode": "autonomous",,}`, `{"mode": "autonomous", "secrts": []}`, `[]`, "\xff"} {
 		b := newBench(t, nil)
-		root := b.run("ls").Action.Workspace[0]
+		root := b.run("ls").Workspace[0]
 		b.policy(object{"mode": "plan", "projects": object{root: object{"trusted": fmt.Sprintf("%x", sha256.Sum256([]byte(trusted)))}}})
 		for _, step := range []struct{ file, want string }{{trusted, "allow"}, {broken, "deny"}, {trusted, "allow"}} {
 			if err := os.WriteFile(filepath.Join(root, ".chaperone.json"), []byte(step.file), 0o600); err != nil {

@@ -89,7 +89,10 @@ func TestThreadsAreKnownByTheirGivenIDs(t *testing.T) {
 		a := scripted.NewAgent(url, scripted.Anthropic, w.project)
 		a.History = []scripted.Entry{{Parts: []string{message}}}
 		w.willCall(readFile(message))
-		response := must(http.DefaultClient.Do(request(a)))
+		response, err := http.DefaultClient.Do(request(a))
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		must(io.ReadAll(response.Body))
 		return w.gate.last().Thread

@@ -18,6 +18,8 @@ import (
 //	<     standard input
 //
 // The program * is any.
+//
+//nolint:misspell // these are names of programs
 const programTable = `
 mysql mysqldump mysqladmin mysqlimport mysqlshow mysqlcheck mysqlpump mysqlsh mysqlbinlog | | -p+
 mariadb mariadb-dump mariadb-admin mariadb-import mariadb-check mycli | | -p+
