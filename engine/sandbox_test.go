@@ -188,6 +188,7 @@ func TestNoAgentStartsOutsideTheGate(t *testing.T) {
 		{"another", start("spawn_agent", "model", "zed.dev/big"), engine.Deny, engine.StepUnguarded},
 		{"one with its own address", start("spawn_agent", "model", "opencode/zen/own"), engine.Deny, engine.StepUnguarded},
 		{"a thread", start("create_thread"), engine.Allow, engine.StepTable},
+		{"a thread on any guarded model", start("create_thread", "model", "ollama/other"), engine.Allow, engine.StepTable},
 		{"a thread on another model", start("create_thread", "model", "copilot_chat/x"), engine.Deny, engine.StepUnguarded},
 		{"a guarded agent", start("create_thread", "agent", "claude-acp"), engine.Allow, engine.StepTable},
 		{"another agent", start("create_thread", "agent", "codex-acp", "model", "ollama/qwen3"), engine.Deny, engine.StepUnguarded},
@@ -200,6 +201,9 @@ func TestNoAgentStartsOutsideTheGate(t *testing.T) {
 		{"a choice over it", start("spawn_agent", "model", "ollama/qwen3"), engine.Allow, engine.StepTable},
 		{"a choice that Zed ignores", ignored, engine.Deny, engine.StepUnguarded},
 		{"the default model", start("create_thread"), engine.Deny, engine.StepUnguarded},
+		{"a thread on a model that Zed's settings name", start("create_thread", "model", "ollama/qwen3"), engine.Allow, engine.StepTable},
+		{"one that Zed may replace by its default", start("create_thread", "model", "ollama/made-up"), engine.Deny, engine.StepUnguarded},
+		{"a provider alone", start("create_thread", "model", "ollama"), engine.Deny, engine.StepUnguarded},
 	})
 	if reason := engine.Decide(start("spawn_agent"), p, world()).Reason; !strings.Contains(reason, "ollama/qwen3") {
 		t.Errorf("the model is not told what it may use: %s", reason)

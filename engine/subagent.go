@@ -38,22 +38,44 @@ func (j *judge) readNewThread(in input) (reading, error) {
 	agent, errAgent := in.optional("agent")
 	chosen, errModel := in.optional("model")
 	models := j.action.Editor.Models
-	const advice = "Name a guarded model"
 	switch own := slices.Contains([]string{"", "zed", "zed agent", "zed-agent"}, strings.ToLower(agent)); {
 	case !j.action.Native() || !own && models.GuardsAgent(agent):
 	case !own:
 		r.limit = finding{Deny, StepUnguarded, "The agent " + agent + " is not guarded by Chaperone. Leave out agent" +
 			strings.Join(slices.Concat([]string{""}, models.Agents), ", or name ") + ".", nil}
-	case chosen != "":
-		r.limit = j.refuseUnguarded(modelNamed(chosen), advice)
+	case slices.Contains(models.Choices(), chosen):
 	default:
-		// Zed's files do not tell which profile the new thread gets.
-		r.limit = j.refuseUnguarded(models.Default, advice)
-		for _, name := range slices.Sorted(maps.Keys(models.Profiles)) {
-			r.limit.raise(j.refuseUnguarded(models.Profiles[name], advice))
+		// Zed takes the default in place of a model that it does not have.
+		if r.limit = j.refuseUnguardedDefault(); r.limit == (finding{}) && chosen != "" {
+			r.limit = j.refuseUnguarded(modelNamed(chosen), "Name a guarded model")
 		}
 	}
 	return r, cmp.Or(errAgent, errModel)
+}
+
+// refuseUnguardedDefault denies a new thread whose model is left to Zed, unless each that Zed may take
+// is guarded. Zed's files do not tell which profile the thread gets.
+func (j *judge) refuseUnguardedDefault() finding {
+	models := j.action.Editor.Models
+	defaults := []Model{models.Default}
+	for _, name := range slices.Sorted(maps.Keys(models.Profiles)) {
+		defaults = append(defaults, models.Profiles[name])
+	}
+	i := slices.IndexFunc(defaults, func(m Model) bool { return !models.Guards(m.Provider, m.Model) })
+	if i < 0 {
+		return finding{}
+	}
+	advice := doItYourself
+	if choices := models.Choices(); len(choices) > 0 {
+		advice = "Name one of these models exactly: " + strings.Join(choices, ", ") + "."
+	}
+	return finding{Deny, StepUnguarded, "This could run on " + unguarded(defaults[i]) + advice, nil}
+}
+
+const doItYourself = "Do the work yourself, in this thread."
+
+func unguarded(m Model) string {
+	return cmp.Or(strings.Trim(m.Provider+"/"+m.Model, "/"), "Zed's own model") + ", which Chaperone does not guard. "
 }
 
 // modelNamed reads "provider/model" as Zed does.
@@ -69,9 +91,9 @@ func (j *judge) refuseUnguarded(m Model, advice string) finding {
 	if models.Guards(m.Provider, m.Model) {
 		return finding{}
 	}
-	reason := "This would run on " + cmp.Or(strings.Trim(m.Provider+"/"+m.Model, "/"), "Zed's own model") + ", which Chaperone does not guard. "
+	reason := "This would run on " + unguarded(m)
 	if advice == "" || models.Words() == "" {
-		return finding{Deny, StepUnguarded, reason + "Do the work yourself, in this thread.", nil}
+		return finding{Deny, StepUnguarded, reason + doItYourself, nil}
 	}
 	return finding{Deny, StepUnguarded, reason + advice + ": " + models.Words() + ".", nil}
 }
