@@ -3,17 +3,20 @@ package engine
 import (
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	"chaperone/engine/effect"
 )
+
+var hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
 
 func (j *judge) readFetch(in input) (reading, error) {
 	address, err := in.text("url", MaxCommandBytes)
 	part := effect.Part{Kinds: []effect.Kind{effect.Network}, Does: "fetches " + address}
 	var asked Sandbox
 	full := strings.TrimSpace(address)
-	if !strings.Contains(full, "://") {
+	if !hasScheme.MatchString(full) {
 		full = "https://" + full // as Zed does
 	}
 	if u, invalid := url.Parse(full); invalid == nil {

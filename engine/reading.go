@@ -193,6 +193,10 @@ func (j *judge) readCreateDirectory(in input) (reading, error) {
 		if j.action.Editor.Sandboxed && j.policy.machine.OS != "windows" {
 			r.widens = j.uncovered(Sandbox{WritePaths: []string{j.facts.Resolve(dir)}})
 		}
+		// Zed takes a folder that is there already, and opens all that it holds.
+		if !r.widens.Empty() && j.facts.Stat(dir).Exists {
+			r.parts[0].Files = append(r.parts[0].Files, effect.Access{Op: effect.OpChange, Path: dir, Written: name, Deep: true})
+		}
 	}
 	return r, err
 }

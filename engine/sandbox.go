@@ -83,9 +83,13 @@ func (j *judge) readSandbox(in input, dir string) (Sandbox, error) {
 	for i, host := range asked.Hosts {
 		asked.Hosts[i], _ = SandboxHost(host)
 	}
-	for i, name := range asked.WritePaths {
-		asked.WritePaths[i] = joinPath(dir, j.policy.spell(name))
+	var folders []string
+	for _, name := range asked.WritePaths {
+		// Where a link leads is part of the request, so that no answer outlasts a change of the link.
+		folder := joinPath(dir, j.policy.spell(name))
+		folders = append(folders, folder, j.facts.Resolve(folder))
 	}
+	asked.WritePaths = slices.Compact(folders)
 	return asked, nil
 }
 
@@ -136,7 +140,7 @@ func (j *judge) phrase(s Sandbox) string {
 		for _, dir := range s.WritePaths {
 			names = append(names, j.show(j.facts.Resolve(dir)))
 		}
-		wants = append(wants, "write in "+strings.Join(names, ", "))
+		wants = append(wants, "write in "+strings.Join(slices.Compact(names), ", "))
 	}
 	return strings.Join(wants, " and ")
 }
@@ -172,8 +176,16 @@ func (j *judge) judgeSandbox(asked Sandbox) (PartDecision, places) {
 		f = finding{Deny, StepTable, "This asks to " + wants + ". " + tableReason(j.mode, Deny, part.Kinds), nil}
 	case where.protected != "":
 		f = finding{Ask, StepProtected, where.protected, nil}
+	case j.action.Native() && slices.ContainsFunc(asked.WritePaths, j.spelledAsOpen):
+		// Some releases of Zed go by the spelling and would not prompt, so this is no question to leave to them.
+		f = finding{Ask, StepInput, "A link leads out of a folder that you have opened to the sandbox.", nil}
 	}
 	return PartDecision{Part: part, Verdict: f.verdict, Step: f.step, Reason: f.reason}, where
+}
+
+// spelledAsOpen reports whether a path lies beneath one of the user's write paths, if no link is followed.
+func (j *judge) spelledAsOpen(dir string) bool {
+	return slices.ContainsFunc(j.policy.sources.Sandbox.WritePaths, func(entry string) bool { return effect.Within(dir, j.policy.clean(entry)) })
 }
 
 func widensReason(wants string) string {

@@ -50,6 +50,7 @@ func TestOnlyAPersonWidensTheSandbox(t *testing.T) {
 	check(t, withSandbox(bypass, ""), world(), []row{
 		{"Bypass", hosts("example.com"), engine.Ask, engine.StepSandbox},
 		{"a folder outside", sandboxed(on("create_directory", home+"/new")), engine.Ask, engine.StepSandbox},
+		{"one that is there, and holds secrets", sandboxed(on("create_directory", home)), engine.Deny, engine.StepSecrets},
 	})
 	check(t, withSandbox(`{"mode":"autonomous"}`, ""), world(), []row{{"an offline mode", hosts("example.com"), engine.Deny, engine.StepTable}})
 	check(t, withSandbox(`{"mode":"plan"}`, ""), world(), []row{{"Plan", asking("ls", "unsandboxed", true), engine.Deny, engine.StepTable}})
@@ -74,6 +75,7 @@ func TestNeverPromptMeetsNoPromptThatCanBeForeseen(t *testing.T) {
 	unconfined.Editor.Unconfined = true
 	check(t, withSandbox(open, `{"network_hosts":["docs.rs"],"write_paths":["/home/user/out"]}`), world(), []row{
 		{"a fetch", sandboxed(call("fetch", "url", "https://example.com")), engine.Deny, engine.StepSandbox},
+		{"a fetch with an address in its query", sandboxed(call("fetch", "url", "example.com/?from=https://docs.rs")), engine.Deny, engine.StepSandbox},
 		{"a covered fetch", sandboxed(call("fetch", "url", "docs.rs/regex")), engine.Allow, engine.StepTable},
 		{"a fetch without a sandbox", call("fetch", "url", "https://example.com"), engine.Allow, engine.StepTable},
 		{"a folder outside", sandboxed(on("create_directory", home+"/new")), engine.Deny, engine.StepSandbox},
@@ -119,6 +121,26 @@ func TestTheSandboxsPromptIsForeseen(t *testing.T) {
 	}
 	if release(call("skill", "name", "create-skill")).Prompts {
 		t.Error("a built-in skill never prompts")
+	}
+}
+
+func TestAWritePathCountsWhereItLeads(t *testing.T) {
+	p := withSandbox(bypass, `{"write_paths":["/home/user/out"]}`)
+	decide := func(link, target string) engine.Decision {
+		w := world()
+		w.Files[target+"/a.txt"], w.Links[link] = "", target
+		return engine.Decide(asking("ls", "fs_write_paths", []string{link}), p, w)
+	}
+	first, second := decide(shop+"/cache", home+"/cache"), decide(shop+"/cache", home+"/letters")
+	if reflect.DeepEqual(first.Release.Widens, second.Release.Widens) {
+		t.Errorf("a yes to one folder would hold for another: %+v", first.Release.Widens)
+	}
+	if first.Step != engine.StepSandbox || !strings.Contains(first.Reason, "write in ~/cache, and only") {
+		t.Errorf("the question is %q, of the step %s", first.Reason, first.Step)
+	}
+	// The gate leaves a question of the sandbox's step to Zed.
+	if d := decide(home+"/out/link", home+"/letters"); d.Verdict != engine.Ask || d.Step == engine.StepSandbox || !strings.Contains(d.Reason, "~/letters") {
+		t.Errorf("a link out of an open folder: %s by %s: %s", d.Verdict, d.Step, d.Reason)
 	}
 }
 
