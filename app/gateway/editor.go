@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -37,16 +38,23 @@ func (t *turn) readEditor(userAgent string, thread *thread) editor {
 	e.remote = lacksSandbox && e.Version != (zedrules.Version{}) && !e.Version.Before(1, 13) || e.system != "" && slices.ContainsFunc(e.roots, foreignRoot)
 
 	if e.Sandboxed {
-		e.followSandbox(thread)
+		e.followSandbox(thread, t.request.Thread != "")
 	}
 	return e
 }
 
 // followSandbox reads from the thread's commands what the user may have allowed at the sandbox's prompts.
-func (e *editor) followSandbox(t *thread) {
+// named is true if the request carries the thread's ID.
+func (e *editor) followSandbox(t *thread, named bool) {
 	everything := engine.Sandbox{AllHosts: true, AllPaths: true, Unsandboxed: true}
 	if t.summary != "" {
 		e.MayHave = everything
+	}
+	// Without its ID, a thread that was rewound past its first call looks like a new one.
+	for _, wide := range widePermissions {
+		if holder := t.links.get(t.holderTrait(wide)); !named && t.parent == "" && holder != "" && holder != t.id {
+			e.MayHave = widened(e.MayHave, wide)
+		}
 	}
 	// Zed keeps a thread's permissions when the user rewinds it past the call that asked for them.
 	latest := t.links.get(wideTrait(t.id))
@@ -78,6 +86,26 @@ func (e *editor) followSandbox(t *thread) {
 	if rewound {
 		e.MayHave = everything
 	}
+	for _, wide := range widePermissions {
+		if key := t.holderTrait(wide); t.id != "" && t.links.get(key) == t.id && !includes(e.MayHave, wide) {
+			t.links.set(key, "", time.Time{})
+		}
+	}
+}
+
+// widePermissions lists what only Zed's prompt gives, one by one.
+var widePermissions = []engine.Sandbox{{AllHosts: true}, {AllPaths: true}, {Unsandboxed: true}}
+
+func includes(s, wide engine.Sandbox) bool {
+	return s.AllHosts && wide.AllHosts || s.AllPaths && wide.AllPaths || s.Unsandboxed && wide.Unsandboxed
+}
+
+// rewindLife is how long a project's new threads may be an earlier one, rewound. Each that is not can cost a second answer.
+const rewindLife = time.Hour
+
+// holderTrait leads to the project's latest thread that may have been given a wide permission.
+func (t *thread) holderTrait(wide engine.Sandbox) string {
+	return trait("holder", t.root, fmt.Sprint(wide.AllHosts, wide.AllPaths, wide.Unsandboxed))
 }
 
 // widened adds the wide permissions of b to a.
@@ -90,8 +118,15 @@ func wideTrait(thread string) string { return trait("wide", thread) }
 
 // noteWide remembers a released call that asks for a wide permission.
 func (t *thread) noteWide(c wire.Call) {
-	if !widened(engine.Sandbox{}, engine.SandboxAsked(callOf(c))).Empty() {
+	asked := engine.SandboxAsked(callOf(c))
+	for _, wide := range widePermissions {
+		if !includes(asked, wide) {
+			continue
+		}
 		t.links.set(wideTrait(t.id), trait(canonical(c.Input)), time.Time{})
+		if t.parent == "" { // a sub-agent cannot be rewound
+			t.links.set(t.holderTrait(wide), t.id, time.Now().Add(rewindLife))
+		}
 	}
 }
 

@@ -78,6 +78,28 @@ func TestARewindDoesNotHideAPermissionOfTheThread(t *testing.T) {
 	must(reply())
 }
 
+func TestAnEditOfTheFirstMessageDoesNotHideAPermissionOfTheThread(t *testing.T) {
+	t.Parallel()
+	for result, sure := range map[string]bool{"```\nok\n```": false, "Command cancelled: user denied permission": true} {
+		w := newWorld(t, object{"mode": "default"})
+		a := w.todays(scripted.Anthropic)
+		w.willCall(unsandboxed("./first"))
+		must(a.Say(t.Context(), "commit"))
+		must(a.Answer(t.Context(), result))
+
+		a.History = nil
+		w.willCall(unsandboxed("./second"))
+		reply := later(t.Context(), a, "commit and push")
+		ask := w.ask("./second")
+		if !ask.InZed {
+			w.answer("./second", gate.Refuse)
+		}
+		if must(reply()); ask.InZed != sure {
+			t.Errorf("after %q, the ask is left to Zed: %v", result, ask.InZed)
+		}
+	}
+}
+
 func TestOnlyTheSchemaShowsASandbox(t *testing.T) {
 	eachDialect(t, func(t *testing.T, dialect scripted.Dialect) {
 		w := newWorld(t, object{"mode": "auto"})
