@@ -64,6 +64,11 @@ func (g *Grants) Tend(granting bool) (restart *engine.Problem, unsettled bool) {
 	return restart, restart != nil || status.Undecided()
 }
 
+// ZedIsBehind reports whether Zed is known to go by an older text of its settings, or not to read grants.
+func (g *Grants) ZedIsBehind() bool {
+	return g.zed.Tend(lookAge).Problem(true) != nil && g.zed.Tend(0).Problem(true) != nil
+}
+
 // observe notes a read of the file, and whether Zed may be going by an older text
 // of its settings. The caller holds mu.
 func (g *Grants) observe(status reload.Status) {

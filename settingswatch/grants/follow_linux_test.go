@@ -125,7 +125,7 @@ func TestChangeThatABlindZedMissedIsReportedUntilItRestarts(t *testing.T) {
 	zed := reloadtest.Start(t, l.Home)
 	blind(t, zed, l.ZedSettings, `{"saved": 1}`)
 	g := quickGrants(t, l)
-	if restartFor(g) != "" || g.Covers(terminal("ls")) {
+	if restartFor(g) != "" || g.Covers(terminal("ls")) || g.ZedIsBehind() {
 		t.Fatal("Zed has missed nothing yet")
 	}
 	_, err := settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"rule"}, 1))
@@ -135,6 +135,9 @@ func TestChangeThatABlindZedMissedIsReportedUntilItRestarts(t *testing.T) {
 		t.Error("an ask would be left to a Zed that may go by older rules")
 	}
 	wantRestart(t, g, "missed a change of settings.json")
+	if !g.ZedIsBehind() {
+		t.Error("Zed does not count as behind")
+	}
 	holds(t, zed, l.ZedSettings, "rule", false)
 	add(t, g, terminal("pwd"))() // grants are in the other file
 
