@@ -99,7 +99,7 @@ func TestRuleReachesAZedThatHasSavedItsSettings(t *testing.T) {
 			g := quickGrants(t, l)
 			for i := range 3 {
 				save(t, target, fmt.Sprintf(`{"saved": %d}`, i))
-				_ = g.Tend(true)
+				_, _ = g.Tend(true)
 				holds(t, zed, l.ZedSettings, fmt.Sprintf(`"saved": %d`, i), true)
 				time.Sleep(300 * time.Millisecond)
 				_, err := settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"rule"}, i))
