@@ -97,15 +97,15 @@ func TestSubAgents(t *testing.T) {
 		}
 		return d.play(user{}, scripted.Use("spawn_agent", input))
 	}
-	wantRefusal := func(d *desk, seen turn) {
+	wantRefusal := func(d *desk, seen turn, told string) {
 		d.t.Helper()
-		if d.want(seen, "denied"); len(d.other.Requests()) > 0 || !strings.Contains(seen.result, "main/"+scripted.ModelName) {
+		if d.want(seen, "denied"); len(d.other.Requests()) > 0 || !strings.Contains(seen.result, told+"/"+scripted.ModelName) {
 			d.t.Errorf("the unguarded model got %d requests, and the agent was told: %s", len(d.other.Requests()), seen.result)
 		}
 	}
 	t.Run("by argument", func(t *testing.T) {
 		d := newDesk(t, "auto", nil).guard()
-		wantRefusal(d, spawn(d, "other/"+scripted.ModelName))
+		wantRefusal(d, spawn(d, "other/"+scripted.ModelName), "main")
 		d.want(spawn(d, ""), "denied")
 		if subject := d.lastRecord().Get("subject").Str; subject != "cat .env" {
 			t.Errorf("the call of a guarded sub-agent was not the one denied, but %q", subject)
@@ -113,6 +113,6 @@ func TestSubAgents(t *testing.T) {
 	})
 	t.Run("by setting", func(t *testing.T) {
 		d := newDesk(t, "auto", object{"subagent_model": object{"provider": "other", "model": scripted.ModelName}}).guard()
-		wantRefusal(d, spawn(d, ""))
+		wantRefusal(d, spawn(d, ""), "other")
 	})
 }
