@@ -14,6 +14,7 @@ import (
 	"chaperone/app/history"
 	"chaperone/app/testing/testkit"
 	"chaperone/engine"
+	"chaperone/settingswatch"
 )
 
 // start decides a batch of Zed's own agent in the background.
@@ -200,6 +201,28 @@ func TestASandboxThatCannotStartIsForeseen(t *testing.T) {
 	if problems := b.ProjectProblems(); len(problems) > 0 {
 		t.Errorf("the window is still told %+v", problems)
 	}
+}
+
+func TestNothingRestsOnSettingsThatZedHasMissed(t *testing.T) {
+	b := newBench(t, object{"mode": "never-prompt"})
+	const rule = `{"agent": {"tool_permissions": {"tools": {"terminal": {"always_allow": [{"pattern": "^ls"}]}}}}}`
+	must(t, settingswatch.WritePrivate(b.locations.ZedSettings, []byte(rule)))
+	b.watcher.Reload()
+	b.Models = func() engine.Models { return engine.Models{Providers: []engine.GuardedProvider{{ID: "ollama"}}} }
+	spawn := b.call("spawn_agent", object{"model": "ollama/qwen3"})
+	b.wantRecords(<-b.start(t.Context(), b.run("ls"), spawn), history.Allowed, history.Allowed)
+
+	b.ZedIsBehind = func() bool { return true }
+	b.wantRecords(<-b.start(t.Context(), b.run("ls"), spawn, b.run("pwd")), history.Denied, history.Denied, history.Allowed)
+
+	b.policy(nil)
+	released := b.start(t.Context(), b.sandboxed("frob", object{"allow_all_hosts": true}))
+	ask := b.waiting()
+	if ask.CanHandOff {
+		t.Error("the ask could be left to a prompt that may not come")
+	}
+	must(t, b.Answer(ask.ID, gate.Refuse, ""))
+	b.wantRecords(<-released, history.Refused)
 }
 
 func TestASlowDecisionIsAnnouncedOnce(t *testing.T) {

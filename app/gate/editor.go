@@ -46,6 +46,11 @@ func (g *Gate) complete(req Request) Request {
 	if g.Models != nil && req.Native() {
 		req.Editor.Models = g.Models()
 	}
+	if req.zedIsBehind = g.ZedIsBehind != nil && req.Native() && g.ZedIsBehind(); req.zedIsBehind {
+		// It may have missed a connection, or kept a sandbox that the user has closed.
+		req.Editor.Models.Providers, req.Editor.Models.Agents = nil, nil
+		req.Editor.MayHave = engine.Sandbox{AllHosts: true, AllPaths: true, Unsandboxed: true}
+	}
 	if req.Editor.Sandboxed && !req.SandboxWorks && req.Editor.SandboxFault == "" && g.CheckSandbox != nil {
 		req.Editor.SandboxFault = g.CheckSandbox()
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Models func() engine.Models
 	// CheckSandbox, if set, says what keeps Zed from starting its sandbox, or gives "".
 	CheckSandbox func() string
+	// ZedIsBehind, if set, reports whether Zed is known to go by an older text of its settings.
+	ZedIsBehind func() bool
 	// SlowAfter replaces the second after which [Batch.OnSlow] is called.
 	SlowAfter time.Duration
 }

@@ -32,6 +32,9 @@ type Request struct {
 	SandboxWorks bool
 	// OnAsk, if set, is called once when the call starts to wait for a person.
 	OnAsk func(Ask)
+
+	// zedIsBehind is true if the Zed that runs the call has missed a change of its settings.
+	zedIsBehind bool
 }
 
 // Result is the gate's answer.

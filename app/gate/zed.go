@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"chaperone/app/history"
@@ -74,8 +75,12 @@ func (g *Gate) handOff(c *call) bool {
 func (g *Gate) prepareZed(ctx context.Context, c *call) {
 	release := c.decision.Release
 	var err error
-	for _, grant := range grantsFor(c) {
-		err = cmp.Or(err, g.ledger.grant(ctx, c, grant, g.Settings().Sources.Zed))
+	if c.zedIsBehind && c.decision.Silent() && restsOnSettings(c) {
+		err = errZedIsBehind
+	} else {
+		for _, grant := range grantsFor(c) {
+			err = cmp.Or(err, g.ledger.grant(ctx, c, grant, g.Settings().Sources.Zed))
+		}
 	}
 	switch {
 	case c.inZed != nil || ctx.Err() != nil:
@@ -91,6 +96,15 @@ func (g *Gate) prepareZed(ctx context.Context, c *call) {
 		c.outcome = history.InZed
 		g.ledger.await(c, nil)
 	}
+}
+
+var errZedIsBehind = errors.New("it has missed a change of its settings, and the user must restart it")
+
+// restsOnSettings reports whether it is one of the user's rules, or their sandbox, that spares a call Zed's prompt.
+func restsOnSettings(c *call) bool {
+	// Zed runs an ordinary edit without a rule.
+	byRule := engine.Gated(c.Tool) && c.decision.Zed == zedrules.Allow && c.Tool != "edit_file" && c.Tool != "write_file"
+	return byRule || c.Editor.Sandboxed && (c.Tool == "fetch" || !engine.SandboxAsked(c.Call).Empty())
 }
 
 // grantsFor lists what to write for a call. A tool of an uncertain server is granted

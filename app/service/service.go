@@ -145,6 +145,7 @@ func (s *Service) openStores(context.Context) (err error) {
 		Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History, Grants: s.Grants,
 		Models:       func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
 		CheckSandbox: gate.NewSandboxCheck(),
+		ZedIsBehind:  s.Grants.ZedIsBehind,
 	})
 	s.closers = append(s.closers, func() error {
 		s.Gate.Flush()
