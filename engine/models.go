@@ -17,6 +17,8 @@ type Models struct {
 	Providers []GuardedProvider
 	// Agents are the IDs of the external agents that Zed starts through Chaperone.
 	Agents []string
+	// OtherAgents is true if Zed also has an external agent that is not among them.
+	OtherAgents bool
 	// Default is the model of a new thread. Subagent is zero where a sub-agent takes its parent's.
 	Default, Subagent Model
 	// Profiles holds the model of each agent profile that names one.

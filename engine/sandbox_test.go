@@ -215,7 +215,12 @@ func TestNoAgentStartsOutsideTheGate(t *testing.T) {
 		{"a guarded agent", start("create_thread", "agent", "claude-acp"), engine.Allow, engine.StepTable},
 		{"another agent", start("create_thread", "agent", "codex-acp", "model", "ollama/qwen3"), engine.Deny, engine.StepUnguarded},
 	})
-	models.Subagent, models.Default = hosted, hosted
+	models.OtherAgents = true
+	check(t, p, world(), []row{
+		{"the agent that is chosen in the panel", start("create_thread"), engine.Deny, engine.StepUnguarded},
+		{"Zed's own by name", start("create_thread", "agent", "Zed Agent"), engine.Allow, engine.StepTable},
+	})
+	models.Subagent, models.Default, models.OtherAgents = hosted, hosted, false
 	ignored := start("spawn_agent", "model", "ollama/qwen3")
 	ignored.Editor.IgnoresModel = true
 	check(t, p, world(), []row{

@@ -38,11 +38,13 @@ func (j *judge) readNewThread(in input) (reading, error) {
 	agent, errAgent := in.optional("agent")
 	chosen, errModel := in.optional("model")
 	models := j.action.Editor.Models
+	agentAdvice := "Set agent to " + strings.Join(slices.Concat([]string{"Zed Agent"}, models.Agents), ", or to ") + "."
 	switch own := slices.Contains([]string{"", "zed", "zed agent", "zed-agent"}, strings.ToLower(agent)); {
 	case !j.action.Native() || !own && models.GuardsAgent(agent):
 	case !own:
-		r.limit = finding{Deny, StepUnguarded, "The agent " + agent + " is not guarded by Chaperone. Leave out agent" +
-			strings.Join(slices.Concat([]string{""}, models.Agents), ", or name ") + ".", nil}
+		r.limit = finding{Deny, StepUnguarded, "The agent " + agent + " is not guarded by Chaperone. " + agentAdvice, nil}
+	case agent == "" && models.OtherAgents:
+		r.limit = finding{Deny, StepUnguarded, "Zed would take the agent that is chosen in its panel, which may not be guarded. " + agentAdvice, nil}
 	case slices.Contains(models.Choices(), chosen):
 	default:
 		// Zed takes the default in place of a model that it does not have.

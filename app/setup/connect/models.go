@@ -36,6 +36,8 @@ func (s *Store) GuardedModels(settings zed.Settings) engine.Models {
 	for _, agent := range settings.AgentServers {
 		if wrapped(agent.Command, agent.Args) {
 			models.Agents = append(models.Agents, agent.ID)
+		} else {
+			models.OtherAgents = true
 		}
 	}
 	return models

@@ -24,7 +24,7 @@ func TestGuardedModelsFollowTheSettings(t *testing.T) {
 			t.Errorf("Guards(%q) is not %v", model, want)
 		}
 	}
-	if models.Guards("openai", "gpt") || !models.GuardsAgent("a") || models.GuardsAgent("b") {
+	if models.Guards("openai", "gpt") || !models.GuardsAgent("a") || models.GuardsAgent("b") || !models.OtherAgents {
 		t.Errorf("wrong providers or agents: %+v", models)
 	}
 	if !slices.Equal(models.Choices(), []string{"opencode/zen/plain"}) || models.Words() != "any model of opencode but own (such as opencode/zen/plain)" {
