@@ -52,8 +52,14 @@ func (j *judge) graveness(finder secretFinder, v effect.Version) effect.Credenti
 	case v.Stored == effect.NoCredential || v.Stored == effect.Unread || named == secretIfKey || j.facts.Ignored(v.Path):
 		// A file that git now ignores was committed by mistake.
 		return v.Stored
-	case v.Stored == effect.PrivateKey || named == secretIfLocal || isSettingsFile(strings.ToLower(v.Path)):
+	case v.Stored == effect.PrivateKey && !j.isTestData(v.Path) || named == secretIfLocal || isSettingsFile(strings.ToLower(v.Path)):
 		return effect.Password
 	}
 	return effect.NoCredential
+}
+
+// isTestData reports whether a file lies in one of its repository's folders of tests.
+func (j *judge) isTestData(p string) bool {
+	rel, inside := effect.Below(path.Dir(p), j.repo(p).Root)
+	return inside && slices.ContainsFunc(strings.Split(rel, "/"), effect.IsTestFolder)
 }

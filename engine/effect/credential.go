@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"chaperone/engine/mask"
 )
 
@@ -52,6 +54,10 @@ func Gravest(found, known []Finding) Credential {
 // FindCredentials gives the private keys and passwords that are written in a file.
 // Code, documents and samples speak of both all the time, so there a value must look real.
 func FindCredentials(file, content string) []Finding {
+	// Windows PowerShell writes UTF-16.
+	if strings.HasPrefix(content, "\xff\xfe") || strings.HasPrefix(content, "\xfe\xff") {
+		content, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().String(content)
+	}
 	if strings.IndexByte(content[:min(len(content), 512)], 0) >= 0 {
 		return nil
 	}
@@ -67,8 +73,9 @@ func FindCredentials(file, content string) []Finding {
 	return append(keys, passwordSearch{
 		content: content,
 		quoted:  format == Prose || format == Code && !isShellScript(file, content),
-		wary:    sample || format != AnyFormat && !telling,
-		shapes:  telling,
+		wary:    sample || (format != AnyFormat || isNamedForLanguage(file)) && !telling,
+		program: format == Code && !sample,
+		telling: telling,
 	}.find()...)
 }
 
@@ -81,7 +88,7 @@ func isShellScript(file, content string) bool {
 func isTestOrTranslation(file string) bool {
 	dir, name := path.Split(file)
 	for _, folder := range [...]string{path.Base(dir), path.Base(path.Dir(path.Dir(dir)))} {
-		if slices.Contains([]string{"test", "tests", "__tests__", "spec", "testdata", "fixtures", "locale", "locales", "lang", "i18n", "translations"}, folder) {
+		if IsTestFolder(folder) || slices.Contains([]string{"locale", "locales", "lang", "i18n", "l10n", "translations"}, folder) {
 			return true
 		}
 	}
@@ -90,23 +97,30 @@ func isTestOrTranslation(file string) bool {
 		hasWord(stem, func(word string) bool { return word == "test" || word == "spec" || word == "conftest" }))
 }
 
-// pemBody matches what follows a PEM file's first line, also inside a quoted string: any headers, then the key.
+// pemBody matches what follows a PEM file's first line, also inside a quoted string: any headers,
+// the mark of a comment or a quotation, then the key.
 var pemBody = sync.OnceValue(func() *regexp.Regexp {
 	const lineBreak = `(?:[\s"'+,]|\\+[nr])`
-	return regexp.MustCompile(`^(?: BLOCK)?-----` + lineBreak + `*(?:[A-Za-z-]+: [^\n\\]*` + lineBreak + `+)*([\w+/=]*)`)
+	return regexp.MustCompile(`^(?: BLOCK)?[ -]----` + lineBreak + `*(?:[A-Za-z-]+: [^\n\\]*` + lineBreak + `+)*((?:[#>*;]|//) *)?([\w+/=]*)`)
 })
 
 // keyStarts begin a key of PuTTY or age, or a PEM key that was encoded again, as in Kubernetes' files.
-var keyStarts = []string{"\nPrivate-Lines: ", "AGE-SECRET-KEY-1", "LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0t", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL", "LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtF"}
+var keyStarts = []string{
+	"\nPrivate-Lines: ", "AGE-SECRET-KEY-1", "LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0t", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL",
+	"LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtF", "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVEUgS0VZ",
+}
+
+// webKeyPart matches the private part of a JSON Web Key.
+var webKeyPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"d": ?"[\w+/=-]{40,}"`) })
 
 func findKeys(content string, wary bool) []Finding {
 	var found []Finding
 	for before, rest, ok := strings.Cut(content, "PRIVATE KEY"); ok; before, rest, ok = strings.Cut(rest, "PRIVATE KEY") {
-		if !strings.Contains(before[max(0, len(before)-len("-----BEGIN ENCRYPTED ")):], "-BEGIN ") {
+		if !strings.Contains(before[max(0, len(before)-len("---- BEGIN SSH2 ENCRYPTED ")):], "BEGIN ") {
 			continue
 		}
-		after := rest[:min(len(rest), 400)]
-		if m := pemBody().FindStringSubmatch(after); m != nil && !isPlaceholder(m[1]) && (!wary || len(m[1]) >= 32) {
+		after := strings.ReplaceAll(rest[:min(len(rest), 400)], `\/`, "/")
+		if m := pemBody().FindStringSubmatch(after); m != nil && !isPlaceholder(m[2]) && (!wary && m[1] == "" || len(m[2]) >= 32) {
 			key, _, _ := strings.Cut(after, "-----END")
 			found = append(found, finding(PrivateKey, key))
 		}
@@ -116,6 +130,11 @@ func findKeys(content string, wary bool) []Finding {
 			if key := rest[:min(len(rest), 200)]; len(key) >= 40 && !strings.ContainsAny(key[:40], ` "'.*`) {
 				found = append(found, finding(PrivateKey, key))
 			}
+		}
+	}
+	if strings.Contains(content, `"kty"`) {
+		for _, key := range webKeyPart().FindAllString(content, -1) {
+			found = append(found, finding(PrivateKey, key))
 		}
 	}
 	return found

@@ -44,29 +44,49 @@ func HasTellingName(p string) bool {
 	dir, name := path.Split(p)
 	name = strings.ToLower(name)
 	extension := path.Ext(name)
+	folder := strings.ToLower(path.Base(dir))
 	switch formats[extension] {
 	case Prose, Binary:
 		return false
 	case Code:
-		keepsSettings := extension == ".php" || extension == ".py" || extension == ".rb"
+		keepsSettings := slices.Contains([]string{".php", ".py", ".rb", ".js", ".cjs", ".mjs", ".ts", ".exs", ".lua"}, extension)
+		if keepsSettings && (folder == "config" || folder == "conf" || folder == "settings" && extension == ".py") {
+			return true
+		}
 		return hasWord(name, func(word string) bool {
-			return word == "secrets" || word == "credentials" || word == "creds" ||
-				keepsSettings && (word == "config" || word == "settings" || word == "database")
+			return word == "secrets" || word == "credentials" || word == "creds" || keepsSettings &&
+				(slices.Contains([]string{"config", "configuration", "conf", "database", "db", "env", "knexfile"}, word) || strings.HasSuffix(word, "settings"))
 		})
 	case AnyFormat, Records:
 	}
-	switch strings.ToLower(path.Base(dir)) {
+	switch folder {
 	case "config", "conf", "settings", "secrets", "keys", "credentials":
 		return true
 	}
 	return hasWord(name, func(word string) bool {
 		switch word {
-		case "secret", "secrets", "credential", "credentials", "creds", "password", "passwords", "token", "account", "adminsdk", "rsa", "ed25519",
+		case "secret", "secrets", "credential", "credentials", "creds", "password", "passwords", "token", "account", "adminsdk", "rsa", "ed25519", "private", "sa",
 			"config", "conf", "cfg", "cnf", "ini", "properties", "settings", "appsettings", "application", "database", "env", "local", "compose":
 			return true
 		}
-		return strings.HasSuffix(word, "key") || strings.HasSuffix(word, "keys")
+		// Google Cloud names an account's key after the project and the first 12 digits of the key's ID.
+		return strings.HasSuffix(word, "key") || strings.HasSuffix(word, "keys") ||
+			extension == ".json" && len(word) == 12 && strings.Trim(word, "0123456789abcdef") == ""
 	})
+}
+
+// IsTestFolder reports whether a name is that of a folder of tests or their data.
+func IsTestFolder(name string) bool {
+	return slices.Contains([]string{"test", "tests", "__tests__", "spec", "testdata", "fixtures", "__fixtures__"}, name)
+}
+
+var languages = strings.Fields(`ar bg ca cs da de el en es fa fi fr he hi hu id it ja ko nb nl no pl pt ro ru sk sv th tr uk vi zh`)
+
+// isNamedForLanguage reports whether a file is named as translations are: de.json, pt-BR.json, messages_fr.json, strings.xml.
+func isNamedForLanguage(p string) bool {
+	name := strings.ToLower(path.Base(p))
+	return name == "strings.xml" || slices.Contains([]string{".json", ".arb", ".resx"}, path.Ext(name)) &&
+		hasWord(name, func(word string) bool { return slices.Contains(languages, word) })
 }
 
 // IsExample reports whether a lower-case file name says that the file is one to copy and fill in.

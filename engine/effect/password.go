@@ -17,8 +17,10 @@ type passwordSearch struct {
 	quoted bool
 	// wary is true where a value must look made up to be hard to guess.
 	wary bool
-	// shapes is true where a token is also known by its shape alone, which takes longer.
-	shapes bool
+	// program is true in code that runs, where a service's password may be any word.
+	program bool
+	// telling is true under a telling name. There a token is also known by its shape alone, which takes longer.
+	telling bool
 }
 
 // longestSetting bounds the work at each name.
@@ -31,7 +33,7 @@ func (s passwordSearch) find() []Finding {
 		for end = start; end < len(text) && inName[text[end]]; {
 			end++
 		}
-		if end-start < 3 {
+		if end-start < 2 {
 			continue
 		}
 		name := text[start:end]
@@ -40,11 +42,16 @@ func (s passwordSearch) find() []Finding {
 			if value := addressPassword(after[len("://"):]); s.isPassword(value) {
 				found = append(found, finding(Password, value))
 			}
-		} else if password, token := kindOfName(name); password || token {
-			if value := s.valueOf(before, after); password && s.isPassword(value) || token && isToken(value) && (!s.wary || len(value) >= 20) {
+		} else if name == "tcp" && strings.HasSuffix(before, "@") && strings.HasPrefix(after, "(") {
+			// user:password@tcp(host)/database
+			if value := addressPassword(before[strings.LastIndexAny(before, " \t\n\"'`=")+1:]); s.isPassword(value) {
 				found = append(found, finding(Password, value))
 			}
-		} else if s.shapes && len(name) >= 20 && len(name) <= longestSetting && isToken(name) && mask.Text(name) != name {
+		} else if password, token := kindOfName(withoutStage(name)); password || token {
+			if value := s.valueOf(before, after); password && s.isPasswordOf(name, value) || token && isToken(value) && (!s.wary || len(value) >= 20) {
+				found = append(found, finding(Password, value))
+			}
+		} else if s.telling && len(name) >= 20 && len(name) <= longestSetting && isToken(name) && mask.Text(name) != name {
 			found = append(found, finding(Password, name))
 		}
 	}
@@ -58,6 +65,19 @@ var inName = func() (is [256]bool) {
 	return is
 }()
 
+// withoutStage gives DB_PASSWORD for DB_PASSWORD_PROD and DB_PASSWORD2.
+func withoutStage(name string) string {
+	if at := strings.LastIndexAny(name, "_-"); at > 0 && slices.ContainsFunc(stages, func(stage string) bool { return strings.EqualFold(name[at+1:], stage) }) {
+		return name[:at]
+	}
+	if last := len(name) - 1; hasDigit(name[last:]) && name[last-1]|0x20 == 'd' {
+		return name[:last]
+	}
+	return name
+}
+
+var stages = []string{"prod", "production", "live", "staging", "dev"}
+
 // kindOfName tells by its end whether a name is that of a password or a token. PASSWORD_FILE and max_tokens are neither.
 func kindOfName(name string) (password, token bool) {
 	ends := func(endings ...string) bool {
@@ -68,6 +88,8 @@ func kindOfName(name string) (password, token bool) {
 		return ends("password", "passwd", "pwd"), false
 	case 's':
 		return ends("pass") && !ends("bypass", "compass", "renderpass", "render_pass"), false
+	case 'w':
+		return strings.EqualFold(name, "pw") || ends("_pw", "-pw", "rootpw", "bindpw"), false
 	case 'e':
 		return ends("passphrase"), ends("secret_key_base")
 	case 'n', 't':
@@ -87,15 +109,26 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:["']\]?)?[ \t]*(?:=>|:=|=|: ?(?:str|string|String) ?=|:|value=)[ \t]*`)
 })
 
+// valueBelow matches what stands between a name and a value on the next line: in a list of
+// names and values, a property list, a block of YAML, or JSON that was wrapped.
+var valueBelow = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:["']?,?\s*\n\s*"?value"?: *|</key>\s*<string>|: *[|>][-+]?\s*\n\s*|": *\r?\n\s*")["']?([^\s"'<]+)(?:["'<]|[ \r]*(?:\n|$))`)
+})
+
 // valueOf gives the literal that a name is set to, given the text on both sides of the name.
 func (s passwordSearch) valueOf(before, after string) string {
+	if !s.quoted {
+		if m := valueBelow().FindStringSubmatch(after); m != nil {
+			return m[1]
+		}
+	}
 	after, _, _ = strings.Cut(after, "\n")
 	after = strings.TrimRight(after, " \t\r")
 	indent := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
 	switch {
 	case after == "":
 		return ""
-	case after[0] == '>' && strings.HasSuffix(before, "<"), strings.HasPrefix(after, `">`) && strings.HasSuffix(before, `name="`):
+	case after[0] == '>' && strings.HasSuffix(before, "<"), strings.HasPrefix(after, `">`) && strings.HasSuffix(before[:strings.LastIndexByte(before, '"')+1], `name="`):
 		// <password>x</password>
 		if value, _, closed := strings.Cut(after[strings.IndexByte(after, '>')+1:], "</"); closed && !s.quoted {
 			return value
@@ -120,13 +153,17 @@ func (s passwordSearch) valueOf(before, after string) string {
 	}
 	// A connection string sets its values with no spaces, also inside code.
 	inConnection := sign == "=" && strings.HasSuffix(before, ";")
-	if s.quoted && !inConnection || strings.ContainsAny(value[:1], "*&!|>#=:@") {
+	// These marks mean something in YAML, but straight after an equals sign they begin the value.
+	marked := strings.ContainsAny(value[:1], "*&!#@") && sign != "="
+	if s.quoted && !inConnection || marked || strings.ContainsAny(value[:1], "|>=:") {
 		return ""
 	}
 	end := strings.IndexAny(value+" ", " \t;,\"'")
 	rest := strings.TrimSpace(value[end:])
-	if sign != "=" && rest != "" && !strings.ContainsAny(rest[:1], "#;,}") || strings.ContainsAny(value[:end], "([") {
-		return "" // a sentence, or a call
+	sentence := sign != "=" && rest != "" && !strings.ContainsAny(rest[:1], "#;,}")
+	call := strings.ContainsAny(value[:end], "([") && (strings.ContainsAny(value, ")]") || strings.ContainsAny(value[len(value)-1:], "([,"))
+	if sentence || call {
+		return ""
 	}
 	return value[:end]
 }
@@ -146,6 +183,25 @@ func addressPassword(address string) string {
 	return password
 }
 
+// isPasswordOf weighs a value by how surely its name is that of a password.
+func (s passwordSearch) isPasswordOf(name, value string) bool {
+	switch name = strings.ToLower(name); {
+	case (name == "pass" || name == "pw") && !s.telling:
+		// Tests pass, and compilers make passes.
+		s.wary = true
+		return s.isPassword(value) && strings.Trim(value, "0123456789.%") != ""
+	case s.quoted && strings.EqualFold(separators.Replace(name), separators.Replace(value)):
+		return false // the name of a field
+	case s.program && !strings.Contains(strings.ToLower(value), "pass"):
+		s.wary = s.wary && !slices.ContainsFunc(services, func(service string) bool { return strings.Contains(name, service) })
+	}
+	return s.isPassword(value)
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", ".", "")
+
+var services = strings.Fields(`db_ dbpass database sql postgres pgpass mongo redis smtp ftp ldap`)
+
 func (s passwordSearch) isPassword(value string) bool {
 	if len(value) < 4 || isPlaceholder(value) || isReference(value) {
 		return false
@@ -159,7 +215,9 @@ func (s passwordSearch) isPassword(value string) bool {
 	return !label && !slices.Contains(plainWords, lower)
 }
 
-var plainWords = strings.Fields(`password passwd pass true false null none undefined string text required optional prompt files compat hidden empty`)
+// plainWords are keywords, and the passwords that servers come with.
+var plainWords = strings.Fields(`password passwd pass true false null none undefined string text required optional prompt files compat hidden empty
+	postgres mysql guest minioadmin test`)
 
 func isToken(value string) bool {
 	return (len(value) >= 8 && hasDigit(value) || len(value) >= 20 && !strings.ContainsAny(value, "._-/")) &&
@@ -175,13 +233,13 @@ func isPlaceholder(value string) bool {
 		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
 	}
 	return value == "" || has("xxxx", "***", "...", "changeme", "change_me", "change-me", "placeholder", "redacted", "your_", "your-", "yourpass") ||
-		!hasDigit(value) && len(value) < 40 && has("your", "xxx", "_here", "-here", " here", "example", "replace", "insert", "todo", "dummy", "change")
+		!hasDigit(value) && len(value) < 40 && (has("your", "xxx", "_here", "-here", " here", "example", "replace", "insert", "todo", "dummy") || has("change") && !has("exchange"))
 }
 
 // reference matches a variable, a template, a path, a version, or a pointer into a store of secrets.
 var reference = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$[{(]|\{\{|<%|#\{|%\(|^\$[A-Za-z_]\w*$|^%\w+%?$|^[<{\[]|^[~.]*/|://|^(?:env|file|vault|ssm|arn):|^ENC[\[(]|` +
-		`^[A-Z]+(?:_[A-Z0-9]+)+$|^__\w+__$|^@.+@$|^[~^>=v ]*\d+(?:\.[\dx]+)+|^(?:var|local|data|module|secrets|env|ENV|os|process|self|this|config|settings)\.`)
+		`^[A-Z]+(?:_[A-Z0-9]+)+$|^__\w+__$|^@.+@$|^[~^>=v ]*\d+(?:\.[\dx]+)+(?:$|[-+ ,.]|(?:a|b|rc)\d)|^(?:var|local|data|module|secrets|env|ENV|os|process|self|this|config|settings)\.`)
 })
 
 func isReference(value string) bool { return reference().MatchString(value) }

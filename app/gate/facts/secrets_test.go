@@ -1,6 +1,7 @@
 package facts_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path"
@@ -42,6 +43,23 @@ func TestAKeyIsASecretByItsContent(t *testing.T) {
 	}
 }
 
+func TestAKeyIsKnownHoweverItIsWritten(t *testing.T) {
+	body := strings.Repeat("FakeKey0", 8)
+	pem := "-----BEGIN OPENSSH PRIVATE KEY-----\n" + body + "\n"
+	for name, content := range map[string]string{
+		"wide.txt":    "\xff\xfe" + strings.Join(strings.Split(pem, ""), "\x00") + "\x00",
+		"slash.json":  `{"k": "-----BEGIN PRIVATE KEY-----\n\/` + body + `"}`,
+		"comment.yml": "# " + strings.ReplaceAll(pem, "\n", "\n# "),
+		"ssh2":        "---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nComment: \"fake\"\n" + body,
+		"web.json":    `{"kty": "EC", "d": "` + body + `"}`,
+		"pod.yml":     "id: " + base64.StdEncoding.EncodeToString([]byte(pem)),
+	} {
+		p := newProject(t)
+		p.write(name, content)
+		p.expect("cat " + name + " => secret\ngit add -A => secret")
+	}
+}
+
 func TestWhereKeysAreLookedFor(t *testing.T) {
 	p := newProject(t)
 	p.write("node_modules/x/test/key", fakeKey, "notes.md", "It starts with -----BEGIN PRIVATE KEY----- and a line break.",
@@ -71,6 +89,20 @@ func TestAnUncommittedPasswordIsNoPlainRead(t *testing.T) {
 		"redis.conf":          "requirepass fake2\n",
 		"connect.js":          `connect({user: "shop", password: "fakehunter2"})`,
 		"run.sh":              "export API_TOKEN=fake0123456789abcdefg\n",
+		"start.sh":            "export DB_PASSWORD=fakehunter\n",
+		"config.js":           "module.exports = {db: {password: 'fakehunter'}}",
+		"config/mail.php":     "<?php return ['password' => 'fakehunter'];",
+		"config/prod.exs":     `config :shop, password: "fakehunter"`,
+		"LocalSettings.php":   `<?php $wgDBpassword = "fakehunter";`,
+		"pod.yml":             "env:\n- name: DB_PASSWORD\n  value: fakehunter\n",
+		"block.yml":           "password: >-\n  fakehunter\n",
+		"stage.yml":           "password_prod: 1.2fake\n",
+		"wrapped.json":        "{\"password\":\n \"fakehunter\"}",
+		"dsn.json":            `{"dsn": "shop:fakehunter@tcp(db:3306)/shop"}`,
+		"app.plist":           "<key>Password</key>\n<string>fakehunter</string>",
+		"hibernate.xml":       `<property name="connection.password">fakehunter</property>`,
+		"marks.ini":           "password=@fake(hunter\n",
+		"short.ini":           "pw=fakehunter\n",
 	} {
 		p := newProject(t)
 		p.write(name, content)
@@ -98,6 +130,11 @@ func TestCodeAndPlaceholdersHoldNoPassword(t *testing.T) {
 		"src/login_test.go", `password := "fakehunter2"`,
 		"src/en.json", `{"password": "Password", "forgotPassword": "Forgot your password?", "newPassword": "Choose a new one"}`,
 		"src/page.json", `{"NextToken": "0123456789abcdef"}`, "src/auth.go", `const defaultPrivateKey = "id_ed25519"`,
+		"src/de.json", `{"password": "Passwort", "confirmPassword": "Wiederholen"}`,
+		"results.json", `{"pass": 123456, "fail": 0}`, "notes.txt", "first pass: complete\n",
+		"compose.yml", "environment:\n  POSTGRES_PASSWORD: postgres\n",
+		"pod.yml", "env:\n- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db}\npassword: |\n  The one to log in with.\n",
+		"src/config.ts", "export default {password: process.env.PW, dbPassword: 'db_password'}",
 		"locales/de.json", `{"password": "Passwort"}`,
 		"package.json", `{"dependencies": {"generate-password": "^1.7.1", "jsonwebtoken": "9.0.2-beta1"}}`,
 		"ci.yml", "env:\n  TOKEN: ${{ secrets.TOKEN }}\npermissions:\n  id-token: write\nwith:\n  password: *shared\n  max_tokens: 40000000\n",

@@ -127,6 +127,14 @@ func TestGitPrintsNoCommittedKeyUnasked(t *testing.T) {
 	p.expect("git log -p -- deploy_key => secret\ngit log -p -- config => command")
 }
 
+func TestACommittedKeyOfATestHoldsUpNoHistory(t *testing.T) {
+	p := newProject(t)
+	p.commit("test/certs/server_key", fakeKey)
+	p.expect("git show => allow\ngit log -p => allow")
+	p.commit("shop-0123456789ab.json", fakeAccount)
+	p.expect("git show => command")
+}
+
 func TestALongHistoryIsLeftToAPerson(t *testing.T) {
 	p := newProject(t)
 	var script strings.Builder
