@@ -126,6 +126,17 @@ func (j *judge) lookBeneath(a effect.Access, dir string) contents {
 	suspicious := search(a, dir, j.finderFor(dir))
 	suspicious.Credentials = true
 	suspects, complete := j.facts.Find(dir, suspicious)
+	if j.policy.placedSecrets != "" {
+		// A listed path counts from each work copy's own root too.
+		for _, workCopy := range j.copiesBeneath(dir) {
+			if j.reaches(a, dir, workCopy.Root, true) {
+				listed, all := j.facts.Find(workCopy.Root, search(a, dir, j.finderFor(workCopy.Root)))
+				suspects, complete = append(suspects, listed...), complete && all
+			}
+		}
+		slices.Sort(suspects)
+		suspects = slices.Compact(suspects)
+	}
 	found := contents{suspects: suspects, vast: !complete}
 	for _, file := range suspects {
 		if len(found.secrets) == maxNamed {
@@ -141,6 +152,30 @@ func (j *judge) lookBeneath(a effect.Access, dir string) contents {
 		}
 	}
 	return found
+}
+
+// copiesBeneath gives the work copies of the project's repositories that lie below dir.
+func (j *judge) copiesBeneath(dir string) []effect.Repo {
+	var copies []effect.Repo
+	for _, r := range j.roots {
+		repo := j.repo(r.real)
+		if repo.Root == "" {
+			continue
+		}
+		list := path.Dir(repo.Config) + "/worktrees"
+		entries, _ := j.facts.List(list)
+		for _, entry := range entries {
+			own := path.Join(list, entry.Name)
+			link, _ := j.facts.ReadFile(own + "/gitdir")
+			if link = strings.TrimSpace(link); !effect.IsAbs(link) {
+				link = path.Join(own, link)
+			}
+			if root := j.facts.Resolve(path.Dir(link)); root != dir && effect.Within(root, dir) && j.repo(root).Main != "" {
+				copies = append(copies, j.repo(root))
+			}
+		}
+	}
+	return copies
 }
 
 // maxNamed is how many secrets a denial names.

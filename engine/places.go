@@ -202,6 +202,10 @@ func (j *judge) inNestedCopy(p, checkout string) bool {
 
 // storeOf returns the artifact store that an access points into.
 func (j *judge) storeOf(a effect.Access, resolved string) string {
+	var copies []effect.Repo
+	if a.Deep && len(j.policy.stores) > 0 {
+		copies = j.copiesBeneath(resolved)
+	}
 	for _, store := range j.policy.stores {
 		var dirs []string
 		if effect.IsAbs(store) {
@@ -216,6 +220,9 @@ func (j *judge) storeOf(a effect.Access, resolved string) string {
 		for _, dir := range dirs {
 			// A store of the main checkout is one in each of its work copies too.
 			if repo := j.repo(resolved); repo.Main != "" && !effect.Within(j.facts.Resolve(dir), repo.Root) {
+				dirs = append(dirs, moved(j.facts.Resolve(dir), repo.Main, repo.Root))
+			}
+			for _, repo := range copies {
 				dirs = append(dirs, moved(j.facts.Resolve(dir), repo.Main, repo.Root))
 			}
 		}

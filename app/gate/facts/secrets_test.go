@@ -227,6 +227,20 @@ func TestListedPlacesHoldInAWorkCopy(t *testing.T) {
 	}
 }
 
+func TestListedPlacesHoldInASearchAboveAWorkCopy(t *testing.T) {
+	p := newProject(t)
+	p.commit("vault/a.txt", "", ".gitignore", "copies/\n")
+	p.git("worktree", "add", "-q", p.dir+"/copies/fix")
+	p.config.Secrets = []string{p.dir + "/vault"}
+	p.expect(`
+		grep -r x copies => secret
+		tar czf /tmp/a.tgz copies => secret
+		grep -r x copies --exclude-dir=vault => allow
+		rg x -g '!vault' => allow`)
+	p.config.Secrets, p.config.ArtifactStores = nil, []string{p.dir + "/vault"}
+	p.expect("grep -r x copies => ask\ngrep -r x copies/fix/src => allow")
+}
+
 func TestSecretsAsPeopleListThem(t *testing.T) {
 	p := newProject(t)
 	p.commit("vault/a.txt", "", "docs/tax.PDF", "", "docs/pdf", "")
