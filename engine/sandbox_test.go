@@ -50,6 +50,7 @@ func TestOnlyAPersonWidensTheSandbox(t *testing.T) {
 	check(t, withSandbox(bypass, ""), world(), []row{
 		{"Bypass", hosts("example.com"), engine.Ask, engine.StepSandbox},
 		{"a folder outside", sandboxed(on("create_directory", home+"/new")), engine.Ask, engine.StepSandbox},
+		{"one that is there, and holds secrets", sandboxed(on("create_directory", home)), engine.Deny, engine.StepSecrets},
 	})
 	check(t, withSandbox(`{"mode":"autonomous"}`, ""), world(), []row{{"an offline mode", hosts("example.com"), engine.Deny, engine.StepTable}})
 	check(t, withSandbox(`{"mode":"plan"}`, ""), world(), []row{{"Plan", asking("ls", "unsandboxed", true), engine.Deny, engine.StepTable}})
@@ -74,6 +75,7 @@ func TestNeverPromptMeetsNoPromptThatCanBeForeseen(t *testing.T) {
 	unconfined.Editor.Unconfined = true
 	check(t, withSandbox(open, `{"network_hosts":["docs.rs"],"write_paths":["/home/user/out"]}`), world(), []row{
 		{"a fetch", sandboxed(call("fetch", "url", "https://example.com")), engine.Deny, engine.StepSandbox},
+		{"a fetch with an address in its query", sandboxed(call("fetch", "url", "example.com/?from=https://docs.rs")), engine.Deny, engine.StepSandbox},
 		{"a covered fetch", sandboxed(call("fetch", "url", "docs.rs/regex")), engine.Allow, engine.StepTable},
 		{"a fetch without a sandbox", call("fetch", "url", "https://example.com"), engine.Allow, engine.StepTable},
 		{"a folder outside", sandboxed(on("create_directory", home+"/new")), engine.Deny, engine.StepSandbox},
@@ -119,6 +121,26 @@ func TestTheSandboxsPromptIsForeseen(t *testing.T) {
 	}
 	if release(call("skill", "name", "create-skill")).Prompts {
 		t.Error("a built-in skill never prompts")
+	}
+}
+
+func TestAWritePathCountsWhereItLeads(t *testing.T) {
+	p := withSandbox(bypass, `{"write_paths":["/home/user/out"]}`)
+	decide := func(link, target string) engine.Decision {
+		w := world()
+		w.Files[target+"/a.txt"], w.Links[link] = "", target
+		return engine.Decide(asking("ls", "fs_write_paths", []string{link}), p, w)
+	}
+	first, second := decide(shop+"/cache", home+"/cache"), decide(shop+"/cache", home+"/letters")
+	if reflect.DeepEqual(first.Release.Widens, second.Release.Widens) {
+		t.Errorf("a yes to one folder would hold for another: %+v", first.Release.Widens)
+	}
+	if first.Step != engine.StepSandbox || !strings.Contains(first.Reason, "write in ~/cache, and only") {
+		t.Errorf("the question is %q, of the step %s", first.Reason, first.Step)
+	}
+	// The gate leaves a question of the sandbox's step to Zed.
+	if d := decide(home+"/out/link", home+"/letters"); d.Verdict != engine.Ask || d.Step == engine.StepSandbox || !strings.Contains(d.Reason, "~/letters") {
+		t.Errorf("a link out of an open folder: %s by %s: %s", d.Verdict, d.Step, d.Reason)
 	}
 }
 
@@ -188,11 +210,17 @@ func TestNoAgentStartsOutsideTheGate(t *testing.T) {
 		{"another", start("spawn_agent", "model", "zed.dev/big"), engine.Deny, engine.StepUnguarded},
 		{"one with its own address", start("spawn_agent", "model", "opencode/zen/own"), engine.Deny, engine.StepUnguarded},
 		{"a thread", start("create_thread"), engine.Allow, engine.StepTable},
+		{"a thread on any guarded model", start("create_thread", "model", "ollama/other"), engine.Allow, engine.StepTable},
 		{"a thread on another model", start("create_thread", "model", "copilot_chat/x"), engine.Deny, engine.StepUnguarded},
 		{"a guarded agent", start("create_thread", "agent", "claude-acp"), engine.Allow, engine.StepTable},
 		{"another agent", start("create_thread", "agent", "codex-acp", "model", "ollama/qwen3"), engine.Deny, engine.StepUnguarded},
 	})
-	models.Subagent, models.Default = hosted, hosted
+	models.OtherAgents = true
+	check(t, p, world(), []row{
+		{"the agent that is chosen in the panel", start("create_thread"), engine.Deny, engine.StepUnguarded},
+		{"Zed's own by name", start("create_thread", "agent", "Zed Agent"), engine.Allow, engine.StepTable},
+	})
+	models.Subagent, models.Default, models.OtherAgents = hosted, hosted, false
 	ignored := start("spawn_agent", "model", "ollama/qwen3")
 	ignored.Editor.IgnoresModel = true
 	check(t, p, world(), []row{
@@ -200,6 +228,9 @@ func TestNoAgentStartsOutsideTheGate(t *testing.T) {
 		{"a choice over it", start("spawn_agent", "model", "ollama/qwen3"), engine.Allow, engine.StepTable},
 		{"a choice that Zed ignores", ignored, engine.Deny, engine.StepUnguarded},
 		{"the default model", start("create_thread"), engine.Deny, engine.StepUnguarded},
+		{"a thread on a model that Zed's settings name", start("create_thread", "model", "ollama/qwen3"), engine.Allow, engine.StepTable},
+		{"one that Zed may replace by its default", start("create_thread", "model", "ollama/made-up"), engine.Deny, engine.StepUnguarded},
+		{"a provider alone", start("create_thread", "model", "ollama"), engine.Deny, engine.StepUnguarded},
 	})
 	if reason := engine.Decide(start("spawn_agent"), p, world()).Reason; !strings.Contains(reason, "ollama/qwen3") {
 		t.Errorf("the model is not told what it may use: %s", reason)

@@ -99,7 +99,7 @@ func TestRuleReachesAZedThatHasSavedItsSettings(t *testing.T) {
 			g := quickGrants(t, l)
 			for i := range 3 {
 				save(t, target, fmt.Sprintf(`{"saved": %d}`, i))
-				g.Tend(true)
+				_, _ = g.Tend(true)
 				holds(t, zed, l.ZedSettings, fmt.Sprintf(`"saved": %d`, i), true)
 				time.Sleep(300 * time.Millisecond)
 				_, err := settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"rule"}, i))
@@ -125,7 +125,7 @@ func TestChangeThatABlindZedMissedIsReportedUntilItRestarts(t *testing.T) {
 	zed := reloadtest.Start(t, l.Home)
 	blind(t, zed, l.ZedSettings, `{"saved": 1}`)
 	g := quickGrants(t, l)
-	if restartFor(g) != "" || g.Covers(terminal("ls")) {
+	if restartFor(g) != "" || g.Covers(terminal("ls")) || g.ZedIsBehind() {
 		t.Fatal("Zed has missed nothing yet")
 	}
 	_, err := settingswatch.Update(l.ZedSettings, settingswatch.Set([]string{"rule"}, 1))
@@ -135,6 +135,9 @@ func TestChangeThatABlindZedMissedIsReportedUntilItRestarts(t *testing.T) {
 		t.Error("an ask would be left to a Zed that may go by older rules")
 	}
 	wantRestart(t, g, "missed a change of settings.json")
+	if !g.ZedIsBehind() {
+		t.Error("Zed does not count as behind")
+	}
 	holds(t, zed, l.ZedSettings, "rule", false)
 	add(t, g, terminal("pwd"))() // grants are in the other file
 
@@ -307,5 +310,21 @@ func TestEmptyFileStaysUnderARunningZed(t *testing.T) {
 			settingswatch.DropPlaceholder(l.ZedGlobal)
 			wantText(t, l.ZedGlobal, "(missing)")
 		})
+	}
+}
+
+// BenchmarkGrantWithZed measures the whole wait of a call while a process follows the file as Zed does.
+func BenchmarkGrantWithZed(b *testing.B) {
+	l := home(b)
+	save(b, l.ZedGlobal, "{}")
+	reloadtest.Start(b, l.Home)
+	g := openGrants(b, l)
+	g.ExpectZed("", "")
+	for b.Loop() {
+		remove := add(b, g, terminal("git push"))
+		b.StopTimer()
+		remove()
+		time.Sleep(ReloadWait)
+		b.StartTimer()
 	}
 }
