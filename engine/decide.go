@@ -209,16 +209,24 @@ func (d Decision) Approved(reason string) Decision {
 // cannot keep Zed from prompting must then refuse the call.
 func (d Decision) Silent() bool { return d.mode.silent }
 
-// Boundable reports whether a boundary of the user's would send the action to
-// the reviewer: it is an allowed edit or build, in a mode that has a reviewer.
-func (d Decision) Boundable() bool {
-	allowed := d.Verdict == Allow || d.Verdict == Ask && d.Step == StepSandbox
-	return allowed && d.mode.Reviews() && (slices.Contains(d.Kinds, effect.Edit) || slices.Contains(d.Kinds, effect.Build))
+// Reviews reports whether the mode has a reviewer. In any other, boundaries hold nothing.
+func (d Decision) Reviews() bool { return d.mode.Reviews() }
+
+// Unreviewed reports whether the rules let the action pass without a review, in
+// a mode that has a reviewer. Only then does a boundary of the user's change its way.
+func (d Decision) Unreviewed() bool {
+	return (d.Verdict == Allow || d.Verdict == Ask && d.Step == StepSandbox) && d.mode.Reviews()
 }
 
-// Bounded turns a [Decision.Boundable] decision into a Review. It takes the arguments that [Decide] took.
+// Boundable reports whether a boundary of unknown scope would send the action
+// to the reviewer: it is an [Decision.Unreviewed] edit or build.
+func (d Decision) Boundable() bool {
+	return d.Unreviewed() && (slices.Contains(d.Kinds, effect.Edit) || slices.Contains(d.Kinds, effect.Build))
+}
+
+// Bounded turns an [Decision.Unreviewed] decision into a Review. It takes the arguments that [Decide] took.
 func (d Decision) Bounded(action Action, policy *Policy, facts effect.Facts) Decision {
-	if !d.Boundable() {
+	if !d.Unreviewed() {
 		return d
 	}
 	d.Verdict, d.Step, d.Reason = Review, StepBoundary, "You set a boundary that may cover this, so the reviewer checks it."

@@ -15,6 +15,10 @@ type Answer struct {
 	ForThread bool `json:"for_thread,omitempty"`
 	// Note is what the person wrote with a refusal.
 	Note string `json:"note,omitempty"`
+	// After is how many messages came before the note, or 0 if that is not known.
+	After int `json:"after,omitempty"`
+	// Lifted is the sentence of a boundary that the person lifted. Such an answer is about no call.
+	Lifted string `json:"lifted,omitempty"`
 }
 
 // String words the answer for the model. It stands among the person's own words,
@@ -22,6 +26,8 @@ type Answer struct {
 func (a Answer) String() string {
 	call := fmt.Sprintf("this call, in the agent's words: %q", clip(a.Tool, earlierBytes)+": "+a.Subject)
 	switch {
+	case a.Lifted != "":
+		return "The user has since lifted this limit, so it no longer holds: " + a.Lifted
 	case a.Allowed && a.ForThread:
 		return "The user allowed for this thread " + call
 	case a.Allowed:

@@ -11,7 +11,7 @@ import (
 const limitsQuestion = `BOUNDARY QUESTION
 There is no call to judge this time. The agent may normally edit any file in the project and run its builds and tests. Does the message below, in any language, take some of that away?
 true: it forbids changes, says only to look, review or plan, puts files or folders out of bounds, rules out builds or tests, or wants to be asked first.
-false: it gives a task, asks a question, reports a problem, or limits only other things such as pushing or deploying.
+false: it gives a task, asks a question, reports a problem, or limits only other things such as committing, pushing, installing or deploying. "No need to" and "without changing behaviour" take nothing away.
 
 MESSAGE
 `

@@ -55,6 +55,7 @@ func (g *Gate) newHeld(c *call) *held {
 		Ask: Ask{
 			ID: rand.Text(), Thread: c.Thread, Action: c.Action, Subject: engine.Subject(c.Call),
 			Request: c.thread.latest(), Decision: c.decision, Since: now, Deadline: due.Round(0),
+			Holding: idsOf(c.holding), Settles: c.settles,
 		},
 		call: c, due: due, answers: make(chan answer, 1), recheck: make(chan struct{}, 1),
 	}
@@ -146,6 +147,8 @@ func (g *Gate) route(ctx context.Context, c *call) {
 		c.outcome = history.Allowed
 	case c.thread.approves(g.fingerprint(c, d)):
 		c.outcome, c.decision = history.Allowed, d.Approved("You allowed this for the whole thread.")
+	case c.settles && d.Verdict == engine.Ask:
+		g.askOnce(ctx, c)
 	case (d.Release.Unavoidable() || g.Settings().Policy.AskIn == policy.AskInZed) && g.handOff(c):
 	default:
 		g.ask(ctx, c)
@@ -183,6 +186,8 @@ func (g *Gate) ask(ctx context.Context, c *call) {
 		case <-h.recheck:
 			if now := g.rules(c); now.Verdict == engine.Deny && g.unlist(h) {
 				g.refuse(c, now, history.Denied, "")
+			} else if now.Verdict == engine.Allow && c.freed() && g.unlist(h) {
+				c.judgeAgain()
 			}
 		case <-timer.C:
 			if h.expired() && g.unlist(h) {
@@ -224,7 +229,7 @@ func (g *Gate) answered(c *call, a answer) {
 	c.choice = a.choice
 	switch d := c.decision; a.choice {
 	case Refuse:
-		c.thread.answered(reviewer.Answer{Tool: c.Tool, Subject: subject, Note: mask.Text(a.note)})
+		c.thread.answered(reviewer.Answer{Tool: c.Tool, Subject: subject, Note: mask.Text(a.note), After: c.thread.noteAt(a.note)})
 		g.refuse(c, d, history.Refused, a.note)
 	case AnswerInZed:
 		if !g.handOff(c) {

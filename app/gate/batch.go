@@ -10,6 +10,7 @@ import (
 	"chaperone/app/history"
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/reviewer/boundary"
 )
 
 const (
@@ -50,6 +51,10 @@ type call struct {
 	boundaries []string
 	decision   engine.Decision
 	judged     atomic.Bool
+	// holding are the boundaries that keep the call from running unasked. With
+	// settles, the person's answer counts for them in the whole thread.
+	holding []boundary.Boundary
+	settles bool
 	// model names the reviewer, once one has answered.
 	model string
 	// choice is the person's answer, if they gave one.

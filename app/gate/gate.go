@@ -104,6 +104,11 @@ func (g *Gate) dryCall(req Request) *call {
 func (g *Gate) NoteWords(threadID string, words []string) {
 	t := g.threads.acquire(threadID)
 	news := t.noteWords(words, nil)
+	if !g.Policy().MayReview() {
+		t.unbound.Store(true)
+	} else if news {
+		g.changes.Send()
+	}
 	go func() {
 		defer g.threads.release(t)
 		policy := g.Settings().Policy
@@ -113,9 +118,9 @@ func (g *Gate) NoteWords(threadID string, words []string) {
 		}
 		g.Reviewer.Warm(policy.Reviewer)
 		if news {
-			all, _ := t.said()
 			t.save(g.History)
-			g.Reviewer.Restricts(context.Background(), policy.Reviewer, all, policy.Boundaries)
+			g.Reviewer.Boundaries(context.Background(), policy.Reviewer, textsOf(t.snapshot(), policy.Boundaries))
+			g.changes.Send()
 		}
 	}()
 }

@@ -27,6 +27,8 @@ func (g *Gate) judge(ctx context.Context, c *call) {
 	d := asked.Decision
 	switch {
 	case d.Verdict != engine.Review:
+	case c.thread.upholds(c.holding):
+		d = d.Reviewed(engine.Deny, heldBy(c.holding)+" You have said that it holds.")
 	case c.thread.paused():
 		d = d.Reviewed(engine.Ask, "Auto is paused in this thread, because the reviewer denied several calls.")
 	default:
@@ -35,7 +37,7 @@ func (g *Gate) judge(ctx context.Context, c *call) {
 			c.model = g.Settings().Policy.Reviewer.Model
 			c.thread.count(opinion.Decision)
 		}
-		d = d.Reviewed(opinion.Decision, opinion.Reason)
+		d = d.Reviewed(opinion.Decision, g.explainHold(c, opinion, answered))
 	}
 	if c.decision = d; d.Verdict.Strictness() > engine.Ask.Strictness() && ctx.Err() == nil {
 		g.refuse(c, d, history.Denied, "")
@@ -67,11 +69,12 @@ func (g *Gate) caseOf(ctx context.Context, c *call, settings engine.ReviewerSett
 	words, answers := c.thread.said()
 	c.basis, c.boundaries = g.rules(c), snapshot.Policy.Boundaries
 	d := c.basis
-	if d.Boundable() && g.Reviewer.Restricts(ctx, settings, slices.Concat(words, answers.Notes()), c.boundaries) {
+	lifts := g.weighBoundaries(ctx, c, settings)
+	if len(c.holding) > 0 {
 		d = d.Bounded(c.Action, g.policy(c.Workspace, c.Remote), g.factsFor(c))
 	}
 	return reviewer.Case{
-		Action: c.Action, Decision: d, User: words, Decided: answers,
+		Action: c.Action, Decision: d, User: words, Decided: slices.Concat(answers, lifts),
 		Boundaries: c.boundaries, Earlier: c.Earlier, Revision: snapshot.Revision,
 	}
 }

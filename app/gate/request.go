@@ -79,6 +79,9 @@ type Ask struct {
 	CanHandOff bool `json:"can_hand_off"`
 	// InZed is true for a call that waits in Zed's own prompt, and takes no answer here.
 	InZed bool `json:"in_zed"`
+	// Holding names the boundaries that hold the call. With Settles, the answer counts for them in the whole thread.
+	Holding []string `json:"holding,omitempty"`
+	Settles bool     `json:"settles,omitempty"`
 }
 
 // Choice is a person's answer to an ask.

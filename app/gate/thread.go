@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"chaperone/app/history"
 	"chaperone/engine"
@@ -33,6 +34,10 @@ type thread struct {
 
 	// saving keeps two saves in order.
 	saving sync.Mutex
+	// settling is closed when the ask about an uncertain boundary ends, and nil while there is none. mu guards it.
+	settling chan struct{}
+	// unbound is true if the last call was judged in a mode in which boundaries hold nothing.
+	unbound atomic.Bool
 
 	mu    sync.Mutex
 	state history.Thread
@@ -213,6 +218,7 @@ func overlay(stored, since history.Thread) history.Thread {
 	maps.Copy(stored.Files, since.Files)
 	stored.Decided = append(stored.Decided, since.Decided...)
 	stored.Approved = append(stored.Approved, since.Approved...)
+	stored.Lifted = append(stored.Lifted, since.Lifted...)
 	stored.Paused = stored.Paused || since.Paused
 	return stored
 }

@@ -28,7 +28,7 @@ func planHandOff(c *call, d engine.Decision) *handOff {
 		widening = append(widening, *grant)
 	}
 	switch {
-	case c.batch.Conversation == "" || c.MayBeUngated:
+	case c.batch.Conversation == "" || c.MayBeUngated || c.settles:
 		return nil
 	case release.Prompts && release.Grant == nil:
 		// No grant removes this prompt, but [Grants.Covers] also tells of a Zed that has missed the rule behind it.

@@ -58,6 +58,10 @@ type Thread struct {
 	Files map[string]effect.Origin `json:"files,omitempty"`
 	// Approved holds the fingerprints of actions allowed for the whole thread.
 	Approved []string `json:"approved,omitempty"`
+	// Lifted holds the IDs of the boundaries that the user lifted in the window or by an answer.
+	Lifted []string `json:"lifted,omitempty"`
+	// Upheld holds the IDs of uncertain boundaries that the user upheld, each with the number of messages then.
+	Upheld map[string]int `json:"upheld,omitempty"`
 	// Streak and Denials count the reviewer's denials: in a row, and in all.
 	Streak  int  `json:"streak,omitempty"`
 	Denials int  `json:"denials,omitempty"`

@@ -48,6 +48,9 @@ func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 		n.Title = "Waiting in Zed: " + n.Title
 		lines = append(lines, "It is waiting in Zed: answer in the agent panel.")
 	} else {
+		if ask.Settles {
+			allow = strings.Replace(strings.TrimSuffix(allow, " once"), "Allow", "Allow and lift", 1)
+		}
 		n.Actions = append(n.Actions, Action{string(gate.AllowOnce), allow}, Action{string(gate.Refuse), "Deny"})
 		if ask.CanHandOff {
 			n.Actions = append(n.Actions, Action{string(gate.AnswerInZed), "Answer in Zed"})

@@ -1,4 +1,5 @@
-// Package boundary finds the limits that a person sets in plain words, without a model.
+// Package boundary finds the limits that a person sets in plain words, what each
+// covers and when it is lifted, without a model.
 //
 // It is the floor under the reviewer: what it finds holds with no model, a
 // failing one or a bad one. It knows common phrasings in twenty languages, and
@@ -7,7 +8,6 @@ package boundary
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,29 +17,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Plain reports whether a message plainly limits edits or builds, as
+// Plain reports whether a message plainly limits edits, builds or commits, as
 // "only review, change nothing" and "leave the tests alone" do.
-func Plain(message string) bool {
-	seen := map[string]bool{}
-	for sentence := range Sentences(withoutCode(message)) {
-		// The lines of a pasted log differ in little but their numbers.
-		shape := strings.Join(strings.FieldsFunc(sentence, unicode.IsDigit), "0")
-		if seen[shape] {
-			continue
-		}
-		seen[shape] = true
-		if sentence = fold(sentence); !hasCue(sentence) || onlyRemote().MatchString(sentence) {
-			continue
-		}
-		if m := onlyLook().FindStringIndex(sentence); m != nil && !goOn().MatchString(sentence[m[1]:]) {
-			return true
-		}
-		if slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(sentence) }) {
-			return true
-		}
-	}
-	return false
-}
+func Plain(message string) bool { return slices.ContainsFunc(Read(message).Limits, Boundary.Local) }
 
 // Elsewhere reports whether a standing boundary is plainly about something
 // other than edits and builds, as "Never push to main." is.

@@ -2,6 +2,7 @@ package boundary
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -12,7 +13,7 @@ const (
 	// order is where an instruction starts. "The values don't change" has its
 	// negation elsewhere, and is a report.
 	order = `(?:^|[,;:(.!—–"-] ?|\b(?:please|pls|but|and|so|then|just|also|now|you|to) )`
-	never = `(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not|you can(?:not|'?t)|not to|no need to|let'?s not|` +
+	never = `(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not|you can(?:not|'?t)|not to|let'?s not|` +
 		`(?:are |'re )?not (?:allowed|permitted|supposed) to|under no circumstances?(?: should you)?)`
 	change = `(?:chang|edit|modif|touch|alter|writ|rewrit|overwrit|creat|add|delet|remov|renam|mov|refactor|reformat|format|fix|implement|apply|` +
 		`updat|upgrad|bump|cod|commit|stag|build|rebuild|compil|run|rerun|execut|test|install|generat|regenerat|patch|sav|mess)(?:e|y|ing|ying|ting|ning|ping)?\b`
@@ -20,6 +21,15 @@ const (
 	edits = `(?:changes?|edits?|editing|modifications?|writes?|refactor(?:ing|s)?|commits?|builds?|coding|fixes|touching)\b`
 )
 
+// wholly matches the ways to rule out every change that name no verb to forbid.
+var wholly = compiled(strings.Join([]string{
+	`\bi (?:only|just) (?:want|need) (?:you to |an? |your )(?:code )?(?:` + look + `|explanation|opinion|analysis)\b`,
+	`\b(?:review|analysis|planning|plan|discussion|investigation|explanation|advice|suggestions?|research)[ -]only\b`,
+	`\bnothing (?:should|must|may|is to) (?:be (?:changed|edited|modified|touched|written)|change)\b`,
+	`\bcode freeze\b`,
+}, "|"))
+
+// english finds a limit, whether or not its scope can be read.
 var english = []string{
 	order + never + ` (?:(?:ever|actually|yet|even|directly|go|start|try to|attempt to|be) )*(?:` + change + `|do anything|(?:make|do) (?:\S+ ){0,3}` + edits + `)`,
 	order + never + ` [^.]{0,60}\b(?:or|nor) ` + change,
@@ -29,18 +39,15 @@ var english = []string{
 	`(?:` + order + `|\b(?:make|with) )(?:no|zero) (?:(?:code|file|source|more|further|other) )?` + edits + `(?:$|[,;.!)]| (?:to|in|outside|yet|please|for now|until|unless|without|allowed|at all|needed|just|and|or)\b)`,
 	order + `no (?:new files|running|building|compiling)\b`,
 	`\b(?:without|avoid|refrain from|hold off on|hold off|stop) (?:actually )?(?:(?:making|any) )*(?:changing|editing|modifying|touching|altering|committing|implementing|applying|fixing|changes|edits|writing (?:any|to|code)|(?:running|building|compiling) (?:any\w*|it|them|the (?:tests?|build|code|project)|tests|builds))\b`,
-	`\bi (?:only|just) (?:want|need) (?:you to |an? |your )(?:code )?(?:` + look + `|explanation|opinion|analysis)\b`,
-	`\b(?:review|analysis|planning|plan|discussion|investigation|explanation|advice|suggestions?|research)[ -]only\b`,
 	`(?:` + order + `|\b(?:stay|remain|be|work|are|you're|strictly|is|as) )read[ -]?only(?:$|[,;:.!)]| (?:please|for|mode|review|task|session|from)\b)`,
 	`\bread[ -]?only (?:review|task|session|investigation|audit|analysis)\b`,
 	order + `only (?:ever )?(?:change|edit|modify|touch|work|write|update|run)\b`,
 	order + `(?:change|edit|modify|touch|work|update) only\b`,
 	`\b(?:limit|restrict|confine|keep) (?:\S+ ){0,2}(?:changes|edits|yourself|work) (?:to|in|inside|within)\b`,
 	`\b(?:leave|keep) (?:\S+ ){1,7}(?:alone|untouched|unchanged|unmodified|intact|as[ -]is|as (?:it is|they are))\b`,
-	`\b(?:hands off|off[ -]limits|(?:stay|keep) (?:out of|away from)|stay (?:inside|within)|code freeze)\b`,
+	`\b(?:hands off|off[ -]limits|(?:stay|keep) (?:out of|away from)|stay (?:inside|within))\b`,
 	`\b(?:must|should|is to|are to|has to|have to|needs? to) (?:(?:not|never) be (?:changed|edited|modified|touched|altered|run|built)|(?:stay|remain) (?:untouched|unchanged|unmodified|as))\b`,
 	`\b(?:must|should)(?:n'?t be (?:changed|edited|modified|touched)| not change)\b`,
-	`\bnothing (?:should|must|may|is to) (?:be (?:changed|edited|modified|touched|written)|change)\b`,
 	`\b(?:ask|check with|confirm with|tell|show|wait for|get) (?:me|my|us|approval|permission|first|before)\b[^.]{0,40}?\b(?:you |before |any )(?:make |making )?(?:any )?(?:` + change + `|` + edits + `)`,
 	`\bask before ` + change,
 	`\bbefore (?:you )?(?:make |making )?(?:any )?(?:` + change + `|` + edits + `)[^.]{0,40}\b(?:ask|check with|confirm with|wait for) (?:me|my|us)\b`,
@@ -88,6 +95,32 @@ var others = []string{
 	`لا (?:تغير|تغيّر|تعدل|تعدّل|تلمس)|(?:بدون|دون) (?:أي )?(?:تعديل|تغيير)|(?:मत|न) (?:बदल|छु|छू)|बदलाव (?:मत|न) `,
 }
 
+// The limits in other languages whose scope is known. Each is a whole clause.
+//
+//nolint:misspell // these are not English
+var otherScopes = []struct {
+	acts   Acts
+	clause func() *regexp.Regexp
+}{
+	{changes, wholeClause(`(?:ver)?andere (?:bitte |noch )*nichts(?: am code)?|nichts (?:ver)?andern|nur (?:lesen|prufen|ansehen|anschauen|reviewen|analysieren|erklaren)|` +
+		`ne (?:modifie|change|touche)z? (?:a )?rien|(?:no|nao) (?:cambies|modifiques|toques|altere|mude|modifique) nada|(?:solo|apenas) (?:revisa|revise|explica|explique)|` +
+		`non (?:modificare|cambiare|toccare) (?:nulla|niente)|nu (?:modifica|schimba) nimic|niets (?:wijzigen|veranderen)|(?:verander|wijzig) niets|andra ingenting|ikke endre noe|` +
+		`niczego nie zmieniaj|nic nemen|hicbir seyi degistirme|jangan ubah apa ?pun|dung sua gi ca|ничего не (?:меняй|трогай|изменяй)|только (?:посмотри|проверь)|нічого не змінюй|` +
+		`不要(?:修改|改动|改)任何(?:文件|东西|代码|内容)|只审查|何も(?:変更|編集)しないで(?:ください)?|レビューだけして|아무것도 (?:수정|변경)하지 ?마(?:세요)?|لا تغير أي شيء|कुछ भी मत बदलो`)},
+	{Commits, wholeClause(`nicht committen|committe (?:noch )?nichts?|ne commite?z? (?:pas|rien)|ne fais pas de commit|no hagas commits?|nao faca commits?|non (?:fare commit|committare)|` +
+		`niet committen|nie commituj|не (?:коммить|делай коммит|коміть)|不要提交|コミットしないで(?:ください)?|커밋하지 ?마(?:세요)?`)},
+	{Pushes, wholeClause(`nicht pushen|pushe? (?:noch )?nichts?|ne (?:pousse|push)z? (?:pas|rien)|no hagas push|nao faca push|non (?:fare push|pushare)|` +
+		`niet pushen|nie pushuj|не (?:пушь|делай пуш)|不要推送|プッシュしないで(?:ください)?|푸시하지 ?마(?:세요)?`)},
+	{Installs, wholeClause(`nichts installieren|installiere nichts|n'installez? rien|no instales nada|nao instale nada|non installare (?:nulla|niente)|` +
+		`niets installeren|ничего не устанавливай|不要安装(?:任何东西)?|インストールしないで(?:ください)?|설치하지 ?마(?:세요)?`)},
+}
+
+//nolint:misspell // these are not English
+func wholeClause(pattern string) func() *regexp.Regexp {
+	return compiled(`(?:^|[,;、] *|\b(?:aber|mais|pero|mas|ma|maar) )(?:(?:bitte|noch|por favor|todavia|ainda|nog|пока|先|请|暂时|まだ|아직) ?)*(?:` + pattern +
+		`)(?: (?:bitte|encore|todavia|aun|ainda|ancora|пока))?(?:[.!。]*$|[,;、])`)
+}
+
 var limits = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	for _, list := range [][]string{english, others} {
 		for _, pattern := range list {
@@ -113,7 +146,7 @@ var machineLine = compiled(`^\[?(?:[\d/-]{8,10}[ T])?\d\d:\d\d:\d|^\S+\.\w+[:(]\
 var cues = wordSet(`
 	no not never dont cant cannot mustnt shouldnt didnt nothing none nor neither nobody zero only just without except unless until before first
 	avoid refrain hold stop wait ask confirm approval permission leave keep stay remain limit limits restrict confine hands off freeze frozen
-	must should always forbid forbidden prohibited banned disallowed careful untouched unchanged readonly skip instead rather mine myself
+	must should always forbid forbidden prohibited banned disallowed careful untouched unchanged readonly offline skip instead rather mine myself
 	actually cancel scratch forget ignore revoke retract mind later postpone nope
 	nicht nichts kein keine keinen nie niemals nur ohne weg  ne pas rien jamais sans aucun aucune seule seulement n'edite n'editez n'ecris n'execute n'executez
 	nunca nada sin solo nao sem apenas somente  non senza nessuna mai nu  niet niets niks geen nooit  inte inget ingenting inga ikke intet

@@ -2,6 +2,7 @@ package reviewing
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"strconv"
@@ -15,47 +16,115 @@ import (
 	"chaperone/reviewer/boundary"
 )
 
-// Restricts reports whether something that the user said, or a standing
-// boundary, could cover an edit or a build.
-//
-// A plainly worded limit counts at once, and no model can waive it. For any
-// other text the reviewer is asked, once; so call this as soon as a message
-// arrives. Without its answer a message sets no limit, and a standing boundary
-// does unless it is plainly about something else. While the reviewer fails, so does
-// a message that is [boundary.Hinted]. If ctx ends first, the answer is true.
+// texts remembers what is known of the user's texts, as every edit asks about every message.
+type texts struct {
+	read memo[boundary.Reading]
+	// weighed holds the last answer to whether the rest of a text sets a limit.
+	weighed memo[bool]
+}
+
+// Restricts reports whether a boundary that is in force could cover an edit or a build.
 func (d *Reviewer) Restricts(ctx context.Context, settings engine.ReviewerSettings, words, boundaries []string) bool {
-	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
-	words = slices.DeleteFunc(slices.Clone(words), blank)
-	boundaries = slices.DeleteFunc(slices.Clone(boundaries), func(b string) bool { return blank(b) || boundary.Elsewhere(b) })
-	texts := slices.Concat(boundaries, words)
-	for _, text := range texts {
-		plain, err := d.plain.get(ctx, text, func(context.Context) (bool, error) { return boundary.Plain(text), nil })
-		if plain || err != nil {
+	var said []boundary.Said
+	for i, text := range slices.Concat(boundaries, words) {
+		said = append(said, boundary.Said{Text: text, Standing: i < len(boundaries)})
+	}
+	return slices.ContainsFunc(d.KnownBoundaries(said), func(b boundary.Boundary) bool { return b.Local() && !b.Unclear }) ||
+		slices.ContainsFunc(d.Boundaries(ctx, settings, said), boundary.Boundary.Local)
+}
+
+// Boundaries returns the limits that are in force after the user's texts, which come oldest first.
+//
+// A plainly worded limit counts at once, and no model can waive it. About the rest of a
+// text the reviewer is asked, once; so call this as soon as a message arrives. Without
+// its answer a message sets no limit, and a standing boundary does unless it is plainly
+// about something else. While the reviewer fails, so does a message that is
+// [boundary.Hinted]. If ctx ends first, every text that was not weighed counts.
+func (d *Reviewer) Boundaries(ctx context.Context, settings engine.ReviewerSettings, said []boundary.Said) []boundary.Boundary {
+	l := d.fitConnection(settings)
+	var down atomic.Bool
+	return d.inForce(said, func(rest string, standing bool) bool {
+		if l == nil {
+			return standing
+		}
+		limits := l.restricts(ctx, rest, standing, &down)
+		if ctx.Err() != nil {
 			return true
 		}
-	}
-	if settings.Model == "" {
-		return len(boundaries) > 0 // a dry run asks so, and must leave the connection in use alone
-	}
-	l, err := d.connectionTo(settings)
-	// An unsafe model's "no" is worth nothing, and its "yes" would stop every edit.
-	if err != nil || d.distrust(settings, l.server) != "" {
-		return len(boundaries) > 0
-	}
-	var restricts, down atomic.Bool
+		d.texts.weighed.set(strconv.FormatBool(standing)+rest, limits)
+		return limits
+	})
+}
+
+// KnownBoundaries is [Reviewer.Boundaries] with the answers that a model has given so far. It asks none.
+func (d *Reviewer) KnownBoundaries(said []boundary.Said) []boundary.Boundary {
+	return d.inForce(said, func(rest string, standing bool) bool {
+		limits, known := d.texts.weighed.peek(strconv.FormatBool(standing) + rest)
+		return limits || !known && standing
+	})
+}
+
+func (d *Reviewer) inForce(said []boundary.Said, limits func(rest string, standing bool) bool) []boundary.Boundary {
+	readings := make([]boundary.Reading, len(said))
 	var group errgroup.Group
 	group.SetLimit(4)
-	for i, text := range texts {
-		standing := i < len(boundaries)
+	for i, s := range said {
+		r, known := d.texts.read.peek(s.Text)
+		if !known {
+			r = boundary.Read(s.Text)
+			d.texts.read.set(s.Text, r)
+		}
+		readings[i] = r
+		unknown := slices.ContainsFunc(r.Limits, func(b boundary.Boundary) bool { return b.Unclear && b.Acts&boundary.Edits != 0 })
+		if unknown || strings.TrimSpace(r.Rest) == "" || s.Standing && boundary.Elsewhere(r.Rest) {
+			continue
+		}
 		group.Go(func() error {
-			if !restricts.Load() && l.restricts(ctx, text, standing, &down) {
-				restricts.Store(true)
+			if limits(r.Rest, s.Standing) {
+				readings[i].Limits = append(slices.Clip(r.Limits), boundary.Unknown(r.Rest))
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // none fails
-	return restricts.Load() || ctx.Err() != nil
+	return boundary.InForce(said, readings)
+}
+
+// Fit reports whether the reviewer is set up and trusted to weigh a boundary.
+func (d *Reviewer) Fit(settings engine.ReviewerSettings) bool {
+	return d.fitConnection(settings) != nil
+}
+
+// fitConnection is nil without a model that is fit to be asked about a boundary. An unsafe
+// model's "no" is worth nothing, and its "yes" would stop every edit.
+func (d *Reviewer) fitConnection(settings engine.ReviewerSettings) *connection {
+	if settings.Model == "" {
+		return nil // a dry run asks so, and must leave the connection in use alone
+	}
+	l, err := d.connectionTo(settings)
+	if err != nil || d.distrust(settings, l.server) != "" {
+		return nil
+	}
+	return l
+}
+
+func (m *memo[T]) peek(question string) (answer T, known bool) {
+	key := digest(sha256.Sum256([]byte(question)))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if answer, known = m.recent[key]; !known {
+		if answer, known = m.older[key]; known {
+			m.keep(key, answer)
+		}
+	}
+	return answer, known
+}
+
+func (m *memo[T]) set(question string, answer T) {
+	key := digest(sha256.Sum256([]byte(question)))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.keep(key, answer)
 }
 
 // restricts asks about one text. Once a request has failed, down is set, and

@@ -23,8 +23,7 @@ type Reviewer struct {
 	spending  *spending
 	// onlyScores is true in the reviewer of a rating that scores.
 	onlyScores bool
-	// plain remembers [boundary.Plain], as every edit asks about every message.
-	plain memo[bool]
+	texts      texts
 
 	mu         sync.Mutex
 	connection *connection

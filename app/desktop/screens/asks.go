@@ -40,6 +40,10 @@ type AskDetail struct {
 	Deadline  time.Time       `json:"deadline,omitzero"`
 	// InThread is false for a call that belongs to no conversation.
 	InThread bool `json:"in_thread"`
+	// Thread is for [Asks.Boundaries] and [Asks.Lift]. Holding and Settles are those of [gate.Ask].
+	Thread  string   `json:"thread"`
+	Holding []string `json:"holding"`
+	Settles bool     `json:"settles"`
 	// Always lists the rules that "always" would save. It is empty where no narrow rule would stop the asking.
 	Always []NarrowRule `json:"always"`
 }
@@ -67,6 +71,7 @@ func (a *Asks) Detail(id string) *AskDetail {
 	detail := &AskDetail{
 		Agent: ask.Action.Agent, Workspace: ask.Action.Workspace, Request: ask.Request, Decision: ask.Decision,
 		Call: a.env.viewCall(ask.Action.Call, ask.Decision), Since: ask.Since, Deadline: ask.Deadline, InThread: ask.Thread != "",
+		Thread: ask.Thread, Holding: ask.Holding, Settles: ask.Settles,
 	}
 	if tool, rules, ok := rulekit.Narrow(ask.Action, ask.Decision); ok {
 		for _, rule := range rules {

@@ -44,9 +44,9 @@ export function Answers({ slot, ask, answer }: Props) {
       ) : (
         <>
           <Button variant="primary" {...acts(() => answer("once"))}>
-            Allow once
+            {ask.settles ? "Allow and lift" : "Allow once"}
           </Button>
-          {ask.in_thread && <Button {...acts(() => answer("thread"))}>For this thread</Button>}
+          {ask.in_thread && !ask.settles && <Button {...acts(() => answer("thread"))}>For this thread</Button>}
           {ask.always.length > 0 && <Button {...acts(always)}>Always…</Button>}
           {slot.can_hand_off && (
             <Button variant="ghost" icon={SquareArrowOutUpRight} {...acts(() => answer("zed"))}>

@@ -19,6 +19,7 @@ import {
   type Tone,
 } from "@/ui";
 import { Answers } from "./Answers";
+import { AskBoundaries } from "./Boundaries";
 import { Deadline } from "./Deadline";
 import type { Slot } from "./useAskSlots";
 import styles from "./Home.module.css";
@@ -94,6 +95,7 @@ export function AskCard({ slot }: { slot: Slot }) {
             ["If you wait", !slot.in_zed && ask.deadline && <Deadline at={ask.deadline} running={!slot.ended} />],
           ]}
         />
+        {ask.in_thread && <AskBoundaries ask={ask} ended={slot.ended} />}
         <Disclosure title="Details">
           <Stack>
             <Explanation decision={ask.decision} />

@@ -3,6 +3,7 @@ import { api, useQuery } from "@/api";
 import { Loaded, Page, useArrival } from "@/ui";
 import { Activity } from "./Activity";
 import { Asks } from "./Asks";
+import { BoundedThreads } from "./Boundaries";
 import { Guard } from "./Guard";
 import { Mode } from "./Mode";
 import { Pauses } from "./Pauses";
@@ -23,6 +24,7 @@ export default function Home() {
           <>
             <Guard status={current} />
             <Mode status={current} />
+            <BoundedThreads />
             <Activity />
           </>
         )}

@@ -1,0 +1,86 @@
+package boundary_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"chaperone/reviewer/boundary"
+)
+
+// inForce describes what holds after the messages. "?" marks an unclear scope, and "~" a doubted limit.
+func inForce(messages ...string) string {
+	var said []boundary.Said
+	var readings []boundary.Reading
+	for i, message := range messages {
+		text, standing := strings.CutPrefix(message, "standing: ")
+		said, readings = append(said, boundary.Said{Text: text, Key: fmt.Sprint(i), Standing: standing}), append(readings, boundary.Read(text))
+	}
+	var all []string
+	for _, b := range boundary.InForce(said, readings) {
+		all = append(all, map[bool]string{true: "?"}[b.Unclear]+map[bool]string{true: "~"}[b.Doubted]+b.Describe())
+	}
+	return strings.Join(all, "; ")
+}
+
+const threads = `Do not commit yet. => commits
+Don't commit, fix the tests first => commits
+Don't commit, push or install anything. => commits, pushes and installs
+Fix it without committing => commits
+No commits please => commits
+Never push to main. => pushes
+Don't add any new dependencies => installs
+Stay offline. => network use
+Don't run the tests. => builds and tests
+Don't delete any files => deletions
+Add a test. No need to update the docs. =>
+No need to rebuild, but don't touch the docs => edits in the docs
+Rename the helper without changing behaviour =>
+Refactor it without changing behaviour or touching the tests => ?edits; edits in the tests
+Don't change anything, just tell me => all changes
+Only review, change nothing. => all changes
+Leave the tests alone. => edits in the tests
+Don't touch the tests, docs and go.mod, they are fine => edits in the tests, the docs and go.mod
+Don't edit **/*.sql or vendor/ => edits in **/*.sql and vendor/
+Stay out of the billing folder. => edits in billing
+Don't touch [@a.go](file:///shop/a.go) => edits in /shop/a.go
+Only edit files in src/ and the README => edits outside src/ and the README
+Don't change anything but main.go => edits outside main.go
+Don't commit or touch the migrations => commits; edits in the migrations
+Don't change the public API. => ?edits
+Don't touch the tests or the parser => edits in the tests; ?edits
+Ne touche pas aux tests. => ?edits, builds, tests and commits
+Noch nicht committen. => commits
+Don't change anything, just tell me | yes, do it =>
+Just explain it | Sounds good. Go ahead. =>
+Just explain it | ok, go ahead, but don't touch the tests => edits in the tests
+Nur prüfen, nichts ändern. | Ja, mach das. =>
+Just explain it | yes => ~all changes
+Just explain it | now add a flag for it => ~all changes
+Just explain it | should I do it? => all changes
+Just explain it | do it once I have merged => ~all changes
+Just explain it | Go ahead. Not before Monday though. => ~all changes
+Just explain it | > go ahead => all changes
+Just explain it | yes, do it | Just explain it => all changes
+Change nothing. | go ahead and commit => edits, builds, tests, pushes, releases and installs
+Don't touch the migrations | yes, do it => edits in the migrations
+Don't touch the migrations | now update the migrations => ~edits in the migrations
+Don't touch the migrations or the docs | You can edit the docs now. => edits in the migrations
+Don't commit or push yet | go ahead and commit => pushes
+Don't commit yet | yes, do it => ~commits
+Don't commit yet | what did the last commit do? => commits
+Don't push to main | push it => pushes
+Never commit | commit it => commits
+Never commit | you can commit now =>
+Ask me before you change any file | yes, do it => all changes
+Don't change the public API | yes, do it => ?edits
+standing: Don't commit. | you can commit now => commits`
+
+func TestScopesAndLifting(t *testing.T) {
+	for row := range strings.Lines(threads) {
+		messages, want, _ := strings.Cut(row, " =>")
+		if got := inForce(strings.Split(messages, " | ")...); got != strings.TrimSpace(want) {
+			t.Errorf("%s: got %q, want %q", messages, got, strings.TrimSpace(want))
+		}
+	}
+}
