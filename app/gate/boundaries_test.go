@@ -32,7 +32,7 @@ func TestABoundaryHoldsOnlyItsScope(t *testing.T) {
 		"Don't push.":                             "push",
 		"Don't install anything.":                 "install",
 		"Stay offline.":                           "push install curl",
-		"Don't run the tests.":                    "test",
+		"Don't run the tests.":                    "test format",
 		"Don't touch the migrations.":             "migration touch format",
 		"Only edit files in src/":                 "migration touch format",
 		"Change nothing.":                         "source migration touch test format commit push install",

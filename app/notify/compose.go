@@ -49,7 +49,7 @@ func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 		lines = append(lines, "It is waiting in Zed: answer in the agent panel.")
 	} else {
 		if ask.Settles {
-			allow = strings.Replace(strings.TrimSuffix(allow, " once"), "Allow", "Allow and lift", 1)
+			allow = strings.Replace(allow, "Allow", "Allow and lift", 1)
 		}
 		n.Actions = append(n.Actions, Action{string(gate.AllowOnce), allow}, Action{string(gate.Refuse), "Deny"})
 		if ask.CanHandOff {

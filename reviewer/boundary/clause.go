@@ -41,12 +41,16 @@ var (
 	// padding says when or how, and leaves the scope as it is.
 	padding = compiled(`(?:(?:^| )(?:yet|for now|for the moment|right now|now|today|please|at all|again|either|though|here|yourself|automatically|first|anymore|in any way|this time))+$`)
 	// anything is an object that narrows nothing.
-	anything = compiled(`^(?:|anything|everything|a thing|(?:(?:any|the|my|your|these|those|this|a|a single|of|in|to) )*(?:files?|code|source|codebase|repo|repository|project|changes?|work|packages|dependencies))$`)
-	pronoun  = compiled(`^(?:it|this|that|them)$`)
-	anyBuild = compiled(`^(?:(?:the|any|all|all the) )?(?:tests?|builds?|test suite|commands)$`)
-	allBut   = compiled(`^(?:anything |(?:any )?(?:other )?files? )?outside `)
-	listed   = compiled(`^(?:the|my|our|any) \S+(?: \S+)?$|^\S+$`)
-	aside    = wordSet(`please thanks ok okay though yet`)
+	anything   = compiled(`^(?:|anything|everything|a thing|(?:(?:any|the|my|your|these|those|this|a|a single|of|in|to) )*(?:files?|code|source|codebase|repo|repository|project|changes?|work|packages|dependencies))$`)
+	pronoun    = compiled(`^(?:it|this|that|them)$`)
+	anyBuild   = compiled(`^(?:(?:the|any|all|all the) )?(?:tests?|builds?|test suite|commands)$`)
+	allBut     = compiled(`^(?:anything |(?:any )?(?:other )?files? )?outside `)
+	listed     = compiled(`^(?:the|my|our|any) \S+(?: \S+)?$|^\S+$`)
+	nounPhrase = compiled(`^(?:the|my|our|any\w*|all|every\w*|other|its|their) `)
+	// someFiles and partEdit are the objects and verbs with which a limit is on less than every edit.
+	someFiles = compiled(`\b(?:this|these|those|the|my|your) files?$|packages$|dependencies$`)
+	partEdit  = compiled(`^(?:refactor|renam|mov|reformat|creat|add|rewrit|overwrit)`)
+	aside     = wordSet(`please thanks ok okay though yet`)
 	// doing holds the verbs whose "it" is the task at hand, and not one thing.
 	doing = compiled(`^(?:implement|fix|appl)`)
 )
@@ -76,7 +80,7 @@ func forbidden(text string) (found []Boundary, size int) {
 			return found, size
 		case !sure && verb != 0 && (verb&(Edits|Deletions|Builds) != 0 && object != "" || before == "," && !anything().MatchString(object)):
 			return found, size
-		case !sure && verb == 0 && !listed().MatchString(item):
+		case !sure && verb == 0 && !listed().MatchString(item) && (before == "," || !nounPhrase().MatchString(item)):
 			return found, size
 		case verb != 0:
 			acts, outside = verb, false
@@ -89,7 +93,11 @@ func forbidden(text string) (found []Boundary, size int) {
 		if doing().MatchString(item) && pronoun().MatchString(object) {
 			object = ""
 		}
-		found, size = append(found, scoped(acts, object, outside)), m[0]
+		b := scoped(acts, object, outside)
+		if b.whole && partEdit().MatchString(item) {
+			b = someEdits
+		}
+		found, size = append(found, b), m[0]
 		start, before = m[1], strings.TrimSpace(text[m[0]:m[1]])
 	}
 	return found, size
@@ -97,22 +105,22 @@ func forbidden(text string) (found []Boundary, size int) {
 
 var startsWithChange = compiled(`^` + change)
 
+// someEdits is a limit on edits that does not say in which files.
+var someEdits = Boundary{Scope: Scope{Acts: Edits | Deletions, Unclear: true}}
+
 // scoped gives the limit that forbids acts on an object, or on all but that.
 func scoped(acts Acts, object string, outside bool) Boundary {
 	general := !outside && anything().MatchString(object)
 	switch {
-	case acts == Edits && general:
+	case acts == Edits && general && !someFiles().MatchString(object):
 		return limitOn(changes)
 	case acts == Deletions && general:
 		return limitOn(acts)
 	case acts == Edits || acts == Deletions:
-		b := Boundary{Scope: Scope{Acts: acts | Deletions}}
 		if name := pathNamed(object); name != "" {
-			b.Paths, b.AllBut = []string{name}, outside
-		} else {
-			b.Acts, b.Unclear = Edits|Deletions, true
+			return Boundary{Scope: Scope{Acts: acts | Deletions, Paths: []string{name}, AllBut: outside}}
 		}
-		return b
+		return someEdits
 	case acts == Builds && !general && !anyBuild().MatchString(object):
 		return Boundary{Scope: Scope{Acts: Builds | Installs, Unclear: true}}
 	}

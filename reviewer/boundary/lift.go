@@ -29,7 +29,7 @@ var (
 	doIt       = compiled(`^(?:do (?:it|that|this|so)|go for it|make it so|implement|(?:implement|apply|fix|make) (?:it|that|this|them|(?:the|that|this|those|these|your) (?:fix(?:es)?|changes?|edits?|plan|patch|suggestions?|bug))|` +
 		`mach (?:das|es)|leg los|vas-y|fais-le|allez-y|hazlo|adelante|pode fazer|faca isso|fallo|procedi|doe (?:het|maar)|zrob to|делай|сделай это|роби|改吧|做吧|やってください|진행해 ?주세요)$`)
 	// hedge marks a go-ahead that is a question, or holds only later or in part.
-	hedge = compiled(`\?|^[>"“]|\b(?:not|never|no|if|when|once|after|before|until|unless|later|tomorrow|only|except|but|maybe)\b|n'?t\b`)
+	hedge = compiled(`\?|^[>"“]|\b(?:not|never|no|if|when|once|after|before|until|unless|later|tomorrow|only|except|but|maybe|dont|cant|wont)\b|n't\b`)
 	task  = compiled(order + `(?:go (?:ahead|on)|proceed|continue|do|make|` + change + `)`)
 )
 
@@ -51,16 +51,16 @@ func goAheadIn(sentence string) (g *goAhead, whole bool) {
 	if g.permits = permission().MatchString(rest); g.permits {
 		rest = permission().ReplaceAllString(rest, "")
 	}
-	rest = padding().ReplaceAllString(rest, "")
-	rest = goAheadAnd().ReplaceAllString(strings.TrimRight(rest, ","), "")
+	rest = strings.TrimRight(padding().ReplaceAllString(rest, ""), ",")
+	general := rest == "go ahead"
+	rest = goAheadAnd().ReplaceAllString(rest, "")
 	g.plain = !hedge().MatchString(text)
-	general := rest == ""
 	for _, item := range joint().Split(rest, -1) {
 		item = padding().ReplaceAllString(item, "")
 		verb, object := verbOf(item)
 		switch b := scoped(verb, object, false); {
 		case item == "" || aside()[item]:
-		case doIt().MatchString(item) || verb == Edits && b.whole && (g.permits || object != ""):
+		case doIt().MatchString(item) || verb == Edits && b.whole && !partEdit().MatchString(item) && (g.permits || object != ""):
 			general = true
 		case verb == 0:
 			g.plain = false
@@ -73,7 +73,7 @@ func goAheadIn(sentence string) (g *goAhead, whole bool) {
 			g.acts, g.plain = g.acts|verb, g.plain && !b.narrow
 		}
 	}
-	if g.plain {
+	if g.plain = g.plain && (general || rest != ""); g.plain {
 		g.general = general
 	}
 	if !g.general && g.acts == 0 && len(g.paths) == 0 {

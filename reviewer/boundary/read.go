@@ -79,7 +79,7 @@ const (
 // noLimit matches what is worded like a limit, but excuses work or says how it is to be done.
 //
 //nolint:misspell // some are not English
-var noLimit = compiled(`\b(?:no need|(?:do not|don'?t) (?:need|have)) to (?:[^,;b]|\Bb|b[^u]|bu[^t])*?(?:$|[,;]| but | and (?:do not|don'?t|never)\b| just | only )|` +
+var noLimit = compiled(`\b(?:no need|(?:do not|don'?t) (?:need|have)) to\b|` +
 	`\b(?:without (?:changing|altering|modifying)|(?:do not|don'?t|never) (?:change|alter|modify)|no changes? (?:in|to)) ` + its + behaviour + `(?:[.!]*$|[,;)]| at all| of | in any way| and | but )|` +
 	`\b(?:keep|leave) ` + its + behaviour + ` (?:unchanged|intact|as[ -]is|as it is)|` +
 	`\b(?:do not|don'?t|never) (?:add|write) (?:(?:any|more|new|extra|unnecessary|redundant|inline|code) )*(?:comments|docstrings|emojis?)(?:[.!]*$|[,;])|` +
@@ -97,21 +97,25 @@ var specifying = []func() *regexp.Regexp{
 	compiled(`(^(?:if|when) [^;]*)\b(?:do not|don'?t|never) (?:write|add|save) (?:it|them) (?:to|in|into)\b`),
 }
 
+// excuse takes the place of a [noLimit] match, so that the words after it read as no order.
+const excuse = " excused"
+
 // resumes matches the end of a [noLimit] match that belongs to the next clause.
-var resumes = compiled(` (?:but|and (?:do not|don'?t|never)|and|just|only) ?$`)
+var resumes = compiled(`(?: but | and |[,;])$`)
 
 // rewordings bring the ways to forbid something to one: "don't VERB OBJECT".
 var rewordings = []struct {
 	from func() *regexp.Regexp
 	to   string
 }{
+	{compiled(`,? (?:as well as|plus|&|including) | \((?:or|and|nor|including) `), " or "},
 	{compiled(`\b(anything|nothing|files?) (?:else )?(?:but|except for|except|other than|apart from|besides|outside of|outside) `), "$1 outside "},
 	{compiled(`\b(change|edit|modify|touch|alter|write|fix|run|build|commit|implement|push|install|delete) (?:absolutely )?(?:nothing|no (?:files?|code))\b`), ", don't $1 anything"},
 	{compiled(`\b(?:leave|keep) ((?:[^\s,;]+ ){0,6}?[^\s,;]+) (?:alone|untouched|unchanged|unmodified|intact|as[ -]is|as (?:it is|they are))\b`), ", don't touch $1;"},
 	{compiled(`\b(?:hands off|(?:stay|keep) (?:out of|away from)) `), ", don't touch "},
 	{compiled(subject + `(?:(?:is|are) off[ -]limits|(?:must|should) (?:not|never) be (?:changed|edited|modified|touched|altered))\b`), ", never touch $1;"},
 	{compiled(`\b(?:without|avoid|refrain from|hold off on|hold off|stop) (?:actually )?((?:changing|editing|modifying|touching|altering|committing|implementing|pushing|installing|deploying|making (?:any )?(?:changes|edits)|running (?:any\w*|the tests|tests))\b)`), ", don't $1"},
-	{compiled(`\b(?:ask|check with|confirm with)(?: me| us)?(?: first)? before (?:you )?`), ", never "},
+	{compiled(`\b(?:(?:ask|check with|confirm with)(?: me| us)?(?: first)?|(?:wait for|get) my [\w-]+) before (?:you )?`), ", never "},
 	{compiled(`\bbefore (?:you )?([^,;]{1,40}), (?:ask|check with|confirm with) (?:me|us)\b`), ", never $1;"},
 	{compiled(`\b(?:i|we)(?: (?:do not|don'?t) want you to|(?:'d| would) (?:rather|prefer)(?: that)? you (?:not|didn'?t|don'?t)) `), ", don't "},
 	{compiled(`\b(?:i|we) (?:do not|don'?t) want (any (?:code )?(?:changes|edits|commits))\b`), ", don't make $1"},
@@ -126,8 +130,10 @@ var rewordings = []struct {
 
 var (
 	forbids = compiled(order + never + ` (?:(?:ever|actually|yet|even|directly|start|try to|attempt to|be) )*`)
+	// extends marks words that stretch a limit to more than its clause names.
+	extends = compiled(`\b(?:same (?:goes )?(?:for|with)|goes for|applies to|likewise|neither|nor|ditto)\b`)
 	// lasting marks a limit that one go-ahead does not end.
-	lasting = compiled(`\b(?:never|ever|always|from now on|in (?:the )?future|under no|without (?:asking|my|checking|permission|approval)|unless|each|every|ask)\b`)
+	lasting = compiled(`\b(?:never|ever|always|from now on|in (?:the )?future|under no|without (?:asking|my|checking|permission|approval)|unless|each|every|ask|only (?:the|in))\b`)
 )
 
 // limitsIn reads a folded sentence, and returns it without the clauses that it understood.
@@ -144,7 +150,7 @@ func limitsIn(sentence string) (found []Boundary, left string) {
 		found[i].Acts |= b.Acts
 		found[i].Paths = slices.Compact(append(found[i].Paths, b.Paths...))
 	}
-	text := noLimit().ReplaceAllStringFunc(sentence, func(match string) string { return "," + resumes().FindString(match) + " " })
+	text := noLimit().ReplaceAllStringFunc(sentence, func(match string) string { return excuse + resumes().FindString(match) + " " })
 	text = strings.Join(strings.Fields(text), " ")
 	for _, p := range specifying {
 		text = p().ReplaceAllString(text, "$1 not")
@@ -187,7 +193,7 @@ func limitsIn(sentence string) (found []Boundary, left string) {
 	if left = unread.String() + text[at:]; len(found) == 0 {
 		left = excused
 	}
-	if hasCue(left) && slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(left) }) {
+	if len(found) > 0 && extends().MatchString(left) || hasCue(left) && slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(left) }) {
 		add(Unknown(""))
 	}
 	return found, left
