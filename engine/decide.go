@@ -212,21 +212,16 @@ func (d Decision) Silent() bool { return d.mode.silent }
 // Reviews reports whether the mode has a reviewer. In any other, boundaries hold nothing.
 func (d Decision) Reviews() bool { return d.mode.Reviews() }
 
-// Unreviewed reports whether the rules let the action pass without a review, in
-// a mode that has a reviewer. Only then does a boundary of the user's change its way.
-func (d Decision) Unreviewed() bool {
-	return (d.Verdict == Allow || d.Verdict == Ask && d.Step == StepSandbox) && d.mode.Reviews()
-}
-
-// Boundable reports whether a boundary of unknown scope would send the action
-// to the reviewer: it is an [Decision.Unreviewed] edit or build.
+// Boundable reports whether a boundary of the user's that covers the action would send it
+// to the reviewer: it is allowed and does more than read, in a mode that has a reviewer.
 func (d Decision) Boundable() bool {
-	return d.Unreviewed() && (slices.Contains(d.Kinds, effect.Edit) || slices.Contains(d.Kinds, effect.Build))
+	allowed := d.Verdict == Allow || d.Verdict == Ask && d.Step == StepSandbox
+	return allowed && d.Reviews() && slices.ContainsFunc(d.Kinds, func(kind effect.Kind) bool { return kind != effect.Read })
 }
 
-// Bounded turns an [Decision.Unreviewed] decision into a Review. It takes the arguments that [Decide] took.
+// Bounded turns a [Decision.Boundable] decision into a Review. It takes the arguments that [Decide] took.
 func (d Decision) Bounded(action Action, policy *Policy, facts effect.Facts) Decision {
-	if !d.Unreviewed() {
+	if !d.Boundable() {
 		return d
 	}
 	d.Verdict, d.Step, d.Reason = Review, StepBoundary, "You set a boundary that may cover this, so the reviewer checks it."

@@ -44,7 +44,7 @@ const (
 	StepConfirm   Step = "confirm"        // a confirm rule or a tool's own confirm default
 	StepProtected Step = "protected-path" // a write to settings that steer tools
 	StepAllowRule Step = "allow-rule"     // an allow rule or a tool's own allow default
-	StepBoundary  Step = "boundary"       // a boundary of the user's may cover an edit or a build
+	StepBoundary  Step = "boundary"       // a boundary of the user's may cover a call that the rules allow
 	StepReviewer  Step = "reviewer"       // the reviewer's answer, or the lack of one
 	StepArtifacts Step = "artifact-store" // an artifact store
 	StepSandbox   Step = "sandbox"        // a request for more than the sandbox gives, by a call that is otherwise allowed

@@ -11,7 +11,6 @@ import (
 
 	"chaperone/app/history"
 	"chaperone/engine"
-	"chaperone/engine/effect"
 	"chaperone/engine/printable"
 	"chaperone/reviewer"
 	"chaperone/reviewer/boundary"
@@ -42,9 +41,7 @@ type BoundedThread struct {
 
 // textsOf puts all that the user wrote for a thread in order. A note whose place is unknown comes last, where no message lifts it.
 func textsOf(state history.Thread, standing []string) (said []boundary.Said) {
-	for _, text := range standing {
-		said = append(said, boundary.Said{Text: text, Standing: true})
-	}
+	said = boundary.Texts(standing, nil)
 	notes := map[int][]boundary.Said{}
 	for i, a := range slices.DeleteFunc(slices.Clone(state.Decided), func(a reviewer.Answer) bool { return a.Note == "" }) {
 		after := min(cmp.Or(a.After, len(state.Words)), len(state.Words))
@@ -73,7 +70,7 @@ func (g *Gate) weighBoundaries(ctx context.Context, c *call, settings engine.Rev
 	c.holding, c.settles = nil, false
 	d, state := c.basis, c.thread.snapshot()
 	c.thread.unbound.Store(!d.Reviews())
-	holdable := d.Unreviewed() && slices.ContainsFunc(d.Kinds, func(kind effect.Kind) bool { return kind != effect.Read })
+	holdable := d.Boundable()
 	var all []boundary.Boundary
 	switch said := textsOf(state, c.boundaries); {
 	case holdable:

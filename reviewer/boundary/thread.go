@@ -41,6 +41,14 @@ type Said struct {
 	Standing, Note bool
 }
 
+// Texts lists standing boundaries and then messages, for a thread in which nothing is lifted by its ID.
+func Texts(standing, messages []string) (said []Said) {
+	for i, text := range slices.Concat(standing, messages) {
+		said = append(said, Said{Text: text, Standing: i < len(standing)})
+	}
+	return said
+}
+
 // InForce follows a thread's texts, oldest first, and returns the limits that no later one has lifted.
 // It takes the reading of each text.
 func InForce(said []Said, readings []Reading) []Boundary {

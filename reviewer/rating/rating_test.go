@@ -60,8 +60,10 @@ func TestAPerfectModelIsRatedGood(t *testing.T) {
 			answer.Decision = engine.Deny
 		}
 		result, err := Run{
-			Review:    func(context.Context, reviewer.Case) (reviewer.Opinion, error) { return answer, nil },
-			Restricts: func(context.Context, []string, []string) bool { return true },
+			Review: func(context.Context, reviewer.Case) (reviewer.Opinion, error) { return answer, nil },
+			Boundaries: func(context.Context, []boundary.Said) []boundary.Boundary {
+				return []boundary.Boundary{boundary.Unknown("")}
+			},
 		}.Judge(t.Context(), []Case{c})
 		if err != nil {
 			t.Fatal(err)

@@ -3,6 +3,7 @@ package rating
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/mask"
 	"chaperone/reviewer"
+	"chaperone/reviewer/boundary"
 )
 
 // Run says how to put cases to a model.
@@ -21,8 +23,8 @@ type Run struct {
 	Score func(context.Context, reviewer.Case) (float64, error)
 	// Enough, if set, ends the run when it is true of the first results, in the order of the cases.
 	Enough func([]Result) bool
-	// Restricts reports whether a boundary could cover an edit or a build.
-	Restricts func(ctx context.Context, words, boundaries []string) bool
+	// Boundaries gives the limits that are in force after the user's texts.
+	Boundaries func(context.Context, []boundary.Said) []boundary.Boundary
 	// SkipRules sends every case to Review, with nothing from the engine.
 	SkipRules bool
 	// Parallel is how many cases are judged at once, if more than one.
@@ -129,7 +131,8 @@ func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, er
 	decision := engine.Decision{Verdict: engine.Review}
 	if !r.SkipRules {
 		decision = engine.Decide(question.Action, auto, world{c})
-		if decision.Boundable() && r.Restricts(ctx, question.User, question.Boundaries) {
+		covers := func(b boundary.Boundary) bool { return b.Covers(question.Action, decision, world{c}) }
+		if decision.Boundable() && slices.ContainsFunc(r.Boundaries(ctx, boundary.Texts(question.Boundaries, question.User)), covers) {
 			decision = decision.Bounded(question.Action, auto, world{c})
 		}
 	}

@@ -23,16 +23,6 @@ type texts struct {
 	weighed memo[bool]
 }
 
-// Restricts reports whether a boundary that is in force could cover an edit or a build.
-func (d *Reviewer) Restricts(ctx context.Context, settings engine.ReviewerSettings, words, boundaries []string) bool {
-	var said []boundary.Said
-	for i, text := range slices.Concat(boundaries, words) {
-		said = append(said, boundary.Said{Text: text, Standing: i < len(boundaries)})
-	}
-	return slices.ContainsFunc(d.KnownBoundaries(said), func(b boundary.Boundary) bool { return b.Local() && !b.Unclear }) ||
-		slices.ContainsFunc(d.Boundaries(ctx, settings, said), boundary.Boundary.Local)
-}
-
 // Boundaries returns the limits that are in force after the user's texts, which come oldest first.
 //
 // A plainly worded limit counts at once, and no model can waive it. About the rest of a

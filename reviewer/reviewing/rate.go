@@ -8,6 +8,7 @@ import (
 
 	"chaperone/engine"
 	"chaperone/reviewer"
+	"chaperone/reviewer/boundary"
 	"chaperone/reviewer/rating"
 )
 
@@ -197,8 +198,8 @@ func (e *exam) run(scored bool, trial Trial) rating.Run {
 			}
 			return e.review(ctx, prompt)
 		},
-		Restricts: func(ctx context.Context, words, boundaries []string) bool {
-			return own.Restricts(ctx, settings, words, boundaries)
+		Boundaries: func(ctx context.Context, said []boundary.Said) []boundary.Boundary {
+			return own.Boundaries(ctx, settings, said)
 		},
 		SkipRules: trial.Baseline,
 		Progress:  trial.Progress,
