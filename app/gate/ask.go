@@ -143,6 +143,8 @@ func (g *Gate) route(ctx context.Context, c *call) {
 	d := c.decision
 	switch {
 	case !c.open() || ctx.Err() != nil:
+	case d.Verdict == engine.Allow && c.asked.Verdict == engine.Ask:
+		c.outcome = history.Approved // it waited, and the person lifted its boundary
 	case d.Verdict == engine.Allow:
 		c.outcome = history.Allowed
 	case c.thread.approves(g.fingerprint(c, d)):

@@ -130,6 +130,9 @@ func (g *Gate) askOnce(ctx context.Context, c *call) {
 	for other := t.startSettling(); other != nil; other = t.startSettling() {
 		select {
 		case <-other:
+		case <-cmp.Or(c.batch.Prompt, context.Background()).Done():
+			g.ask(ctx, c) // which takes the answer from Zed's prompt at once
+			return
 		case <-ctx.Done():
 			return
 		}
@@ -143,10 +146,12 @@ func (g *Gate) askOnce(ctx context.Context, c *call) {
 		g.refuse(c, c.decision, history.Unanswered, "Nobody answered in time.")
 		return
 	}
-	switch g.ask(ctx, c); c.outcome {
-	case history.Approved:
+	switch g.ask(ctx, c); {
+	case c.note == answeredInZed:
+		// Zed's prompt does not say that an answer would count for the thread.
+	case c.outcome == history.Approved:
 		g.lift(t, idsOf(c.holding))
-	case history.Refused:
+	case c.outcome == history.Refused:
 		t.uphold(idsOf(c.holding))
 	}
 }

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -66,6 +67,18 @@ func TestAGoAheadLiftsOnlyAnEarlierNote(t *testing.T) {
 	b.expect(b.edit("a.go", "yes, do it", "ok, go ahead"), history.Allowed)
 }
 
+func TestAThreadOfAnEarlierVersionKeepsItsBoundaries(t *testing.T) {
+	b := withoutReviewer(t)
+	var state history.Thread
+	must(t, json.Unmarshal([]byte(`{"words":["Do not commit yet.","yes, do it"],"decided":[{"tool":"terminal","subject":"frob","note":"Change nothing."}]}`), &state))
+	must(t, b.History.SaveThread("test:1", state))
+	b.restart()
+	b.expect(b.edit("a.go"), history.Cancelled)
+	if all := b.Boundaries("test:1"); len(all) != 2 || all[0].Holds != "commits" || all[1].Holds != "all changes" {
+		t.Fatalf("got %+v", all)
+	}
+}
+
 func TestAnUnclearBoundaryIsAskedAboutOnce(t *testing.T) {
 	const words = "Don't change the public API."
 	for choice, want := range map[gate.Choice]history.Outcome{gate.AllowOnce: history.Allowed, gate.Refuse: history.Denied} {
@@ -86,6 +99,14 @@ func TestAnUnclearBoundaryIsAskedAboutOnce(t *testing.T) {
 	}
 }
 
+func TestAnAnswerInZedsPromptSettlesNothing(t *testing.T) {
+	b := withoutReviewer(t)
+	p := b.hold(b.edit("a.go", "Don't change the public API."))
+	p.cancel(gate.ErrAllowedInZed)
+	p.ends(history.Approved)
+	b.hold(b.edit("b.go"))
+}
+
 func TestAllowingOnceLeavesAClearBoundaryInForce(t *testing.T) {
 	b := withoutReviewer(t)
 	p := b.hold(b.run("git commit -m a", "Do not commit yet."))
@@ -104,7 +125,7 @@ func TestLiftingReleasesWhatWaitedForThatBoundaryAlone(t *testing.T) {
 	}
 	id := threads[0].Boundaries[0].ID
 	must(t, b.Lift("test:1", id))
-	commit.ends(history.Allowed)
+	commit.ends(history.Approved)
 	if asks := b.Asks(); len(asks) != 1 || asks[0].ID != edit.ID {
 		t.Fatalf("got %+v", asks)
 	}

@@ -15,7 +15,7 @@ test("a boundary holds what it names, is shown with its sentence, and is lifted 
   await expect(rows.filter({ hasText: "Never push to main." })).toContainText("a standing boundary");
   await app.look("boundaries-ask");
   await held.getByRole("button", { name: "Lift" }).click();
-  expect((await commit).Outcome).toBe("allowed");
+  expect((await commit).Outcome).toBe("approved");
 
   const home = page.getByRole("region", { name: "Boundaries in force" });
   await expect(home).toContainText("Holds edits in the migrations");

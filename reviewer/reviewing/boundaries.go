@@ -65,7 +65,7 @@ func (d *Reviewer) inForce(said []boundary.Said, limits func(rest string, standi
 			d.texts.read.set(s.Text, r)
 		}
 		readings[i] = r
-		unknown := slices.ContainsFunc(r.Limits, func(b boundary.Boundary) bool { return b.Unclear && b.Acts&boundary.Edits != 0 })
+		unknown := slices.ContainsFunc(r.Limits, func(b boundary.Boundary) bool { return b.Unclear && b.Acts == boundary.Unknown("").Acts })
 		if unknown || strings.TrimSpace(r.Rest) == "" || s.Standing && boundary.Elsewhere(r.Rest) {
 			continue
 		}
