@@ -13,7 +13,7 @@ import (
 )
 
 // dialect is a wire format. The first two have client libraries. The others share [Client.chatDirect],
-// as each of their makers' libraries is larger than this program, and none can write the hosted envelope.
+// as their makers' libraries cannot write or read the hosted envelope.
 type dialect int
 
 const (

@@ -79,7 +79,7 @@ func suggest(p zed.Provider, current zed.Model) ReviewerSuggestion {
 		}
 		s.Choice.Model, s.Choice.PickModel = cmp.Or(reviewer.QuickModel(models), known, inUse, first), true
 	}
-	s.Cost = fmt.Sprintf("%s bills you for about 1,000 tokens a review, and once for about 70 reviews that test the model.", p.Title)
+	s.Cost = fmt.Sprintf("%s bills you for about 1,000 tokens a review, and once for some 80 to 230 reviews that test the model.", p.Title)
 	return s
 }
 
