@@ -1,7 +1,7 @@
 package connect
 
 var providerUnseen = []string{
-	"Zed's own sandbox prompts, which only you can answer.",
+	"Zed's own prompt for leaving its sandbox, which only you can answer.",
 	"Tools that the provider runs on its own servers, such as its web search.",
 }
 
