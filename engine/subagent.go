@@ -9,6 +9,12 @@ import (
 	"chaperone/engine/effect"
 )
 
+// StartsAgent reports whether the decision on a tool needs [Editor.Models].
+func StartsAgent(name string) bool {
+	tool, _ := ToolNamed(name)
+	return tool.Has(startsAgent)
+}
+
 // readSpawn reads the start of a sub-agent. Its calls pass through the gate one by
 // one, but only if its model is guarded.
 func (j *judge) readSpawn(in input) (reading, error) {

@@ -23,6 +23,7 @@ const (
 	OnPaths
 	// ChangesFiles marks the tools in all of which a rule must stand to protect a file.
 	ChangesFiles
+	startsAgent
 )
 
 // Tool is one of Zed's own tools.
@@ -63,8 +64,8 @@ var Tools = []Tool{
 	{"get_code_actions", "", 0, onSymbol(effect.OpRead, "lists code actions in")},
 	{"rename_symbol", "", 0, onSymbol(effect.OpChange, "renames a symbol of")},
 	{"apply_code_action", "", 0, plain(effect.Edit, "applies a code action")},
-	{"spawn_agent", "", 0, reader{[]string{"label"}, (*judge).readSpawn}},
-	{"create_thread", "", 0, reader{[]string{"title"}, (*judge).readNewThread}},
+	{"spawn_agent", "", startsAgent, reader{[]string{"label"}, (*judge).readSpawn}},
+	{"create_thread", "", startsAgent, reader{[]string{"title"}, (*judge).readNewThread}},
 	{"ask_user", "", 0, plain(effect.Read, "asks you a question", "question")},
 	{"list_agents_and_models", "", 0, plain(effect.Read, "lists agents and models")},
 

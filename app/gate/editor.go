@@ -43,7 +43,7 @@ func (s *sightings) problems() (all []engine.Problem) {
 
 // complete adds to a request what the gate knows of Zed, and the way in does not.
 func (g *Gate) complete(req Request) Request {
-	if g.Models != nil && req.Native() {
+	if g.Models != nil && req.Native() && engine.StartsAgent(req.Tool) {
 		req.Editor.Models = g.Models()
 	}
 	if req.zedIsBehind = g.ZedIsBehind != nil && req.Native() && g.ZedIsBehind(); req.zedIsBehind {

@@ -15,10 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// programs are the names under which Zed is packaged, as the kernel shortens them.
-// The dotted ones are Nix's.
-var programs = []string{"zed-editor", "zed", "zeditor", "zedit", ".zed-editor-wra", ".zeditor-wrappe"}
-
 // process is a folder in /proc.
 type process string
 
@@ -78,7 +74,7 @@ func zeds(folder string) []process {
 		return nil
 	}
 	return slices.DeleteFunc(processes(), func(p process) bool {
-		if !slices.Contains(programs, strings.TrimSpace(p.read("comm"))) {
+		if !IsZed(p.read("comm")) {
 			return true
 		}
 		used, err := os.Stat(p.settingsFolder())

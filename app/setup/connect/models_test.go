@@ -41,3 +41,15 @@ func TestGuardedModelsFollowTheSettings(t *testing.T) {
 		t.Error("another gateway's address counts as guarded")
 	}
 }
+
+func TestAVariableTakesTheHostedModelsRoundTheGateway(t *testing.T) {
+	r := newRig(t, "{}")
+	r.connect("zed.dev")
+	if !r.store.GuardedModels(r.zed()).Guards("zed.dev", "any") {
+		t.Error("not guarded after connecting")
+	}
+	t.Setenv("ZED_SERVER_URL", "https://own.example")
+	if r.store.GuardedModels(r.zed()).Guards("zed.dev", "any") {
+		t.Error("guarded although Zed goes elsewhere")
+	}
+}

@@ -3,10 +3,10 @@ package connect
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"chaperone/settingswatch/proxy"
+	"chaperone/settingswatch/reload"
 	"chaperone/settingswatch/zed"
 )
 
@@ -16,10 +16,16 @@ type obstacle struct{ why, fix string }
 // environment looks up a variable, as [os.LookupEnv] does.
 type environment func(name string) (string, bool)
 
+// overridesServer reports whether Zed would ignore the server_url in its settings.
+func (e environment) overridesServer() bool {
+	_, set := e("ZED_SERVER_URL")
+	return set
+}
+
 // obstacleTo finds what, in one of Zed's environments, keeps the provider's requests from going straight to the gateway.
 func (s *Store) obstacleTo(p zed.Provider, settings zed.Settings, environments []environment) (obstacle, bool) {
 	for _, lookup := range environments {
-		if _, set := lookup("ZED_SERVER_URL"); set && p.Hosted() {
+		if p.Hosted() && lookup.overridesServer() {
 			return obstacle{
 				"Zed runs with the variable ZED_SERVER_URL, which overrides the address in its settings.",
 				"Move that address to server_url in Zed's settings, remove the variable, and restart Zed.",
@@ -60,7 +66,7 @@ func (s *Store) zedEnvironments() (all []environment) {
 	processes, _ := os.ReadDir("/proc")
 	for _, process := range processes {
 		folder := filepath.Join("/proc", process.Name())
-		if name, _ := os.ReadFile(filepath.Join(folder, "comm")); !slices.Contains([]string{"zed-editor\n", "zed\n"}, string(name)) {
+		if name, _ := os.ReadFile(filepath.Join(folder, "comm")); !reload.IsZed(string(name)) {
 			continue
 		}
 		text, _ := os.ReadFile(filepath.Join(folder, "environ")) // another user's cannot be read
