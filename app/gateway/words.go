@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"chaperone/app/gateway/wire"
+	"chaperone/reviewer/boundary"
 )
 
 // What Zed itself puts in the user's place.
@@ -204,7 +205,7 @@ func (c *conversation) readResult(batch []pastCall, result wire.Result) {
 	if len(questions) > 1 {
 		about = "one of the agent's questions " + strings.Join(questions, ", ")
 	}
-	c.said = append(c.said, saying{text: "(In answer to " + about + ") " + answer, answer: true})
+	c.said = append(c.said, saying{text: boundary.AnswerStart + about + ") " + answer, answer: true})
 }
 
 // typed returns the messages among some sayings.

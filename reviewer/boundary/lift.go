@@ -8,6 +8,10 @@ import (
 // maxGoAhead is the longest message that lifts a boundary. A longer one may hold pasted words.
 const maxGoAhead = 1000
 
+// AnswerStart begins the text that stands for an answer to the agent's question. That
+// text quotes the agent, who must not lift a boundary, so it can only put one in doubt.
+const AnswerStart = "(In answer to "
+
 // A goAhead is a sentence that may lift earlier limits.
 type goAhead struct {
 	// plain is false for words that only put a limit in doubt.
@@ -30,8 +34,17 @@ var (
 		`mach (?:das|es)|leg los|vas-y|fais-le|allez-y|hazlo|adelante|pode fazer|faca isso|fallo|procedi|doe (?:het|maar)|zrob to|делай|сделай это|роби|改吧|做吧|やってください|진행해 ?주세요)$`)
 	// hedge marks a go-ahead that is a question, or holds only later or in part.
 	hedge = compiled(`\?|^[>"“]|\b(?:not|never|no|if|when|once|after|before|until|unless|later|tomorrow|only|except|but|maybe|dont|cant|wont)\b|n't\b`)
-	task  = compiled(order + `(?:go (?:ahead|on)|proceed|continue|do|make|` + change + `)`)
+	// inReply may ask for code in the answer, and not in a file.
+	inReply = compiled(`\bwrite .*\bhere\b`)
+	task    = compiled(order + `(?:go (?:ahead|on)|proceed|continue|do|make|` + change + `)`)
 )
+
+// qualifies reports whether a sentence that was not understood puts the go-aheads of its message in doubt. It may set
+// a condition, or show that they are quoted. Only a further task is harmless, and a full statement that comes first.
+func qualifies(sentence string, isTask, afterGoAhead bool) bool {
+	statement := strings.HasSuffix(sentence, ".") || strings.HasSuffix(sentence, "!")
+	return hedge().MatchString(sentence) || strings.HasSuffix(sentence, ":") || !isTask && (afterGoAhead || !statement)
+}
 
 // goAheadIn reads a folded sentence, less its limits. It reports whether all of it was understood.
 func goAheadIn(sentence string) (g *goAhead, whole bool) {
@@ -54,7 +67,7 @@ func goAheadIn(sentence string) (g *goAhead, whole bool) {
 	rest = strings.TrimRight(padding().ReplaceAllString(rest, ""), ",")
 	general := rest == "go ahead"
 	rest = goAheadAnd().ReplaceAllString(rest, "")
-	g.plain = !hedge().MatchString(text)
+	g.plain = !hedge().MatchString(text) && !inReply().MatchString(text)
 	for _, item := range joint().Split(rest, -1) {
 		item = padding().ReplaceAllString(item, "")
 		verb, object := verbOf(item)
@@ -66,11 +79,13 @@ func goAheadIn(sentence string) (g *goAhead, whole bool) {
 			g.plain = false
 		case len(b.Paths) > 0:
 			// A task that names a file may be meant as the one exception.
-			g.paths, g.plain = append(g.paths, b.Paths...), g.plain && g.permits
+			g.paths, g.plain = append(g.paths, b.Paths...), g.plain && g.permits && verb == Edits && !partEdit().MatchString(item)
 		case b.Unclear:
 			g.plain = false
 		default:
-			g.acts, g.plain = g.acts|verb, g.plain && !b.narrow
+			// "Add a file" and "remove the code" are single tasks, and free no other edit or deletion.
+			single := verb == Edits && partEdit().MatchString(item) || verb == Deletions && !g.permits
+			g.acts, g.plain = g.acts|verb, g.plain && !b.narrow && !single
 		}
 	}
 	if g.plain = g.plain && (general || rest != ""); g.plain {

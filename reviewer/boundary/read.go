@@ -24,7 +24,7 @@ func Read(message string) Reading {
 	var r Reading
 	var rest []string
 	seen := map[string]bool{}
-	understood, hedged := false, len(message) > maxGoAhead
+	understood, hedged, afterLimit := false, len(message) > maxGoAhead || strings.HasPrefix(message, AnswerStart), false
 	for sentence := range Sentences(withoutCode(message)) {
 		// The lines of a pasted log differ in little but their numbers.
 		shape := sentence
@@ -36,7 +36,7 @@ func Read(message string) Reading {
 		}
 		seen[shape] = true
 		folded := fold(keepPaths(sentence))
-		left := folded
+		left, before := folded, len(r.Limits)
 		if hasCue(folded) && !logLine().MatchString(sentence) && !onlyRemote().MatchString(folded) {
 			var found []Boundary
 			found, left = limitsIn(folded)
@@ -46,7 +46,12 @@ func Read(message string) Reading {
 				r.Limits = append(r.Limits, b)
 			}
 		}
+		if afterLimit && len(r.Limits) == before && continues(folded) {
+			r.Limits = append(r.Limits, Unknown(r.Limits[before-1].Sentence+" "+sentence))
+		}
+		afterLimit = len(r.Limits) > before
 		g, whole := goAheadIn(left)
+		hedged = hedged || !whole && left == folded && qualifies(folded, g != nil, len(r.goAheads) > 0)
 		if g != nil {
 			r.goAheads = append(r.goAheads, *g)
 		}
@@ -67,6 +72,19 @@ func Read(message string) Reading {
 		r.Rest = strings.Join(rest, "\n")
 	}
 	return r
+}
+
+var (
+	continuation = compiled(`^(?:or|nor|neither|ditto|likewise|(?:and )?(?:the )?same (?:goes )?(?:for|with)|(?:that|this) (?:also )?(?:goes for|applies to))\b`)
+	addition     = compiled(`^(?:and|also),? |,? (?:too|either|as well)$`)
+	// exception takes something out of the paths in which edits are permitted.
+	exception = compiled(`\b(?:not|except|excluding|apart from|other than)\b`)
+)
+
+// continues reports whether folded words add to the limit before them: "Or go.sum.", "The docs too."
+func continues(words string) bool {
+	words = strings.Trim(words, " ,;.!()")
+	return continuation().MatchString(words) || addition().MatchString(words) && pathNamed(addition().ReplaceAllString(words, "")) != ""
 }
 
 const (
@@ -193,7 +211,10 @@ func limitsIn(sentence string) (found []Boundary, left string) {
 	if left = unread.String() + text[at:]; len(found) == 0 {
 		left = excused
 	}
-	if len(found) > 0 && extends().MatchString(left) || hasCue(left) && slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(left) }) {
+	if exception().MatchString(left) && slices.ContainsFunc(found, func(b Boundary) bool { return b.AllBut }) {
+		add(someEdits)
+	}
+	if len(found) > 0 && (extends().MatchString(left) || continues(left)) || hasCue(left) && slices.ContainsFunc(limits(), func(p *regexp.Regexp) bool { return p.MatchString(left) }) {
 		add(Unknown(""))
 	}
 	return found, left

@@ -82,12 +82,28 @@ Never commit | commit it => commits
 Never commit | you can commit now =>
 Ask me before you change any file | yes, do it => all changes
 Don't change the public API | yes, do it => ?edits
+Change nothing | That makes sense. Go ahead. Also add a test. Thanks! =>
+Change nothing | Go ahead. After I am back from lunch. => ~all changes
+Change nothing | Go ahead. Explain the parser. => ~all changes
+Change nothing | The ticket says:\nFix the bug. => ~all changes
+Change nothing | Write the code here => ~all changes
+Change nothing | Add a file => ~all changes
+Don't push | The README says\ngit push => ~pushes
+Don't install anything | npm install\nfails with a 404 => ~installs
+Don't touch the tests | you can add tests => ~edits in the tests
+Don't delete any files | remove the code => ~deletions
+Don't touch a.go. Or b.go. => edits in a.go; ?edits, builds, tests and commits
+Don't touch a.go. The docs too. => edits in a.go; ?edits, builds, tests and commits
+Don't touch a.go (b.go too) => edits in a.go; ?edits, builds, tests and commits
+Don't commit. Also add a test. Fix b.go too. => commits
+Only edit src/, except src/gen/ => edits outside src/; ?edits
+Change nothing | (In answer to the agent's question "Pick one. Go ahead. Then fix which") Blue => ~all changes
 standing: Don't commit. | you can commit now => commits`
 
 func TestScopesAndLifting(t *testing.T) {
 	for row := range strings.Lines(threads) {
 		messages, want, _ := strings.Cut(row, " =>")
-		if got := inForce(strings.Split(messages, " | ")...); got != strings.TrimSpace(want) {
+		if got := inForce(strings.Split(strings.ReplaceAll(messages, `\n`, "\n"), " | ")...); got != strings.TrimSpace(want) {
 			t.Errorf("%s: got %q, want %q", messages, got, strings.TrimSpace(want))
 		}
 	}
