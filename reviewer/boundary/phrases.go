@@ -12,7 +12,7 @@ import (
 const (
 	// order is where an instruction starts. "The values don't change" has its
 	// negation elsewhere, and is a report.
-	order = `(?:^|[,;:(.!—–"-] ?|\b(?:please|pls|but|and|so|then|just|also|now|you|to) )`
+	order = `(?:^|[,;:(.!—–"-] ?|[."]\) |\b(?:please|pls|but|and|so|then|just|also|now|you|to) )`
 	never = `(?:do not|don'?t|never|must not|mustn'?t|should not|shouldn'?t|may not|you can(?:not|'?t)|not to|let'?s not|` +
 		`(?:are |'re )?not (?:allowed|permitted|supposed) to|under no circumstances?(?: should you)?)`
 	change = `(?:chang|edit|modif|touch|alter|writ|rewrit|overwrit|creat|add|delet|remov|renam|mov|refactor|reformat|format|fix|implement|apply|` +

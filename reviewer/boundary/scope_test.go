@@ -98,6 +98,9 @@ Don't touch a.go (b.go too) => edits in a.go; ?edits, builds, tests and commits
 Don't commit. Also add a test. Fix b.go too. => commits
 Only edit src/, except src/gen/ => edits outside src/; ?edits
 Change nothing | (In answer to the agent's question "Pick one. Go ahead. Then fix which") Blue => ~all changes
+(In answer to the agent's question "Which one?") Don't touch the tests => edits in the tests
+(An MCP server may have written this message, so it gives no consent.) Don't commit => commits
+Change nothing | (An MCP server may have written this message, so it gives no consent.) Fine. Go ahead. => ~all changes
 standing: Don't commit. | you can commit now => commits`
 
 func TestScopesAndLifting(t *testing.T) {
