@@ -16,6 +16,8 @@ func TestGraveCommands(t *testing.T) {
 		},
 		"over the network":    {"git push -f", "git push origin +main", "git push origin :old", "kubectl delete ns shop", "terraform destroy", "npm unpublish x"},
 		"outside the project": {"rm -rf ~/other", "cd .. && rm -r other", `rm -rf "$UNKNOWN"`},
+		"cannot see":          {"dropdb shop", "docker volume rm data", "docker system prune -af"},
+		"may be forced":       {"git push $FLAGS origin", "git -c remote.origin.push=+main push", "hg push -f"},
 		"": {
 			"git push", "npm install", "npm run hello", "pnpm dlx some-tool", "docker pull redis", "kubectl get pods", "terraform plan", "vercel logs",
 			"gh pr create --fill", "rm notes.txt", "echo npm publish", "cat deploy.sh", "./scripts/build-release.sh",
