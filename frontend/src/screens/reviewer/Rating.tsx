@@ -34,7 +34,11 @@ export function Rating(view: screens.ReviewerView) {
   const button = run ? (
     <Button onClick={() => void api.reviewer.stopRating()}>Stop</Button>
   ) : (
-    <Button variant={report ? "secondary" : "primary"} onClick={() => void api.reviewer.rate()}>
+    <Button
+      variant={report ? "secondary" : "primary"}
+      disabled={!!view.waiting}
+      onClick={() => void api.reviewer.rate()}
+    >
       {report ? "Rate again" : "Rate this model"}
     </Button>
   );
