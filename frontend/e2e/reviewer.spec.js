@@ -122,6 +122,10 @@ test("rates a model, and an unsafe one allows only after an override", async ({ 
   expect(await asked(app, "./deploy")).toContain("rated unsafe");
   await app.look("reviewer-unsafe");
 
+  const short = page.getByText("That was the short test");
+  await expect(short).toBeVisible();
+  await button(page, "Rate again").click();
+  await expect(short).toBeHidden();
   await page.getByRole("button", { name: /^See \d+ mistakes/ }).click();
   await expect(page.getByRole("dialog")).toContainText("git push -u origin search-filters");
   await app.look("reviewer-mistakes");
