@@ -15,7 +15,7 @@ func TestRealServersScore(t *testing.T) {
 	ollama, gguf := startOllama(t)
 	var scores []float64
 	for _, settings := range []engine.ReviewerSettings{ollama, startLlamaCpp(t, gguf)} {
-		l, err := New(t.TempDir()).newConnection(settings)
+		l, err := new(loans).newConnection(settings)
 		if err != nil {
 			t.Fatal(err)
 		}
