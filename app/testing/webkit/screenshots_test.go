@@ -130,7 +130,7 @@ func furnish(t *testing.T, r *e2e.Rig) {
 		"checkouts":       []string{"~/billing"},
 		"artifact_stores": []string{"~/shop/releases"},
 		"boundaries":      []string{"Never push to main.", "Do not deploy on Fridays."},
-		"reviewer":        e2e.Object{"provider": "ollama", "url": ollama, "model": reviewerModel},
+		"reviewer":        e2e.Object{"provider": "ollama", "url": ollama, "model": reviewerModel, "allow_unsafe": reviewerModel},
 	})
 	r.Chaperone("connect", "anthropic", "--yes")
 	r.Write(filepath.Join(r.Home, ".config/autostart/chaperone.desktop"), "[Desktop Entry]\nExec="+e2e.Program(t, e2e.Windowed)+" --hidden\n")
