@@ -2,12 +2,12 @@ package settingswatch
 
 import (
 	"flag"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"chaperone/app/testing/testkit"
 	"chaperone/engine"
 	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/grants/mark"
@@ -25,38 +25,12 @@ func home(t testing.TB) Locations {
 	return LocateIn(filepath.Join(t.TempDir(), "Zoë の home"))
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// save replaces a file by a rename, as Zed does.
-func save(t testing.TB, path, text string) {
-	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path+".new", []byte(text), 0o644))
-	check(t, os.Rename(path+".new", path))
-}
-
-// textOf returns a file's text, or "(missing)".
-func textOf(t testing.TB, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if os.IsNotExist(err) {
-		return "(missing)"
-	}
-	check(t, err)
-	return string(text)
-}
-
-func wantText(t testing.TB, path, want string) {
-	t.Helper()
-	if got := textOf(t, path); got != want {
-		t.Fatalf("%s holds\n%q, want\n%q", filepath.Base(path), got, want)
-	}
-}
+var (
+	check    = testkit.Must
+	save     = testkit.Save
+	textOf   = testkit.TextOf
+	wantText = testkit.WantText
+)
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
