@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -171,9 +172,10 @@ func (g *Gate) foreseeWrites(calls []*call) {
 		}
 	})
 	for _, c := range calls {
+		c.beside = map[string]effect.Origin{}
 		for _, other := range calls {
 			if other != c {
-				c.beside = merged(c.beside, other.writes)
+				maps.Copy(c.beside, other.writes)
 			}
 		}
 	}

@@ -73,12 +73,12 @@ func (g *Gate) handOff(c *call) bool {
 
 // prepareZed writes the grants that keep Zed from asking what is answered already.
 func (g *Gate) prepareZed(ctx context.Context, c *call) {
-	release := c.decision.Release
+	release, grants := c.decision.Release, grantsFor(c)
 	var err error
 	if c.zedIsBehind && c.decision.Silent() && restsOnSettings(c) {
 		err = errZedIsBehind
 	} else {
-		for _, grant := range grantsFor(c) {
+		for _, grant := range grants {
 			err = cmp.Or(err, g.ledger.grant(ctx, c, grant, g.Settings().Sources.Zed))
 		}
 	}
@@ -88,7 +88,7 @@ func (g *Gate) prepareZed(ctx context.Context, c *call) {
 		d := c.decision
 		d.Verdict, d.Step, d.Reason = engine.Deny, engine.StepZed, "Zed would prompt, and this mode never does. "+engine.Sentence(err.Error())
 		g.refuse(c, d, history.Denied, "")
-	case err != nil, release.Sandbox, release.Unavoidable() && len(grantsFor(c)) == 0:
+	case err != nil, release.Sandbox, release.Unavoidable() && len(grants) == 0:
 		if c.warning = release.Why; err != nil {
 			c.warning = engine.Sentence(err.Error())
 		}
