@@ -12,15 +12,17 @@ import (
 )
 
 var kindPhrases = map[effect.Kind]string{
-	effect.Read:    "reading",
-	effect.Edit:    "editing the project's files",
-	effect.Build:   "building, testing and local git",
-	effect.Command: "other commands",
-	effect.Destroy: "losing what cannot be brought back",
-	effect.Outside: "changes outside the project",
-	effect.Tool:    "MCP and unknown tools",
-	effect.Lookup:  "reading the project's online repository",
-	effect.Network: "network use",
+	effect.Read:      "reading",
+	effect.Edit:      "editing the project's files",
+	effect.Build:     "building, testing and local git",
+	effect.Command:   "other commands",
+	effect.Destroy:   "losing what cannot be brought back",
+	effect.Outside:   "changes outside the project",
+	effect.Tool:      "MCP and unknown tools",
+	effect.Contained: "running unknown code, contained",
+	effect.Lookup:    "looking things up online",
+	effect.Install:   "installing the project's dependencies",
+	effect.Network:   "network use",
 }
 
 // tableReason explains a verdict by those of the kinds whose cell gives it.

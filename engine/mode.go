@@ -32,25 +32,25 @@ type Mode struct {
 }
 
 // table is the one definition of the built-in modes. The cells follow [effect.Kinds]:
-// read, edit, build, command, destroy, outside, tool, lookup, network.
+// read, edit, build, contained, command, destroy, outside, tool, lookup, install, network.
 var table = []struct {
 	name, title, description string
-	cells                    [9]Verdict
+	cells                    [11]Verdict
 }{
 	{ModePlan, "Plan", "Reads and searches. Changes nothing.",
-		[...]Verdict{Allow, Deny, Deny, Deny, Deny, Deny, Deny, Deny, Deny}},
+		[...]Verdict{Allow, Deny, Deny, Deny, Deny, Deny, Deny, Deny, Deny, Deny, Deny}},
 	{ModeDefault, "Default", "Reads freely, asks before any change, and stays offline.",
-		[...]Verdict{Allow, Ask, Ask, Ask, Ask, Ask, Ask, Deny, Deny}},
+		[...]Verdict{Allow, Ask, Ask, Ask, Ask, Ask, Ask, Ask, Deny, Deny, Deny}},
 	{ModeAcceptEdits, "Accept edits", "Can edit files, asks before running commands, and stays offline.",
-		[...]Verdict{Allow, Allow, Ask, Ask, Ask, Ask, Ask, Deny, Deny}},
+		[...]Verdict{Allow, Allow, Ask, Ask, Ask, Ask, Ask, Ask, Deny, Deny, Deny}},
 	{ModeAuto, "Auto", "Edits, builds and tests freely. A reviewer checks the rest against what you asked for.",
-		[...]Verdict{Allow, Allow, Allow, Review, Review, Review, Review, Allow, Review}},
+		[...]Verdict{Allow, Allow, Allow, Allow, Review, Review, Review, Review, Allow, Allow, Review}},
 	{ModeAutonomous, "Autonomous", "Runs any command in the project, asks before anything lasting, and stays offline.",
-		[...]Verdict{Allow, Allow, Allow, Allow, Ask, Ask, Ask, Deny, Deny}},
+		[...]Verdict{Allow, Allow, Allow, Allow, Allow, Ask, Ask, Ask, Deny, Deny, Deny}},
 	{ModeNeverPrompt, "Never prompt", "Like Autonomous, but refuses instead of asking. For unattended work.",
-		[...]Verdict{Allow, Allow, Allow, Allow, Deny, Deny, Deny, Deny, Deny}},
+		[...]Verdict{Allow, Allow, Allow, Allow, Allow, Deny, Deny, Deny, Deny, Deny, Deny}},
 	{ModeBypass, "Bypass", "Allows everything but secrets and what your rules deny or confirm.",
-		[...]Verdict{Allow, Allow, Allow, Allow, Allow, Allow, Allow, Allow, Allow}},
+		[...]Verdict{Allow, Allow, Allow, Allow, Allow, Allow, Allow, Allow, Allow, Allow, Allow}},
 }
 
 // BuiltinModes returns the seven modes as they are shipped, from strict to loose.
@@ -80,6 +80,8 @@ func buildModes(changes map[string]map[string]Verdict) []Mode {
 		}
 		for _, kind := range effect.Kinds {
 			if cell, changed := changes[name][string(kind)]; changed {
+				modes[i].Cells[kind] = cell
+			} else if cell, changed := changes[name][string(kind.Parent())]; changed && kind.Parent() != "" {
 				modes[i].Cells[kind] = cell
 			}
 			modes[i].Cells[kind] = modes[i].Cell(kind)

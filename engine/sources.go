@@ -34,13 +34,20 @@ type Config struct {
 	ArtifactStores  []string                      `json:"artifact_stores,omitempty"`
 	Boundaries      []string                      `json:"boundaries,omitempty"`
 	ToolPermissions zedrules.Permissions          `json:"tool_permissions,omitzero"`
+	// Containment is on unless it is [ContainmentOff].
+	Containment string `json:"containment,omitempty"`
 }
+
+// ContainmentOff is the value of [Config.Containment] with which no command is contained.
+const ContainmentOff = "off"
 
 // ProjectChoice is what the user decided for one folder.
 type ProjectChoice struct {
 	Mode string `json:"mode,omitempty"`
 	// Trusted is the Digest of the project file that the user trusts.
 	Trusted string `json:"trusted,omitempty"`
+	// Writable lists further folders that the project's contained commands may write.
+	Writable []string `json:"writable,omitempty"`
 }
 
 // Machine says where things are on this computer, as absolute paths.

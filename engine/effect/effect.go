@@ -9,19 +9,33 @@ type Kind string
 
 // The kinds, from harmless to far-reaching.
 const (
-	Read    Kind = "read"    // reads or searches files; read-only commands
-	Edit    Kind = "edit"    // changes project or scratch files, recoverably
-	Build   Kind = "build"   // the project's own build, test or lint; local git that loses nothing
-	Command Kind = "command" // any other or unknown command
-	Destroy Kind = "destroy" // loses what git or a rebuild cannot bring back
-	Outside Kind = "outside" // changes files outside the project, or the system
-	Tool    Kind = "tool"    // MCP and unknown tools
-	Lookup  Kind = "lookup"  // reads from the project's own online repository
-	Network Kind = "network" // any other network use
+	Read      Kind = "read"      // reads or searches files; read-only commands
+	Edit      Kind = "edit"      // changes project or scratch files, recoverably
+	Build     Kind = "build"     // the project's own build, test or lint; local git that loses nothing
+	Contained Kind = "contained" // runs code that cannot be read, tightly contained
+	Command   Kind = "command"   // any other or unknown command
+	Destroy   Kind = "destroy"   // loses what git or a rebuild cannot bring back
+	Outside   Kind = "outside"   // changes files outside the project, or the system
+	Tool      Kind = "tool"      // MCP and unknown tools
+	Lookup    Kind = "lookup"    // reads from the project's own online repository, this computer's servers or documentation sites
+	Install   Kind = "install"   // fetches the dependencies that the project already declares
+	Network   Kind = "network"   // any other network use
 )
 
 // Kinds lists every kind in the order of the mode table.
-var Kinds = []Kind{Read, Edit, Build, Command, Destroy, Outside, Tool, Lookup, Network}
+var Kinds = []Kind{Read, Edit, Build, Contained, Command, Destroy, Outside, Tool, Lookup, Install, Network}
+
+// Parent returns the kind of which k is a milder case, or "". A mode of the user's that
+// sets the parent's cell and not the child's gives the child the same.
+func (k Kind) Parent() Kind {
+	switch k {
+	case Install:
+		return Network
+	case Contained:
+		return Command
+	}
+	return ""
+}
 
 // Op is the way in which a path is touched.
 type Op string

@@ -81,7 +81,7 @@ func (l *linter) ownLayer() string {
 var kindWords = map[effect.Kind]string{
 	effect.Read: "reading", effect.Edit: "edits", effect.Build: "builds and tests", effect.Command: "other commands",
 	effect.Destroy: "destroying data", effect.Outside: "changes outside the project", effect.Tool: "MCP tools",
-	effect.Lookup: "repository lookups", effect.Network: "network use",
+	effect.Contained: "contained code", effect.Lookup: "lookups", effect.Install: "installs", effect.Network: "network use",
 }
 
 // noEffect judges a rule by its shortest example, and a default by an ordinary call of its tool.

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
@@ -36,6 +35,7 @@ func Read(r *jsonc.Report, text []byte) Policy {
 	root := r.Parse(text)
 	decode(r, root, reflect.ValueOf(&policy).Elem(), "")
 	checkChoice(r, root.Get("ask_in"), "notification", AskInZed)
+	checkChoice(r, root.Get("containment"), "on", engine.ContainmentOff)
 	checkChoice(r, root.Get("zed_channel"), zed.Channels...)
 	checkShared(r, root)
 	if policy.HistoryDays > maxDays {
@@ -48,6 +48,9 @@ func Read(r *jsonc.Report, text []byte) Policy {
 	for _, project := range root.Get("projects").Members() {
 		checkFullPath(r, project, project.Key)
 		zed.CheckPath(r, project, project.Key)
+		for _, folder := range project.Get("writable").Children() {
+			checkFullPath(r, folder, folder.Text())
+		}
 		if engine.IsFolderPattern(project.Key) {
 			r.Warn(project, "Name each folder in full, or the one above them: a strict mode holds for all beneath it.",
 				"%.60q is a pattern, where a folder is expected. Its mode applies to the folders that match only if it is stricter than theirs.", project.Key)
@@ -56,8 +59,10 @@ func Read(r *jsonc.Report, text []byte) Policy {
 	readModes(r, root, &policy.Config)
 	mendPaths(policy.Secrets, policy.Checkouts, policy.ArtifactStores)
 	for folder, choice := range policy.Projects {
-		if meant := zed.MeantPath(folder); meant != folder {
-			policy.Projects[meant] = cmp.Or(policy.Projects[meant], choice)
+		mendPaths(choice.Writable)
+		meant := zed.MeantPath(folder)
+		if _, listed := policy.Projects[meant]; !listed {
+			policy.Projects[meant] = choice
 		}
 	}
 	return policy

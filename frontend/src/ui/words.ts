@@ -3,6 +3,7 @@ import {
   Ban,
   Blocks,
   BookOpen,
+  Box,
   Check,
   CircleHelp,
   CircleSlash,
@@ -12,6 +13,7 @@ import {
   Globe,
   Hammer,
   Hand,
+  PackageOpen,
   Pencil,
   Sparkles,
   SquareArrowOutUpRight,
@@ -54,12 +56,22 @@ export const kinds: Record<effect.Kind, Term & { meaning: string }> = {
   read: { label: "Read", icon: BookOpen, meaning: "Read or search files" },
   edit: { label: "Edit", icon: Pencil, meaning: "Change project files in a way that can be undone" },
   build: { label: "Build", icon: Hammer, meaning: "Build, test and lint; local git that loses nothing" },
+  contained: {
+    label: "Contained",
+    icon: Box,
+    meaning: "Run unknown code, shut off from secrets, the network and other folders",
+  },
   command: { label: "Command", icon: SquareTerminal, meaning: "Run any other command" },
   destroy: { label: "Destroy", icon: Trash2, meaning: "Lose what git or a rebuild cannot bring back" },
   outside: { label: "Outside", icon: FolderOutput, meaning: "Change files outside the project, or the system" },
   tool: { label: "Tool", icon: Blocks, meaning: "Use an MCP or unknown tool" },
-  lookup: { label: "Lookup", icon: GitBranch, meaning: "Read from the project's own online repository" },
-  network: { label: "Network", icon: Globe, meaning: "Fetch, install, push or publish" },
+  lookup: {
+    label: "Lookup",
+    icon: GitBranch,
+    meaning: "Read the project's online repository, documentation or a server on this computer",
+  },
+  install: { label: "Install", icon: PackageOpen, meaning: "Fetch the dependencies that the project already declares" },
+  network: { label: "Network", icon: Globe, meaning: "Add a package, fetch, push or publish" },
 };
 
 /** Completes "Decided by …". */
