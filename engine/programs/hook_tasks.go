@@ -59,7 +59,7 @@ func (c *call) requireOrdinary(task shell.Word, recipeRead bool) {
 		name = name[strings.LastIndexByte(name, ':')+1:]
 	}
 	// A build tool's own "clean" removes what it built. A task runner's may do anything, so it must be read.
-	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "jvm" && catalog.Words("standard-jvm-tasks").Has(name)
+	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "packages-jvm" && catalog.Words("standard-jvm-tasks").Has(name)
 	if !task.Known() || !shell.ConsistsOf(task.Text, "_-:./*") || !isOrdinary(name, recipeRead) && !standard {
 		c.Is |= shell.Command
 		c.markPublishingName(name)
@@ -210,7 +210,7 @@ func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]strin
 }
 
 func (c *call) isTool(name string) bool {
-	if c.entry.Family == "node" {
+	if strings.HasSuffix(c.entry.Family, "node") {
 		return c.hasPackageTool(name)
 	}
 	return name != "test" && findProgram(name) != nil
