@@ -123,20 +123,7 @@ func (j *judge) lookBeneath(a effect.Access, dir string) contents {
 			}
 		}
 	}
-	suspicious := search(a, dir, j.finderFor(dir))
-	suspicious.Credentials = true
-	suspects, complete := j.facts.Find(dir, suspicious)
-	if j.policy.placedSecrets != "" {
-		// A listed path counts from each work copy's own root too.
-		for _, workCopy := range j.copiesBeneath(dir) {
-			if j.reaches(a, dir, workCopy.Root, true) {
-				listed, all := j.facts.Find(workCopy.Root, search(a, dir, j.finderFor(workCopy.Root)))
-				suspects, complete = append(suspects, listed...), complete && all
-			}
-		}
-		slices.Sort(suspects)
-		suspects = slices.Compact(suspects)
-	}
+	suspects, complete := j.suspectsBeneath(a, dir)
 	found := contents{suspects: suspects, vast: !complete}
 	for _, file := range suspects {
 		if len(found.secrets) == maxNamed {
@@ -152,6 +139,25 @@ func (j *judge) lookBeneath(a effect.Access, dir string) contents {
 		}
 	}
 	return found
+}
+
+// suspectsBeneath gives the files that may be a secret or hold a password, and false if the search was cut short.
+func (j *judge) suspectsBeneath(a effect.Access, dir string) ([]string, bool) {
+	suspicious := search(a, dir, j.finderFor(dir))
+	suspicious.Credentials = true
+	suspects, complete := j.facts.Find(dir, suspicious)
+	if j.policy.placedSecrets != "" {
+		// A listed path counts from each work copy's own root too.
+		for _, workCopy := range j.copiesBeneath(dir) {
+			if j.reaches(a, dir, workCopy.Root, true) {
+				listed, all := j.facts.Find(workCopy.Root, search(a, dir, j.finderFor(workCopy.Root)))
+				suspects, complete = append(suspects, listed...), complete && all
+			}
+		}
+		slices.Sort(suspects)
+		suspects = slices.Compact(suspects)
+	}
+	return suspects, complete
 }
 
 // copiesBeneath gives the work copies of the project's repositories that lie below dir.

@@ -55,11 +55,7 @@ func (j *judge) placeSecrets() secretGlobs {
 	// A listed path may itself lead through a symlink.
 	addPath := func(dir, pattern string) {
 		add(dir, "/"+pattern)
-		literal, rest := pattern, ""
-		if at := strings.IndexAny(pattern, "*?[{"); at >= 0 {
-			cut := strings.LastIndexByte(pattern[:at], '/') + 1
-			literal, rest = pattern[:cut], pattern[cut:]
-		}
+		literal, rest := cutAtGlob(pattern)
 		if place := path.Join(dir, literal); j.facts.Resolve(place) != place {
 			add(j.facts.Resolve(place), "/"+rest)
 		}
@@ -89,6 +85,16 @@ func (j *judge) placeSecrets() secretGlobs {
 		}
 	}
 	return secretGlobs(lines.String())
+}
+
+// cutAtGlob parts a pattern before its first name that has a wildcard.
+func cutAtGlob(pattern string) (literal, rest string) {
+	at := strings.IndexAny(pattern, "*?[{")
+	if at < 0 {
+		return pattern, ""
+	}
+	cut := strings.LastIndexByte(pattern[:at], '/') + 1
+	return pattern[:cut], pattern[cut:]
 }
 
 // homesOf gives the folders from which an entry such as "../private" counts.

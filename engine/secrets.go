@@ -178,10 +178,15 @@ type secretFinder struct {
 func (f secretFinder) secrecy(p string) secrecy { return f.foldedSecrecy(fold(p)) }
 
 func (f secretFinder) foldedSecrecy(p string) secrecy {
-	if f.globs.match(p, f.root) || f.copy != "" && effect.Within(p, f.copy) && f.globs.match(moved(p, f.copy, f.main), f.main) {
+	if f.lists(p) {
 		return secret
 	}
 	return secrecyOf(p)
+}
+
+// lists reports whether the user or the project lists a path.
+func (f secretFinder) lists(p string) bool {
+	return f.globs.match(p, f.root) || f.copy != "" && effect.Within(p, f.copy) && f.globs.match(moved(p, f.copy, f.main), f.main)
 }
 
 // Match implements [effect.Matcher]. It picks settings files too, so that one search of a folder serves for both.

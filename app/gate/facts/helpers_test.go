@@ -92,8 +92,11 @@ func (p *project) decide(mode, text string) engine.Decision {
 		must(p.tb, err)
 		action.Agent, action.Call = "external", engine.Call{Tool: "terminal", Input: input}
 	}
-	policy := engine.NewPolicy(engine.Sources{Config: p.config, Machine: engine.Machine{OS: "linux", Home: path.Dir(p.dir) + "/home"}})
-	return engine.Decide(action, policy.With(p.files...).InMode(mode), p.disk.For(nil))
+	return engine.Decide(action, p.policy().InMode(mode), p.disk.For(nil))
+}
+
+func (p *project) policy() *engine.Policy {
+	return engine.NewPolicy(engine.Sources{Config: p.config, Machine: engine.Machine{OS: "linux", Home: path.Dir(p.dir) + "/home"}}).With(p.files...)
 }
 
 // expect takes lines of the form "call => answer". The answer is the verdict in Auto, a kind that sends the call to the
