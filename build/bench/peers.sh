@@ -12,8 +12,10 @@ if [ ! -x "$peers/nah/bin/nah" ]; then
 	"$peers/nah/bin/pip" install --quiet nah==0.9.1
 fi
 
-if [ ! -x "$peers/safechains/target/release/time-safe-chains" ]; then
+source=$(dirname "$0")/safechains
+if [ ! -x "$peers/safechains/target/release/time-safe-chains" ] || ! cmp -s "$source/src/main.rs" "$peers/safechains/src/main.rs"; then
 	echo "Building safe-chains into $peers/safechains"
-	cp -R "$(dirname "$0")/safechains" "$peers"
+	rm -f "$peers/safechains/target/release/time-safe-chains"
+	cp -R "$source" "$peers"
 	cargo build --quiet --release --manifest-path "$peers/safechains/Cargo.toml"
 fi
