@@ -75,6 +75,8 @@ type StepResult struct {
 	// what to do next. Both are empty if the user refused in Zed.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+	// Halts is true if the agent's turn must end, as it keeps trying what is refused while Away is on.
+	Halts bool `json:"halts,omitempty"`
 }
 
 // Denied is the verdict for a reason that does not come from the gate's own answer.
