@@ -21,6 +21,8 @@ type judge struct {
 	// fresh and carried follow what earlier parts of a line put on the disk.
 	fresh   map[string]bool
 	carried carried
+	// approvals holds the IDs of those that have covered a part.
+	approvals []string
 
 	// The rest is worked out when first needed.
 	checkouts   []string

@@ -68,6 +68,8 @@ type Decision struct {
 	// Facts are sentences for the reviewer on what was checked: the branch, the
 	// remotes, whether a target is tracked. They are filled only for a Review.
 	Facts []string `json:"facts,omitempty"`
+	// Approvals holds the IDs of the approvals that covered a part.
+	Approvals []string `json:"-"`
 	// Remote is true if the project is not on this computer, so that its files could not be checked.
 	Remote bool `json:"remote,omitempty"`
 	// Contained says how the command's unseen code runs, if it is contained.

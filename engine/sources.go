@@ -30,10 +30,12 @@ type Config struct {
 	Modes           map[string]map[string]Verdict `json:"modes,omitempty"`
 	Projects        map[string]ProjectChoice      `json:"projects,omitempty"`
 	Secrets         []string                      `json:"secrets,omitempty"`
+	NotSecrets      []string                      `json:"not_secrets,omitempty"`
 	Checkouts       []string                      `json:"checkouts,omitempty"`
 	ArtifactStores  []string                      `json:"artifact_stores,omitempty"`
 	Boundaries      []string                      `json:"boundaries,omitempty"`
 	ToolPermissions zedrules.Permissions          `json:"tool_permissions,omitzero"`
+	Approvals       []Approval                    `json:"approvals,omitempty"`
 	// Containment is on unless it is [ContainmentOff].
 	Containment string `json:"containment,omitempty"`
 }

@@ -23,6 +23,8 @@ type Options struct {
 	History *history.Store
 	// Grants is needed for batches that go to Zed's own agent.
 	Grants Grants
+	// SaveApprovals puts approvals in the policy, and returns once they are in force. [AllowAlways] needs it.
+	SaveApprovals func([]engine.Approval) error
 	// Models says which models are guarded. Without it, none is.
 	Models func() engine.Models
 	// CheckSandbox, if set, says what keeps Zed from starting its sandbox, or gives "".

@@ -75,6 +75,8 @@ type Ask struct {
 	// Deadline is when the call is denied as unanswered. A call in Zed waits on,
 	// and is only no longer listed.
 	Deadline time.Time `json:"deadline"`
+	// Offers lists the ways to approve such calls from now on, the useful one first.
+	Offers []engine.Offer `json:"-"`
 	// CanHandOff is true if [AnswerInZed] is on offer.
 	CanHandOff bool `json:"can_hand_off"`
 	// InZed is true for a call that waits in Zed's own prompt, and takes no answer here.
@@ -87,10 +89,11 @@ type Ask struct {
 // Choice is a person's answer to an ask.
 type Choice string
 
-// The choices. "Always" is a rule saved to the policy, followed by AllowOnce.
+// The choices. AllowForThread holds for exactly this call, and AllowAlways saves the ask's first offer.
 const (
 	AllowOnce      Choice = "once"
 	AllowForThread Choice = "thread"
+	AllowAlways    Choice = "always"
 	Refuse         Choice = "deny"
 	AnswerInZed    Choice = "zed"
 )

@@ -218,6 +218,7 @@ func overlay(stored, since history.Thread) history.Thread {
 	maps.Copy(stored.Files, since.Files)
 	stored.Decided = append(stored.Decided, since.Decided...)
 	stored.Approved = append(stored.Approved, since.Approved...)
+	stored.Approvals = append(stored.Approvals, since.Approvals...)
 	stored.Lifted = append(stored.Lifted, since.Lifted...)
 	stored.Paused = stored.Paused || since.Paused
 	return stored

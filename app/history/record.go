@@ -58,6 +58,8 @@ type Thread struct {
 	Files map[string]effect.Origin `json:"files,omitempty"`
 	// Approved holds the fingerprints of actions allowed for the whole thread.
 	Approved []string `json:"approved,omitempty"`
+	// Approvals holds what the user approved for the thread, by scope.
+	Approvals []engine.Approval `json:"approvals,omitempty"`
 	// Lifted holds the IDs of the boundaries that the user lifted in the window or by an answer.
 	Lifted []string `json:"lifted,omitempty"`
 	// Upheld holds the IDs of uncertain boundaries that the user upheld, each with the number of messages then.

@@ -61,6 +61,7 @@ CREATE TABLE links (
 	thread  TEXT NOT NULL,
 	expires INTEGER NOT NULL  -- 0 for never
 ) WITHOUT ROWID;
+CREATE TABLE approval_uses (id TEXT PRIMARY KEY, count INTEGER NOT NULL, last INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO links ` + linksAmongThreads + `;
 DELETE FROM threads WHERE id IN (SELECT key FROM links);
 UPDATE threads SET state = upgraded_thread(state);

@@ -97,6 +97,8 @@ type Part struct {
 	// Aliases are other spellings, and the commands inside wrappers, for deny and
 	// confirm rules to match: "git push" for "env X=1 /usr/bin/git -C d push".
 	Aliases []string `json:"-"`
+	// Runs are the programs that the part starts: one, or more in a loop.
+	Runs []Run `json:"-"`
 	// Kinds are those of the program itself. The engine adds those that follow from Files.
 	Kinds []Kind   `json:"kinds"`
 	Files []Access `json:"files,omitempty"`
