@@ -9,3 +9,5 @@ func (world) Lacks(string) bool { return false }
 func (world) Credential(string) effect.Credential { return effect.NoCredential }
 
 func (world) Shown(string, effect.Changes, effect.Matcher) ([]effect.Version, bool) { return nil, true }
+
+func (world) ReadStart(string) string { return "" }
