@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"chaperone/app/away"
 	"chaperone/app/gate"
 	"chaperone/app/logbook"
 	"chaperone/engine"
@@ -24,6 +25,7 @@ type Gate interface {
 	DecideBatch(ctx context.Context, b gate.Batch) *gate.Release
 	NoteWords(thread string, words []string)
 	CarryOver(thread, prefix string)
+	EndTurn(thread string, ending away.Ending)
 }
 
 // Options configures a [Server]. Only Gate is required.
@@ -66,6 +68,7 @@ func NewServer(options Options) *Server {
 	mux.HandleFunc("POST /v1/agent/step", s.step)
 	mux.HandleFunc("POST /v1/agent/closed", s.closedInZed)
 	mux.HandleFunc("POST /v1/agent/dropped", s.dropped)
+	mux.HandleFunc("POST /v1/agent/ended", s.endTurn)
 	s.http = &http.Server{
 		Handler:           s.guard(mux),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -46,7 +46,7 @@ The window is the program chaperone-desktop.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("chaperone {{.Version}}\n")
-	root.AddCommand(acpCommand(), checkCommand(), connectCommand(), disconnectCommand(), doctorCommand(),
+	root.AddCommand(acpCommand(), awayCommand(), checkCommand(), connectCommand(), disconnectCommand(), doctorCommand(),
 		evalCommand(), logCommand(), serveCommand(), versionCommand())
 
 	// Given a name that they do not know, cobra's own commands would print help and succeed.

@@ -62,6 +62,8 @@ type call struct {
 	choice Choice
 	// asked is the decision that the person was shown.
 	asked engine.Decision
+	// missedUser is true for an ask that Away refused.
+	missedUser bool
 
 	// outcome is empty while the call is open. Until the release, one that lets the call run is only the plan.
 	outcome history.Outcome
@@ -135,7 +137,8 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 	if ctx.Err() == nil && b.Conversation != "" {
 		each(filter(calls, (*call).live), func(c *call) { g.prepareZed(ctx, c) })
 	}
-	return g.release(ctx, calls)
+	g.refusePrompts(calls)
+	return g.noteAway(g.release(ctx, calls))
 }
 
 func allLive(calls []*call) bool { return len(filter(calls, (*call).live)) == len(calls) }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"chaperone/app/away"
 	"chaperone/app/gate/facts"
 	"chaperone/app/history"
 	"chaperone/engine"
@@ -21,6 +22,8 @@ type Options struct {
 	Reviewer *reviewing.Reviewer
 	// History may be nil, and then nothing is stored.
 	History *history.Store
+	// Away may be nil, and then it is never on.
+	Away *away.Log
 	// Grants is needed for batches that go to Zed's own agent.
 	Grants Grants
 	// SaveApprovals puts approvals in the policy, and returns once they are in force. [AllowAlways] needs it.

@@ -27,9 +27,11 @@ func (g *Gate) judge(ctx context.Context, c *call) {
 	d := asked.Decision
 	switch {
 	case d.Verdict != engine.Review:
+	case g.approvedOnReturn(c):
+		d = d.Reviewed(engine.Ask, "You approved this in the summary of Away, but may have set a limit since.")
 	case c.thread.upholds(c.holding):
 		d = d.Reviewed(engine.Deny, heldBy(c.holding)+" You have said that it holds.")
-	case c.thread.paused():
+	case c.thread.paused() && !g.IsAway():
 		d = d.Reviewed(engine.Ask, "Auto is paused in this thread, because the reviewer denied several calls.")
 	default:
 		opinion, answered := g.review(ctx, asked)

@@ -50,6 +50,8 @@ type Result struct {
 	Message string
 	// Warning says why Zed will prompt for a call that was allowed, if the user can mend that.
 	Warning string
+	// Halts is true if the agent's turn must end, as it keeps trying what is refused while Away is on.
+	Halts bool
 }
 
 // Runs reports whether the call may run.

@@ -135,6 +135,9 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, to destinat
 	}
 	t := g.newTurn(r, request)
 	defer t.end()
+	if refused := t.halted(); refused != nil {
+		return refused
+	}
 	reply, refused := g.forward(r, target, restored)
 	if refused != nil {
 		return refused

@@ -25,6 +25,7 @@ type Gate interface {
 	DecideBatch(context.Context, gate.Batch) *gate.Release
 	Finish(conversation string, ending func(id string, input json.RawMessage) gate.Ending)
 	NoteWords(thread string, words []string)
+	awayGate
 }
 
 // judge puts a reply's calls to the gate, and returns those that Zed gets in their
@@ -123,6 +124,8 @@ func callOf(c wire.Call) engine.Call { return engine.Call{Tool: c.Name, Input: [
 // sayResult tells the user what they would not expect of a call. Their own answer needs no line.
 func (t *turn) sayResult(c wire.Call, result gate.Result) {
 	switch d := result.Decision; {
+	case result.Halts:
+		t.say(notice("denied", callOf(c), d.Reason, gate.HaltReason))
 	case result.Outcome == history.Denied:
 		t.say(notice("denied", callOf(c), d.Reason))
 	case result.Outcome == history.Unanswered:

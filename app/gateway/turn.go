@@ -21,6 +21,8 @@ type turn struct {
 	editor editor
 	// release is set once the gate has answered.
 	release *gate.Release
+	// finished is true if the model ended its reply by itself, with no call.
+	finished bool
 	// thread waits until the request has been read. It returns nil if it is no step of an agent.
 	thread func() *thread
 	// say adds a line to the chat. It may be called from several goroutines.
@@ -49,7 +51,7 @@ func (g *Gateway) newTurn(r *http.Request, request *wire.Request) *turn {
 }
 
 func (t *turn) end() {
-	t.thread()
+	t.reportEnding()
 	t.links.save()
 }
 
@@ -62,6 +64,7 @@ func (t *turn) relayStream(w http.ResponseWriter, endpoint wire.Endpoint, reply 
 		abort(w)
 	}
 	if len(calls) == 0 {
+		t.finished = stream.Finished()
 		flush(w)
 		return
 	}
@@ -91,6 +94,7 @@ func (t *turn) relayWhole(w http.ResponseWriter, endpoint wire.Endpoint, from *h
 	if err != nil {
 		return refuse(http.StatusBadGateway, "stopped the model's reply and ran no tool call from it, because %v.", err)
 	}
+	t.finished = len(reply.Calls) == 0 && !reply.Cut
 	calls, ok := t.judge(reply.Calls, reply.Cut)
 	if !ok {
 		t.withdraw()

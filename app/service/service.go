@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"chaperone/app/api"
+	"chaperone/app/away"
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/logbook"
@@ -79,6 +80,8 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 	s.work.Go(func() { s.pickModels(ctx) })
 	s.work.Go(func() { s.saveSpent(ctx) })
 	s.work.Go(func() { s.tendZed(ctx) })
+	s.work.Go(func() { s.watchAway(ctx) })
+	s.work.Go(func() { s.announceAway(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })
 	return s, nil
@@ -149,6 +152,7 @@ func (s *Service) openStores(context.Context) (err error) {
 		Models:       func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
 		CheckSandbox: gate.NewSandboxCheck(),
 		ZedIsBehind:  s.Grants.ZedIsBehind,
+		Away:         away.OpenLog(s.Locations.DataDir),
 	})
 	s.closers = append(s.closers, func() error {
 		s.Gate.Flush()
