@@ -159,6 +159,16 @@ func (j *judge) checkoutOf(a effect.Access, resolved string) string {
 	if !a.Deep && len(j.policy.checkouts) == 0 && len(j.roots) == 1 && resolved == j.roots[0].real {
 		return "" // A copy's own folder is no part of its checkout, even if it is nested there.
 	}
+	for _, dir := range j.protectedCheckouts() {
+		if withinAnyForm(resolved, dir) && !j.inNestedCopy(resolved, dir) || j.reaches(a, resolved, dir, true) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// protectedCheckouts gives those that the user lists, and the main checkout of each root that is a work copy.
+func (j *judge) protectedCheckouts() []string {
 	if j.checkouts == nil {
 		j.checkouts = make([]string, 0, len(j.policy.checkouts)+1)
 		for _, dir := range j.policy.checkouts {
@@ -174,12 +184,7 @@ func (j *judge) checkoutOf(a effect.Access, resolved string) string {
 			}
 		}
 	}
-	for _, dir := range j.checkouts {
-		if withinAnyForm(resolved, dir) && !j.inNestedCopy(resolved, dir) || j.reaches(a, resolved, dir, true) {
-			return dir
-		}
-	}
-	return ""
+	return j.checkouts
 }
 
 // inNestedCopy reports whether a path in a checkout belongs to a workspace that
@@ -207,16 +212,7 @@ func (j *judge) storeOf(a effect.Access, resolved string) string {
 		copies = j.copiesBeneath(resolved)
 	}
 	for _, store := range j.policy.stores {
-		var dirs []string
-		if effect.IsAbs(store) {
-			dirs = append(dirs, store)
-		}
-		for _, r := range j.roots {
-			dirs = append(dirs, placesFrom(r.real, store)...)
-			if repo := j.repo(r.real); repo.Main != "" {
-				dirs = append(dirs, placesFrom(moved(r.real, repo.Root, repo.Main), store)...)
-			}
-		}
+		dirs := j.storeFolders(store)
 		for _, dir := range dirs {
 			// A store of the main checkout is one in each of its work copies too.
 			if repo := j.repo(resolved); repo.Main != "" && !effect.Within(j.facts.Resolve(dir), repo.Root) {
@@ -237,6 +233,21 @@ func (j *judge) storeOf(a effect.Access, resolved string) string {
 		}
 	}
 	return ""
+}
+
+// storeFolders gives the folders that an artifact store's entry may mean in this workspace.
+func (j *judge) storeFolders(store string) []string {
+	var dirs []string
+	if effect.IsAbs(store) {
+		dirs = append(dirs, store)
+	}
+	for _, r := range j.roots {
+		dirs = append(dirs, placesFrom(r.real, store)...)
+		if repo := j.repo(r.real); repo.Main != "" {
+			dirs = append(dirs, placesFrom(moved(r.real, repo.Root, repo.Main), store)...)
+		}
+	}
+	return dirs
 }
 
 // placesFrom gives the folders that a store's entry may mean in a project. As in
