@@ -1,0 +1,42 @@
+package gate
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+
+	"chaperone/app/history"
+	"chaperone/app/undo"
+	"chaperone/engine/effect"
+)
+
+// Exclusions says what of a project stays out of its restore points.
+func (g *Gate) Exclusions(root string) undo.Exclusions {
+	roots, snapshot := []string{root}, g.Settings()
+	listed := slices.Concat(snapshot.Sources.Config.Secrets, snapshot.Sources.PrivateFiles)
+	projects, _ := g.Projects.For(snapshot, root)
+	for _, project := range projects {
+		listed = append(listed, project.Secrets...)
+	}
+	policy, disk := g.Policy(root), g.disk.For(nil)
+	return undo.Exclusions{
+		Secret:      func(file string) bool { return policy.IsSecret(file, roots, g.disk.For(nil)) },
+		HoldsSecret: func([]byte) bool { return false },
+		Output:      func(p string, mode fs.FileMode) bool { return isOutput(disk, p, mode) },
+		Revision:    history.Digest(listed...),
+	}
+}
+
+// isOutput counts a name that people use too only where git ignores it, or where a tool has marked the folder as its own.
+func isOutput(disk effect.Facts, p string, mode fs.FileMode) bool {
+	output := effect.OutputOf(path.Base(p))
+	switch {
+	case output == effect.SureOutput:
+		return true
+	case mode.IsDir():
+		marked := func(name string) bool { return disk.Stat(p + "/" + name).Exists }
+		return output == effect.MaybeOutput && (disk.Ignored(p) || marked("pyvenv.cfg") || marked("CACHEDIR.TAG"))
+	}
+	// Of an ignored file, that says that a build made it.
+	return (output == effect.OutputIfBuilt || mode&0o111 != 0) && disk.Ignored(p) && disk.Recoverable(p)
+}
