@@ -108,7 +108,8 @@ type Part struct {
 	// Notes are checked facts for the reviewer, as sentences. They never hold file content.
 	Notes []string `json:"notes,omitempty"`
 	// Publishes is true if the part is known to publish a package, an image or a release, or to deploy.
-	Publishes bool `json:"-"`
+	Publishes bool   `json:"-"`
+	Traits    Traits `json:"-"`
 	// Unchecked, if set, says what could not be checked because a limit was passed. What
 	// lies past the limit may be a secret, so only a person can allow the part, in any mode.
 	Unchecked string `json:"-"`

@@ -21,6 +21,7 @@ func (a *Analyzer) simple(s *syntax.Stmt, st State, stdin Stream) Flow {
 	case *syntax.DeclClause:
 		a.begin(cmd, func() string { return zedrules.SpellDecl(a.src, cmd) })
 	}
+	a.placeRedirects(s)
 	stdin, outputs := a.redirects(s, st, stdin)
 	var f Flow
 	a.out = Stream{}
@@ -44,6 +45,7 @@ func (a *Analyzer) simple(s *syntax.Stmt, st State, stdin Stream) Flow {
 
 func (a *Analyzer) callExpr(cmd *syntax.CallExpr, st State, stdin Stream) Flow {
 	args := a.fields(cmd.Args, st)
+	a.placeProgram(cmd, args, stdin)
 	inner := st
 	for _, as := range cmd.Assigns {
 		if len(args) > 0 && args[0].Text == "read" && as.Name.Value == "IFS" {

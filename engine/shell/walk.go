@@ -37,6 +37,7 @@ func (a *Analyzer) stmt(s *syntax.Stmt, in States, stdin Stream) Flow {
 	}
 	background := s.Background || s.Coprocess || s.Disown
 	a.Parallel = a.Parallel || background
+	defer a.placeParts(s, len(a.parts), background)
 
 	var f Flow
 	switch s.Cmd.(type) {

@@ -1,0 +1,84 @@
+package programs
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/programs/catalog"
+	"chaperone/engine/shell"
+)
+
+var processTools = []string{"ps", "pgrep", "pidof", "kill", "pkill", "killall", "fuser", "lsof", "netstat", "ss", "top", "htop", "pstree"}
+
+// markTraits tells containment what sort of program has been judged. known is false for one that the catalog lacks.
+func (c *call) markTraits(known bool) {
+	p := &c.Part.Traits
+	if slices.Contains(processTools, c.name) {
+		p.Processes, p.Known = true, p.Known || len(c.Recipes) == 0
+		return
+	}
+	if !known || c.entry == nil {
+		p.Code = true
+		return
+	}
+	acts := c.Is&^(shell.Files|shell.Wrapper|shell.Read) != 0
+	builds := acts && c.Is&^shell.Harmless == 0
+	switch hook := c.entry.Hook; {
+	case hook == "source", hook == "sh" && !c.has("-c", "-n"), acts && (hook == "awk" || hook == "interpreter" || hook == "eval"):
+		p.Code = true
+		return
+	}
+	switch c.entry.Family {
+	case "files", "text":
+	case "shell":
+		// In a script, what the shell does is part of the unknown code.
+		p.Known = p.Known || acts && len(c.Recipes) == 0
+	case "git":
+		p.Known = p.Known || acts || c.Is&shell.Files != 0
+		p.Hooks = p.Hooks || c.title == "git commit" && c.commitRunsHooks()
+	case "system":
+		p.Known = p.Known || acts
+	case "cloud", "containers", "forges", "network", "windows":
+		p.Known = true
+	case "databases":
+		p.Code, p.Known = p.Code || builds, p.Known || acts && !builds
+	default:
+		p.Code = p.Code || acts
+	}
+}
+
+var (
+	ownHooks = regexp.MustCompile(`(?im)^\s*hookspath\s*=`)
+	signs    = regexp.MustCompile(`(?im)^\s*gpgsign\s*(=\s*(true|yes|on|1)\s*)?$`)
+)
+
+// commitRunsHooks is false for a signed commit too, which needs a key that containment hides.
+func (c *call) commitRunsHooks() bool {
+	config := c.Facts.Repo(c.st.Dir).Config
+	if config == "" || c.has("-S") {
+		return false
+	}
+	settings, _ := c.Facts.ReadFile(config)
+	hooks, _ := c.Facts.List(path.Dir(config) + "/hooks")
+	if !ownHooks.MatchString(settings) && !slices.ContainsFunc(hooks, func(e effect.Entry) bool { return strings.Contains(e.Name, "commit") && path.Ext(e.Name) == "" }) {
+		return false
+	}
+	return !slices.ContainsFunc([]string{config, c.Env.Home + "/.gitconfig", c.Env.Home + "/.config/git/config"}, func(file string) bool {
+		text, _ := c.Facts.ReadFile(file)
+		return signs.MatchString(text)
+	})
+}
+
+// markSetting tells containment of a variable that may change what runs. One that points at a live system wants a look.
+func (l *line) markSetting(name string, value shell.Word) {
+	p := &l.Part.Traits
+	p.Code = true
+	p.Known = p.Known || len(l.Recipes) == 0 && (strings.Contains(value.Text, "://") || isLive(name+" "+value.Text))
+}
+
+func isLive(text string) bool {
+	return slices.ContainsFunc(nameWords(text), catalog.Words("live-settings").Has)
+}
