@@ -7,12 +7,17 @@ import (
 	"os"
 
 	"chaperone/app/cli"
+	"chaperone/app/contain"
 	"chaperone/app/desktop"
 	"chaperone/frontend"
 )
 
 func main() {
 	args := os.Args[1:]
+	// The words that follow are another program's, and every contained command waits for this one.
+	if len(args) > 0 && args[0] == contain.Command {
+		os.Exit(contain.Main(args[1:]))
+	}
 	if !desktop.Included || !desktop.Wanted(args) {
 		os.Exit(cli.Main(args))
 	}

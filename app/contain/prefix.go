@@ -14,10 +14,14 @@ import (
 // Command is the word that follows the program in a prefix.
 const Command = "contain"
 
+// LineFlag after a prefix is followed by a shell and a whole command line, as one word.
+const LineFlag = "--line"
+
 var termsName = regexp.MustCompile(`(?:^|/)(loose|tight)-[0-9a-f]{8,64}$`)
 
 // Strip takes out of a command line what [Wrapper.Prefix] gave, wherever it stands
-// before a program word, and returns the closest level among those prefixes. The same text in an
+// before a program word, and returns the closest level among those prefixes. Of a line
+// that is one call with [LineFlag], it gives the line inside. The same text in an
 // argument, a string or a here-document stays. Anyone can type a prefix, so finding one proves nothing.
 func Strip(line string) (original string, level engine.Containment) {
 	if !strings.Contains(line, " "+Command+" ") {
@@ -33,10 +37,15 @@ func Strip(line string) (original string, level engine.Containment) {
 		if !ok || len(call.Args) < 4 || call.Args[1].Lit() != Command {
 			continue
 		}
-		program, name := fixedText(call.Args[0]), termsName.FindStringSubmatch(fixedText(call.Args[2]))
+		program, name := fixedText(line, call.Args[0]), termsName.FindStringSubmatch(fixedText(line, call.Args[2]))
 		end := call.Args[2].End().Offset()
 		if name == nil || !path.IsAbs(program) || !isOwnName(path.Base(program)) || line[end] != ' ' {
 			continue
+		}
+		if len(call.Args) == 6 && call.Args[3].Lit() == LineFlag && call.Pos().Offset() == 0 && int(call.End().Offset()) == len(line) {
+			if whole := fixedText(line, call.Args[5]); whole != "" {
+				return whole, engine.Containment(name[1])
+			}
 		}
 		cuts = append(cuts, [2]uint{call.Args[0].Pos().Offset(), end + 1})
 		if level != engine.Tight {
@@ -67,18 +76,28 @@ func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// fixedText undoes quote. It is empty for a word that the shell would expand.
-func fixedText(word *syntax.Word) string {
+// fixedText undoes a word's quoting. It is empty for a word that the shell would expand.
+func fixedText(line string, word *syntax.Word) string {
 	var text strings.Builder
 	for _, part := range word.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			text.WriteString(strings.ReplaceAll(part.Value, `\'`, "'"))
 		case *syntax.SglQuoted:
-			text.WriteString(part.Value)
+			// The parser's own value has lost any carriage return before a line's end.
+			text.WriteString(line[part.Pos().Offset()+1 : part.End().Offset()-1])
+		case *syntax.DblQuoted:
+			for _, inner := range part.Parts {
+				if _, ok := inner.(*syntax.Lit); !ok {
+					return ""
+				}
+			}
+			text.WriteString(inDoubleQuotes.Replace(line[part.Pos().Offset()+1 : part.End().Offset()-1]))
 		default:
 			return ""
 		}
 	}
 	return text.String()
 }
+
+var inDoubleQuotes = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`")

@@ -1,4 +1,8 @@
+//go:build !linux && !darwin
+
 package contain
+
+import "chaperone/engine"
 
 var errNoSandbox = obstacle{cause: "Chaperone cannot contain commands on this system."}
 
@@ -13,3 +17,7 @@ func diagnose(string) error { return errNoSandbox }
 func run(terms, string, []string) (int, error) { return 0, errNoSandbox }
 
 func runStage(string, []string) (int, error) { return 0, errNoSandbox }
+
+func canWrite(string) bool { return false }
+
+func tidy(engine.Enclosure, string) {}

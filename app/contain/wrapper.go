@@ -190,5 +190,6 @@ func (w *Wrapper) Tidy() {
 		if time.Since(u.at) > time.Hour {
 			delete(w.recent, name)
 		}
+		tidy(u.enclosure, w.dir)
 	}
 }
