@@ -1,6 +1,19 @@
 package gate
 
-import "sync"
+import (
+	"sync"
+
+	"chaperone/app/undo"
+)
+
+// point is a batch's restore point, while it is taken and after. Its methods do nothing on nil.
+type point struct {
+	gate   *Gate
+	runner string
+	// done is closed once taken is set.
+	done  chan struct{}
+	taken *undo.Point
+}
 
 // maxRunning bounds what is remembered of conversations that never go on.
 const maxRunning = 256
