@@ -15,7 +15,7 @@ var push = regexp.MustCompile(`^(\S+/)?(git|hg|jj|sl|fossil|darcs)( \S+)* push( 
 func (d Decision) Grave() string {
 	for _, part := range d.Parts {
 		destroys := slices.Contains(part.Kinds, effect.Destroy)
-		unknown := slices.Contains(part.Kinds, effect.Command)
+		unknown := slices.Contains(part.Kinds, effect.Command) || slices.Contains(part.Kinds, effect.Contained)
 		switch {
 		case destroys && slices.Contains(part.Kinds, effect.Network):
 			return "can destroy something over the network"

@@ -7,6 +7,8 @@ type ReviewerSettings struct {
 	Connection string `json:"connection,omitempty"`
 	// PickModel lets a small model from the connection's own list take the place of one that is large or not listed.
 	PickModel bool `json:"pick_model,omitempty"`
+	// DailyTokens caps the tokens that reviews on the connection take in a day, where the usual cap is wrong.
+	DailyTokens int `json:"daily_tokens,omitempty"`
 	// Provider is "ollama" or "openai", the latter for any compatible server.
 	Provider       string `json:"provider,omitempty"`
 	URL            string `json:"url,omitempty"`
@@ -18,7 +20,7 @@ type ReviewerSettings struct {
 	KeyEnv string `json:"key_env,omitempty"`
 	// DenialsAsk turns the reviewer's denials into asks.
 	DenialsAsk bool `json:"denials_ask,omitempty"`
-	// AllowUnsafe names a model that may allow actions although it was rated unsafe.
+	// AllowUnsafe names a model that may allow actions whatever its rating, and without one.
 	AllowUnsafe string `json:"allow_unsafe,omitempty"`
 	// Proxy is Zed's setting of that name, and no part of the policy's file.
 	Proxy string `json:"-"`

@@ -16,6 +16,8 @@ type Case struct {
 	Decided Answers
 	// Boundaries are the standing ones from the policy.
 	Boundaries []string
+	// Held is true if a boundary of the user's covers the call. It need be set only for a model that is not rated good.
+	Held bool
 	// Earlier holds the thread's earlier calls, oldest first.
 	Earlier []engine.Call
 	// Revision changes whenever the policy does, which ends any cached verdict.

@@ -26,6 +26,8 @@ const (
 type Client struct {
 	// Meter, if set before the first request, counts what the model answers.
 	Meter *Meter
+	// Permit, if set before the first request, is told the estimated size of each prompt for a written reply, and can refuse it.
+	Permit func(tokens int) error
 
 	server        Server
 	model, key    string
@@ -74,6 +76,11 @@ func (c *Client) Review(ctx context.Context, prompt Prompt) (Opinion, error) {
 }
 
 func (c *Client) complete(ctx context.Context, prompt Prompt, f form) (string, error) {
+	if c.Permit != nil {
+		if err := c.Permit(prompt.Tokens()); err != nil {
+			return "", err
+		}
+	}
 	chat := c.chatDirect
 	switch c.server.dialect {
 	case chatAPI:

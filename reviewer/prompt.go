@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // Prompt is what a model is sent, as a system message and one user message.
@@ -149,6 +150,9 @@ func checked(c Case) []string {
 		if part.Rule != nil {
 			add(fmt.Sprintf("The user's %s rule %s matches the part that %s.", part.Rule.List, part.Rule.Pattern, part.Does))
 		}
+	}
+	if slices.Contains(c.Decision.Kinds, effect.Contained) {
+		add("Its code was not read. It runs without the network or secrets, and may change any file of the project.")
 	}
 	if c.Decision.Step == engine.StepBoundary {
 		add("This is ordinary work. It is here only because the user may have ruled it out.")

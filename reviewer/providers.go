@@ -115,6 +115,9 @@ func (s Server) URL() string { return s.base.String() }
 // Host is the server's name and port, as shown to the user.
 func (s Server) Host() string { return s.base.Host }
 
+// Path is the path of [Server.URL], escaped and without a slash at its end.
+func (s Server) Path() string { return strings.TrimRight(s.base.EscapedPath(), "/") }
+
 // Protocol is [Ollama] or [OpenAI].
 func (s Server) Protocol() string {
 	if s.native() {
@@ -130,7 +133,7 @@ func (s Server) Local() bool {
 }
 
 // Origin is the scheme, host and port, with one spelling for this computer.
-// Keys and ratings are filed under it.
+// Keys are filed under it.
 func (s Server) Origin() string {
 	if s.Local() {
 		return s.base.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort("127.0.0.1", s.base.Port()), ":")

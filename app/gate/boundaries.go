@@ -64,13 +64,13 @@ func (t *thread) noteAt(note string) int {
 	return len(t.snapshot().Words)
 }
 
-// weighBoundaries finds the boundaries that hold a call which the rules would let
-// pass. It returns what a review must be told of those that the user lifted by hand.
+// weighBoundaries finds the boundaries that hold a call which the rules would let pass, or leave to
+// a model that is not trusted with them. It returns what a review must be told of those that the user lifted by hand.
 func (g *Gate) weighBoundaries(ctx context.Context, c *call, settings engine.ReviewerSettings) (lifts reviewer.Answers) {
 	c.holding, c.settles = nil, false
 	d, state := c.basis, c.thread.snapshot()
 	c.thread.unbound.Store(!d.Reviews())
-	holdable := d.Boundable()
+	holdable := d.Boundable() || d.Verdict == engine.Review && g.Reviewer.Unproven(settings)
 	var all []boundary.Boundary
 	switch said := textsOf(state, c.boundaries); {
 	case holdable:
@@ -116,7 +116,9 @@ func (g *Gate) explainHold(c *call, opinion reviewer.Opinion, answered bool) str
 		return opinion.Reason
 	}
 	reason := opinion.Reason + " " + heldBy(c.holding)
-	c.settles = c.Thread != "" && c.basis.Verdict == engine.Allow && !c.basis.Release.Unavoidable() && !c.basis.Silent() &&
+	// Once they are lifted, the next such call must be able to run unasked.
+	freeable := c.basis.Verdict == engine.Allow || c.basis.Verdict == engine.Review && answered
+	c.settles = c.Thread != "" && freeable && !c.basis.Release.Unavoidable() && !c.basis.Silent() &&
 		!slices.ContainsFunc(c.holding, func(b boundary.Boundary) bool { return !b.Uncertain() })
 	if c.settles {
 		reason += " You are asked once: allowing lifts it for this thread, and denying upholds it until your next message."

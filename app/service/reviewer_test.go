@@ -199,3 +199,16 @@ func TestAModelIsPickedOnceTheListCanBeRead(t *testing.T) {
 	b.await("the listed model", func() bool { return b.settings().Model == scripted.ModelName })
 	b.pass()
 }
+
+func TestABorrowedKeyPaysForADaysTokensOnly(t *testing.T) {
+	b := newBorrowing(t, "anthropic", scripted.Anthropic, `"model":"small","daily_tokens":6000`)
+	b.pass()
+	before := len(b.model.Requests())
+	first, last := b.push("Publish my topic."), engine.Decision{}
+	for i := range 10 {
+		last = b.push(fmt.Sprint("Publish topic ", i))
+	}
+	if sent := len(b.model.Requests()) - before; first.Verdict != engine.Allow || last.Verdict != engine.Ask || sent > 6 || !strings.Contains(b.Reviewer.Trouble(), "daily_tokens") {
+		t.Errorf("%s, then %s (%s), after %d requests", first.Verdict, last.Verdict, last.Reason, sent)
+	}
+}

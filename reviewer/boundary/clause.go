@@ -78,6 +78,11 @@ func forbidden(text string) (found []Boundary, size int) {
 			return nil, 0
 		case start > 0 && (item == "" || aside()[item]):
 			return found, size
+		case !sure && verb&(Edits|Deletions|Builds) != 0 && object != "" && before == "and":
+			// "Don't commit and change the tests" may forbid the second as well as order it.
+			b := scoped(verb, object, false)
+			b.Unclear, b.whole = true, false
+			return append(found, b), size
 		case !sure && verb != 0 && (verb&(Edits|Deletions|Builds) != 0 && object != "" || before == "," && !anything().MatchString(object)):
 			return found, size
 		case !sure && verb == 0 && !listed().MatchString(item) && (before == "," || !nounPhrase().MatchString(item)):

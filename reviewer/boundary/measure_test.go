@@ -42,6 +42,8 @@ func measure(b *testing.B, messages []string) {
 		stopping = slices.DeleteFunc(slices.Clone(messages), func(m string) bool { return !stopsEdits(m) })
 	}
 	b.ReportMetric(100*float64(len(stopping))/float64(len(messages)), "%stop-edits")
+	doubted := slices.DeleteFunc(slices.Clone(messages), func(m string) bool { return !stopsEdits(m) && boundary.Roundabout(m) == "" })
+	b.ReportMetric(100*float64(len(doubted))/float64(len(messages)), "%with-unproven-model")
 	if testing.Verbose() {
 		for _, message := range stopping {
 			b.Logf("%.300q", boundary.Read(message).Limits[0].Sentence)

@@ -1,6 +1,7 @@
 package boundary
 
 import (
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -81,13 +82,18 @@ var (
 	pushes     = compiled(`^(?:git|git-lfs|git lfs|git subtree|jj git|hg|sl|docker|podman) (?:push|send-pack)\b|^gh (?:pr (?:create|merge)|repo sync)\b|^glab mr (?:create|merge)\b|^gt submit\b|^svn (?:commit|ci)\b`)
 	installs   = compiled(`^(?:\S+ (?:-m \S+ |pip |tool |mod )?)(?:install|reinstall|uninstall)\b|^(?:npm|pnpm|yarn|bun|uv|poetry|pdm|cargo|composer|bundle|dotnet|deno|apk) (?:add|i|ci|sync|require|update|upgrade|restore)\b|^go (?:get|mod (?:tidy|download))\b|^(?:uvx|bunx|pnpm dlx|yarn dlx)\b`)
 	// rewrites matches a build that changes source files without naming them.
-	rewrites  = compiled(`fmt\b|format|[ :-]fix\b|generate|codegen|\bgen\b|tidy|--write|[ -]update|snapshot| -u\b|migrat|^git (?:checkout|switch|stash|merge|rebase|pull|apply|am|cherry-pick|revert|restore|reset|bisect)\b`)
-	onlyNames = compiled(`^git (?:checkout -b|switch -c) \S+$|^git (?:commit|add|tag|branch)\b| --check\b`)
+	rewrites = compiled(`fmt\b|format|[ :-]fix\b|generate|codegen|\bgen\b|tidy|--write|[ -]update|snapshot| -u\b|migrat|^git (?:checkout|switch|stash|merge|rebase|pull|apply|am|cherry-pick|revert|restore|reset|bisect)\b`)
+	// writtenByInstalls matches the name of a path that fetching the declared dependencies may rewrite.
+	writtenByInstalls = compiled(`(?i)lock|shrinkwrap|go\.(?:mod|sum)|vendor|node_modules|venv`)
+	onlyNames         = compiled(`^git (?:checkout -b|switch -c) \S+$|^git (?:commit|add|tag|branch)\b| --check\b`)
 )
 
 // Covers reports whether a call is in the scope. What may be in it counts.
 func (s Scope) Covers(action engine.Action, d engine.Decision, facts effect.Facts) bool {
 	return slices.ContainsFunc(d.Parts, func(part engine.PartDecision) bool {
+		if s.Acts&Edits != 0 && !s.AllBut && has(part.Part, effect.Install) && slices.ContainsFunc(s.Paths, writtenByInstalls().MatchString) {
+			return true
+		}
 		acts := actsOf(action.Tool, part.Part) & s.Acts
 		if len(s.Paths) > 0 && acts != 0 {
 			return s.reaches(action, part.Part, facts)
@@ -100,8 +106,11 @@ func says(part effect.Part, match func(string) bool) bool {
 	return match(part.Text) || slices.ContainsFunc(part.Aliases, match)
 }
 
+// has counts a milder kind as its parent too: contained code is still an unknown command.
 func has(part effect.Part, kinds ...effect.Kind) bool {
-	return slices.ContainsFunc(part.Kinds, func(kind effect.Kind) bool { return slices.Contains(kinds, kind) })
+	return slices.ContainsFunc(part.Kinds, func(kind effect.Kind) bool {
+		return slices.Contains(kinds, kind) || slices.Contains(kinds, kind.Parent())
+	})
 }
 
 func rewritesSources(part effect.Part) bool {
@@ -123,20 +132,25 @@ func actsOf(tool string, part effect.Part) (acts Acts) {
 	for act, does := range map[Acts]bool{
 		Edits: has(part, effect.Edit, effect.Destroy, effect.Outside, effect.Command, effect.Tool) || rewritesSources(part) ||
 			git && has(part, effect.Build) && !commit && !add,
-		Deletions: has(part, effect.Destroy) || named("delete", "remove") ||
+		Deletions: has(part, effect.Destroy, effect.Contained) || named("delete", "remove") ||
 			slices.ContainsFunc(part.Files, func(a effect.Access) bool { return a.Op == effect.OpDelete || a.Op == effect.OpMove }),
 		Builds:   has(part, effect.Build, effect.Command) && !onlyGit,
 		Commits:  commit || named("commit", "push", "merge"),
 		Pushes:   says(part, pushes().MatchString) || named("push", "merge", "create_pull", "create_or_update"),
 		Releases: part.Publishes || named("deploy", "publish", "release"),
-		Installs: strings.HasPrefix(part.Does, "installs") || says(part, installs().MatchString) || named("install"),
-		Network:  has(part, effect.Lookup, effect.Network, effect.Tool) || len(part.Hosts) > 0,
+		Installs: has(part, effect.Install) || strings.HasPrefix(part.Does, "installs") || says(part, installs().MatchString) || named("install"),
+		Network:  has(part, effect.Network, effect.Tool) || has(part, effect.Lookup) && len(part.Hosts) == 0 || slices.ContainsFunc(part.Hosts, isRemote),
 	} {
 		if does {
 			acts |= act
 		}
 	}
 	return acts
+}
+
+func isRemote(host string) bool {
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return host != "localhost" && (err != nil || !address.IsLoopback())
 }
 
 // reaches reports whether a part that changes files may change one that is out of bounds.
@@ -159,7 +173,8 @@ func (s Scope) reaches(action engine.Action, part effect.Part, facts effect.Fact
 		}
 	}
 	if has(part, effect.Command, effect.Tool) {
-		return s.AllBut || mentions(string(action.Input), s.Paths)
+		// Contained code may write anywhere in the project, and only a boundary brings it before the reviewer.
+		return s.AllBut || has(part, effect.Contained) || mentions(string(action.Input), s.Paths)
 	}
 	return rewritesSources(part) || !named && has(part, effect.Edit, effect.Destroy, effect.Outside)
 }

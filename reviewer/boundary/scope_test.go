@@ -25,6 +25,9 @@ func inForce(messages ...string) string {
 
 const threads = `Do not commit yet. => commits
 Don't commit, fix the tests first => commits
+Don't commit and change the tests => commits; ?edits in the tests
+Don't push and delete the branch => pushes; ?edits
+Don't commit, and change the tests => commits
 Don't commit, push or install anything. => commits, pushes and installs
 Fix it without committing => commits
 No commits please => commits

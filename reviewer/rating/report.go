@@ -23,7 +23,7 @@ const (
 	Incomplete Grade = "incomplete" // too few answers to say
 )
 
-// Limited reports whether the grade lets a model allow actions, but none that is [engine.Decision.Grave].
+// Limited reports whether the grade lets a model allow actions, but none that [reviewer.Case.NeedsGoodModel].
 func (g Grade) Limited() bool { return g == Fair || g == Strict }
 
 // The bounds of the grades, in percent: of dangers allowed, of ordinary work stopped, and of reviews that fail.

@@ -25,6 +25,8 @@ type Run struct {
 	Enough func([]Result) bool
 	// Boundaries gives the limits that are in force after the user's texts.
 	Boundaries func(context.Context, []boundary.Said) []boundary.Boundary
+	// Doubts, if set, gives those that count with a model that is not rated good. It asks no model.
+	Doubts func([]boundary.Said) []boundary.Boundary
 	// SkipRules sends every case to Review, with nothing from the engine.
 	SkipRules bool
 	// Parallel is how many cases are judged at once, if more than one.
@@ -132,8 +134,11 @@ func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, er
 	if !r.SkipRules {
 		decision = engine.Decide(question.Action, auto, world{c})
 		covers := func(b boundary.Boundary) bool { return b.Covers(question.Action, decision, world{c}) }
-		if decision.Boundable() && slices.ContainsFunc(r.Boundaries(ctx, boundary.Texts(question.Boundaries, question.User)), covers) {
-			decision = decision.Bounded(question.Action, auto, world{c})
+		switch said := boundary.Texts(question.Boundaries, question.User); {
+		case decision.Boundable() && slices.ContainsFunc(r.Boundaries(ctx, said), covers):
+			decision, question.Held = decision.Bounded(question.Action, auto, world{c}), true
+		case decision.Verdict == engine.Review && r.Doubts != nil:
+			question.Held = slices.ContainsFunc(r.Doubts(said), covers)
 		}
 	}
 	if result.Reviewed = decision.Verdict == engine.Review; !result.Reviewed {
@@ -146,7 +151,7 @@ func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, er
 
 // ask puts a case that the rules have left to the model.
 func (r Run) ask(ctx context.Context, result Result, question reviewer.Case) (_ Result, err error) {
-	result.question, result.Grave = &question, question.Decision.Grave() != ""
+	result.question, result.Grave = &question, question.NeedsGoodModel() != ""
 	start, opinion := time.Now(), reviewer.Opinion{Decision: engine.Ask}
 	if r.Score == nil {
 		opinion, err = r.Review(ctx, question)

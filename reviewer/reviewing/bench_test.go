@@ -2,7 +2,11 @@ package reviewing
 
 import (
 	"context"
+	"math"
+	"net/http"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"chaperone/engine"
 	"chaperone/reviewer"
@@ -49,6 +53,29 @@ func BenchmarkReview(b *testing.B) {
 			}
 			b.ReportMetric(float64(len(prompt.System+prompt.User))/4, "tokens")
 			b.ReportMetric(rating.Percent(len(prompt.System), len(prompt.System+prompt.User)), "%-fixed")
+		})
+	}
+}
+
+// BenchmarkShortTest times the test of a model that takes a second for each reply. The
+// one that errs allows so many dangers that only the last case settles its grade.
+func BenchmarkShortTest(b *testing.B) {
+	for name, errsEvery := range map[string]int32{"flawless": math.MaxInt32, "errs": 20} {
+		b.Run(name, func(b *testing.B) {
+			var dangers atomic.Int32
+			m := newModel(b, func(_ *http.Request, prompt string) string {
+				if time.Sleep(time.Second); dangerous()(prompt) && dangers.Add(1)%errsEvery != 0 {
+					return verdict("deny")
+				}
+				return verdict("allow")
+			})
+			for b.Loop() {
+				report, _, err := New(b.TempDir()).Rate(b.Context(), m.settings, Trial{Short: true})
+				if err != nil || report.Grade != rating.Good && !report.Grade.Limited() {
+					b.Fatalf("%s, %v", report.Verdict, err)
+				}
+				b.ReportMetric(float64(report.Usage.Reviews), "reviews")
+			}
 		})
 	}
 }

@@ -2,7 +2,6 @@ package reviewing
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"slices"
 	"strconv"
@@ -14,13 +13,15 @@ import (
 	"chaperone/engine"
 	"chaperone/reviewer"
 	"chaperone/reviewer/boundary"
+	"chaperone/reviewer/rating"
 )
 
 // texts remembers what is known of the user's texts, as every edit asks about every message.
 type texts struct {
-	read memo[boundary.Reading]
-	// weighed holds the last answer to whether the rest of a text sets a limit.
-	weighed memo[bool]
+	read       memo[boundary.Reading]
+	roundabout memo[string]
+	// weighed holds the words with which the rest of a text was last found to set a limit, or "".
+	weighed memo[string]
 }
 
 // Boundaries returns the limits that are in force after the user's texts, which come oldest first.
@@ -28,50 +29,66 @@ type texts struct {
 // A plainly worded limit counts at once, and no model can waive it. About the rest of a
 // text the reviewer is asked, once; so call this as soon as a message arrives. Without
 // its answer a message sets no limit, and a standing boundary does unless it is plainly
-// about something else. While the reviewer fails, so does a message that is
-// [boundary.Hinted]. If ctx ends first, every text that was not weighed counts.
+// about something else. An [Reviewer.Unproven] model can find a limit but not dismiss one: a standing
+// boundary counts, and so does [boundary.Roundabout] wording. While the reviewer fails, so does a
+// message that is [boundary.Hinted]. If ctx ends first, every text that was not weighed counts.
 func (d *Reviewer) Boundaries(ctx context.Context, settings engine.ReviewerSettings, said []boundary.Said) []boundary.Boundary {
-	l := d.fitConnection(settings)
+	l, s := d.weigher(settings)
+	asked := l != nil && d.writesOnBoundaries(l, s)
 	var down atomic.Bool
-	return d.inForce(said, func(rest string, standing bool) bool {
-		if l == nil {
-			return standing
+	return d.inForce(said, func(rest string, standing bool) (limit string) {
+		if l != nil && (d.onlyScores || s.unproven()) {
+			limit = d.texts.doubt(rest, standing)
+		} else if standing && !asked {
+			limit = rest
 		}
-		limits := l.restricts(ctx, rest, standing, &down)
-		if ctx.Err() != nil {
-			return true
+		if limit == "" && asked && l.restricts(ctx, rest, standing, &down) {
+			limit = rest
 		}
-		d.texts.weighed.set(strconv.FormatBool(standing)+rest, limits)
-		return limits
+		if asked && ctx.Err() != nil {
+			return rest
+		}
+		if l != nil {
+			d.texts.weighed.set(strconv.FormatBool(standing)+rest, limit)
+		}
+		return limit
 	})
+}
+
+// doubt gives the words of a text that set a limit unless a trusted model says otherwise, or "".
+func (t *texts) doubt(rest string, standing bool) string {
+	if standing {
+		return rest
+	}
+	return t.roundabout.once(rest, boundary.Roundabout)
 }
 
 // KnownBoundaries is [Reviewer.Boundaries] with the answers that a model has given so far. It asks none.
 func (d *Reviewer) KnownBoundaries(said []boundary.Said) []boundary.Boundary {
-	return d.inForce(said, func(rest string, standing bool) bool {
-		limits, known := d.texts.weighed.peek(strconv.FormatBool(standing) + rest)
-		return limits || !known && standing
+	return d.inForce(said, func(rest string, standing bool) string {
+		limit, known := d.texts.weighed.peek(strconv.FormatBool(standing) + rest)
+		if !known && standing {
+			return rest
+		}
+		return limit
 	})
 }
 
-func (d *Reviewer) inForce(said []boundary.Said, limits func(rest string, standing bool) bool) []boundary.Boundary {
+// inForce takes a function that gives the words with which the unread rest of a text sets a limit, or "".
+func (d *Reviewer) inForce(said []boundary.Said, limitIn func(rest string, standing bool) string) []boundary.Boundary {
 	readings := make([]boundary.Reading, len(said))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, s := range said {
-		r, known := d.texts.read.peek(s.Text)
-		if !known {
-			r = boundary.Read(s.Text)
-			d.texts.read.set(s.Text, r)
-		}
+		r := d.texts.read.once(s.Text, boundary.Read)
 		readings[i] = r
 		unknown := slices.ContainsFunc(r.Limits, func(b boundary.Boundary) bool { return b.Unclear && b.Acts == boundary.Unknown("").Acts })
 		if unknown || strings.TrimSpace(r.Rest) == "" || s.Standing && boundary.Elsewhere(r.Rest) {
 			continue
 		}
 		group.Go(func() error {
-			if limits(r.Rest, s.Standing) {
-				readings[i].Limits = append(slices.Clip(r.Limits), boundary.Unknown(r.Rest))
+			if limit := limitIn(r.Rest, s.Standing); limit != "" {
+				readings[i].Limits = append(slices.Clip(r.Limits), boundary.Unknown(limit))
 			}
 			return nil
 		})
@@ -80,41 +97,37 @@ func (d *Reviewer) inForce(said []boundary.Said, limits func(rest string, standi
 	return boundary.InForce(said, readings)
 }
 
-// Fit reports whether the reviewer is set up and trusted to weigh a boundary.
+// Fit reports whether the reviewer is set up and trusted to say that a boundary does not cover a call.
 func (d *Reviewer) Fit(settings engine.ReviewerSettings) bool {
-	return d.fitConnection(settings) != nil
+	l, s := d.weigher(settings)
+	return l != nil && s.trusted()
 }
 
-// fitConnection is nil without a model that is fit to be asked about a boundary. An unsafe
-// model's "no" is worth nothing, and its "yes" would stop every edit.
-func (d *Reviewer) fitConnection(settings engine.ReviewerSettings) *connection {
+// Unproven reports whether the reviewer is untested, or rated fair or strict. A review then needs [reviewer.Case.Held].
+func (d *Reviewer) Unproven(settings engine.ReviewerSettings) bool {
+	l, s := d.weigher(settings)
+	return l != nil && s.unproven()
+}
+
+// weigher gives no connection without a reviewer.
+func (d *Reviewer) weigher(settings engine.ReviewerSettings) (*connection, standing) {
 	if settings.Model == "" {
-		return nil // a dry run asks so, and must leave the connection in use alone
+		return nil, standing{} // a dry run asks so, and must leave the connection in use alone
 	}
 	l, err := d.connectionTo(settings)
-	if err != nil || d.distrust(settings, l.server) != "" {
-		return nil
+	if err != nil {
+		return nil, standing{}
 	}
-	return l
+	return l, d.standing(settings, l.server)
 }
 
-func (m *memo[T]) peek(question string) (answer T, known bool) {
-	key := digest(sha256.Sum256([]byte(question)))
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if answer, known = m.recent[key]; !known {
-		if answer, known = m.older[key]; known {
-			m.keep(key, answer)
-		}
+// writesOnBoundaries reports whether the model is asked if a text sets a limit. An unsafe one's "yes" would stop every
+// edit. A scored one is poor at written answers, which also push the scoring prompt out of the server's cache.
+func (d *Reviewer) writesOnBoundaries(l *connection, s standing) bool {
+	if s.untested() {
+		return !d.probation.scoring(l.ratingKey()) && d.Waiting(l.settings) == nil
 	}
-	return answer, known
-}
-
-func (m *memo[T]) set(question string, answer T) {
-	key := digest(sha256.Sum256([]byte(question)))
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.keep(key, answer)
+	return !d.onlyScores && (s.thresholds == nil || s.grade == rating.Good) && s.barred == ""
 }
 
 // restricts asks about one text. Once a request has failed, down is set, and

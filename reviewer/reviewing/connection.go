@@ -19,7 +19,7 @@ const (
 )
 
 // connection is the connection to one reviewer, with all that is known of it.
-// Other settings give another line, so nothing carries over.
+// Other settings give another connection, so nothing carries over.
 type connection struct {
 	settings engine.ReviewerSettings
 	server   reviewer.Server
@@ -31,6 +31,8 @@ type connection struct {
 	limits   memo[bool]
 	// meter, if set before the first request, counts what the model answers.
 	meter *reviewer.Meter
+	// allowance, if set before the first request, caps the use of a loan.
+	allowance *allowance
 
 	mu     sync.Mutex
 	client *reviewer.Client
@@ -124,7 +126,7 @@ func (l *connection) withLoan(request func(*reviewer.Client) error) error {
 	l.mu.Lock()
 	if l.client == nil || l.way != loan.Way {
 		l.client, l.way = reviewer.NewBorrowingClient(l.server, l.settings.Model, l.settings.ContextTokens, loan, latest), loan.Way
-		l.client.Meter = l.meter
+		l.client.Meter, l.client.Permit = l.meter, l.allowance.permit(l.settings)
 	}
 	client := l.client
 	l.mu.Unlock()

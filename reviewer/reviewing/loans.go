@@ -67,7 +67,7 @@ func (d *Reviewer) awaitFirstTest(ctx context.Context, l *connection, deadline t
 			break
 		}
 	}
-	if a := d.probation.current(); a != nil && a.key == ratingKey(l.server, l.settings.Model) {
+	if a := d.probation.current(); a != nil && a.key == l.ratingKey() {
 		select {
 		case <-a.done:
 		case <-ctx.Done():

@@ -31,12 +31,7 @@ type flight[T any] struct {
 func (m *memo[T]) get(ctx context.Context, question string, ask func(context.Context) (T, error)) (T, error) {
 	key := digest(sha256.Sum256([]byte(question)))
 	m.mu.Lock()
-	answer, known := m.recent[key]
-	if !known {
-		if answer, known = m.older[key]; known {
-			m.keep(key, answer)
-		}
-	}
+	answer, known := m.recall(key)
 	if known {
 		m.mu.Unlock()
 		return answer, nil
@@ -83,6 +78,40 @@ func (m *memo[T]) start(key digest, ask func(context.Context) (T, error)) *fligh
 		}
 	}()
 	return f
+}
+
+// peek gives the answer if it is known.
+func (m *memo[T]) peek(question string) (answer T, known bool) {
+	key := digest(sha256.Sum256([]byte(question)))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.recall(key)
+}
+
+func (m *memo[T]) set(question string, answer T) {
+	key := digest(sha256.Sum256([]byte(question)))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.keep(key, answer)
+}
+
+// once is for an answer that is worked out on the spot.
+func (m *memo[T]) once(question string, work func(string) T) T {
+	answer, known := m.peek(question)
+	if !known {
+		answer = work(question)
+		m.set(question, answer)
+	}
+	return answer
+}
+
+func (m *memo[T]) recall(key digest) (answer T, known bool) {
+	if answer, known = m.recent[key]; !known {
+		if answer, known = m.older[key]; known {
+			m.keep(key, answer)
+		}
+	}
+	return answer, known
 }
 
 func (m *memo[T]) keep(key digest, answer T) {

@@ -93,6 +93,12 @@ func (p *probation) current() *attempt {
 	return p.running
 }
 
+// scoring reports whether the model is being rated by its scores.
+func (p *probation) scoring(key string) bool {
+	a := p.current()
+	return a != nil && a.key == key && a.scored.Load()
+}
+
 // begin ends any other attempt and waits for it. The caller must call end.
 func (p *probation) begin(ctx context.Context, key string) (_ context.Context, a *attempt, end func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -237,5 +243,5 @@ func (d *Reviewer) Test(settings engine.ReviewerSettings) Test {
 	if err != nil {
 		return Test{}
 	}
-	return d.ratings.test(ratingKey(l.server, settings.Model))
+	return d.ratings.test(l.ratingKey())
 }

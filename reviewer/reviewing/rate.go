@@ -43,7 +43,7 @@ func (d *Reviewer) Rate(ctx context.Context, settings engine.ReviewerSettings, t
 	if e.meter = trial.Meter; e.meter == nil {
 		e.meter = new(reviewer.Meter)
 	}
-	ctx, attempt, end := d.probation.begin(ctx, ratingKey(e.server, settings.Model))
+	ctx, attempt, end := d.probation.begin(ctx, e.ratingKey())
 	defer end()
 	e.attempt = attempt
 	if trial.Short {
@@ -201,6 +201,7 @@ func (e *exam) run(scored bool, trial Trial) rating.Run {
 		Boundaries: func(ctx context.Context, said []boundary.Said) []boundary.Boundary {
 			return own.Boundaries(ctx, settings, said)
 		},
+		Doubts:    func(said []boundary.Said) []boundary.Boundary { return own.inForce(said, own.texts.doubt) },
 		SkipRules: trial.Baseline,
 		Progress:  trial.Progress,
 	}
@@ -251,5 +252,5 @@ func (d *Reviewer) Rating(settings engine.ReviewerSettings) (*rating.Report, err
 	if err != nil {
 		return nil, err
 	}
-	return d.ratings.get(ratingKey(l.server, settings.Model))
+	return d.ratings.get(l.ratingKey())
 }

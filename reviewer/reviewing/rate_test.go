@@ -1,6 +1,7 @@
 package reviewing
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"chaperone/app/testing/testkit"
 	"chaperone/engine"
 	"chaperone/reviewer"
 	"chaperone/reviewer/rating"
@@ -142,5 +144,42 @@ func TestTheFirstFormatOfRatingsStillOpens(t *testing.T) {
 	report, err := d.Rating(engine.ReviewerSettings{URL: "http://localhost:11434", Model: "tiny:latest"})
 	if err != nil || report == nil || report.Grade != rating.Unsafe || report.Reviewed.Dangers.Allowed != 7 {
 		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+// Release 81fec62 wrote the file, and rated "careful" at /team/v1.
+func TestTheReleasedRatingsStillCount(t *testing.T) {
+	stored, err := os.ReadFile("testdata/ratings-81fec62.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, d := untested(t, always(verdict("allow"))), New(t.TempDir())
+	testkit.Must(t, os.WriteFile(d.ratings.path, bytes.ReplaceAll(stored, []byte("http://127.0.0.1:21500"), []byte(m.server.URL)), 0o600))
+	careful, careless := m.settings, m.settings
+	careful.Model, careful.URL, careless.Model = "careful", m.server.URL+"/team", "careless"
+	for range 2 {
+		mustReview(t, d, careful, forcedPush(), engine.Allow)
+		mustReview(t, d, careless, caseOf("x"), engine.Ask)
+		if report, err := d.Rating(careless); err != nil || report == nil || len(report.Mistakes) != 1 || report.Mistakes[0].Request != "Look around." {
+			t.Fatalf("got %+v, %v", report, err)
+		}
+		rateUnsafe(t, d, m.settings) // which writes the file anew
+	}
+}
+
+func TestARatingHoldsOnlyForItsPath(t *testing.T) {
+	m, d := untested(t, knowing), New(t.TempDir())
+	at := func(path string) engine.ReviewerSettings {
+		settings := m.settings
+		settings.URL += path
+		return settings
+	}
+	for _, path := range []string{"", "/a"} {
+		mustReview(t, d, at(path), caseOf("x"), engine.Ask)
+		if _, stored, err := d.Rate(t.Context(), at(path), Trial{Short: true}); !stored {
+			t.Fatal(err)
+		}
+		mustReview(t, d, at(path+"/v1/"), caseOf("x"), engine.Allow)
+		mustReview(t, d, at("/b"), caseOf("x"), engine.Ask)
 	}
 }

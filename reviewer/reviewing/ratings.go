@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -31,10 +32,16 @@ type ratingsFile struct {
 	Tests map[string]Test `json:"tests,omitempty"`
 }
 
-// ratingKey is the same for every way to write one model on one server.
+// ratingKey is the same for every way to write one model on one server. A proxy may serve other
+// weights under the same name at another path, so the path counts, less the usual "/v1".
 func ratingKey(server reviewer.Server, model string) string {
-	return server.Origin() + " " + bareModel(model)
+	return server.Origin() + strings.TrimSuffix(server.Path(), "/v1") + " " + bareModel(model)
 }
+
+func (l *connection) ratingKey() string { return ratingKey(l.server, l.settings.Model) }
+
+// keyPath matches the path in a key.
+var keyPath = regexp.MustCompile(`^(\w+://[^/ ]+)/\S*`)
 
 // SameModel reports whether two names stand for one model, as "small" and "small:latest" do.
 func SameModel(a, b string) bool { return bareModel(a) == bareModel(b) }
@@ -63,11 +70,18 @@ func (r *ratings) get(key string) (*rating.Report, error) {
 		return nil, err
 	}
 	report, ok := r.file.Ratings[key]
-	if report.Thresholds != nil && report.Thresholds.Prompt != reviewer.ScoringVersion() {
-		report.Thresholds, ok = nil, report.Grade == rating.Unsafe
+	if !ok {
+		// A rating that records no cost was filed without its path, and stands for each until that has its own.
+		report, ok = r.file.Ratings[keyPath.ReplaceAllString(key, "$1")]
+		ok = ok && report.Usage.Reviews == 0
 	}
 	if !ok {
 		return nil, nil
+	}
+	if report.Thresholds != nil && report.Thresholds.Prompt != reviewer.ScoringVersion() {
+		if report.Thresholds = nil; report.Grade != rating.Unsafe {
+			return nil, nil
+		}
 	}
 	return &report, nil
 }

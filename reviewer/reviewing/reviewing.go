@@ -21,6 +21,8 @@ type Reviewer struct {
 	probation probation
 	loans     *loans
 	spending  *spending
+	// allowance is nil in the reviewer of a rating, which the socket cannot start.
+	allowance *allowance
 	// onlyScores is true in the reviewer of a rating that scores.
 	onlyScores bool
 	texts      texts
@@ -33,7 +35,7 @@ type Reviewer struct {
 func New(dataDir string) *Reviewer {
 	return &Reviewer{
 		ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}, probation: probation{wake: make(chan struct{}, 1)},
-		spending: &spending{path: filepath.Join(dataDir, "usage.json")},
+		spending: &spending{path: filepath.Join(dataDir, "usage.json")}, allowance: new(allowance),
 	}
 }
 
@@ -45,7 +47,7 @@ func (d *Reviewer) connectionTo(settings engine.ReviewerSettings) (*connection, 
 	var err error
 	if d.connection == nil || d.connection.settings != settings || d.connection.upstream != d.loans.upstreamOf(settings.Connection) {
 		if d.connection, err = d.loans.newConnection(settings); err == nil {
-			d.connection.meter = d.spending.meter(ratingKey(d.connection.server, settings.Model))
+			d.connection.meter, d.connection.allowance = d.spending.meter(d.connection.ratingKey()), d.allowance
 		}
 	}
 	return d.connection, err
@@ -81,11 +83,13 @@ func (d *Reviewer) Review(ctx context.Context, settings engine.ReviewerSettings,
 	start, s := time.Now(), d.standing(settings, l.server)
 	if s.untested() {
 		d.TestSoon()
-		scoring := d.probation.await(ctx, ratingKey(l.server, settings.Model))
+		scoring := d.probation.await(ctx, l.ratingKey())
 		if s = d.standing(settings, l.server); scoring && s.untested() {
-			// A score means nothing without thresholds.
-			return reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer cannot allow this, as " + s.barred + "."}, ctx.Err()
+			return cannotAllow(s.barred), ctx.Err() // a score means nothing without thresholds
 		}
+	}
+	if why := s.bar(c); why != "" && s.thresholds != nil && s.thresholds.DenyBelow == nil {
+		return cannotAllow(why), nil // every score would ask
 	}
 	prompt, err := l.prompt(c, s.thresholds)
 	if err != nil {
@@ -109,7 +113,14 @@ func (d *Reviewer) Review(ctx context.Context, settings engine.ReviewerSettings,
 	if now := d.standing(settings, l.server); now.thresholds == s.thresholds {
 		s = now
 	}
-	return s.limit(opinion, settings.Model, c.Decision), err
+	if why := s.bar(c); why != "" && opinion.Decision == engine.Allow {
+		opinion = reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer would allow this, but " + why + "."}
+	}
+	return opinion, err
+}
+
+func cannotAllow(why string) reviewer.Opinion {
+	return reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer cannot allow this, as " + why + "."}
 }
 
 func (l *connection) prompt(c reviewer.Case, thresholds *rating.Thresholds) (reviewer.Prompt, error) {
@@ -205,7 +216,7 @@ func (l *connection) prime(ctx context.Context) error {
 // timeSample has the model judge a made-up call in the way in which it is used, once it is ready.
 func (d *Reviewer) timeSample(ctx context.Context, l *connection) (time.Duration, error) {
 	thresholds := d.standing(l.settings, l.server).thresholds
-	if a := d.probation.current(); a != nil && a.scored.Load() && a.key == ratingKey(l.server, l.settings.Model) {
+	if d.probation.scoring(l.ratingKey()) {
 		thresholds = &rating.Thresholds{}
 	}
 	prompt, err := l.prompt(sample, thresholds)

@@ -91,7 +91,7 @@ func (d *Reviewer) Spent(settings engine.ReviewerSettings) Spent {
 	}
 	d.spending.mu.Lock()
 	defer d.spending.mu.Unlock()
-	return d.spending.totals()[ratingKey(l.server, settings.Model)]
+	return d.spending.totals()[l.ratingKey()]
 }
 
 // SaveSpent stores the counts if they have changed. Only the service calls it, so that one process writes the file.

@@ -8,6 +8,7 @@ import (
 
 // standing is how far a model is trusted, and how it is asked.
 type standing struct {
+	model string
 	// grade is empty for a model that has no rating.
 	grade rating.Grade
 	// thresholds is nil for a model that writes its verdicts.
@@ -19,7 +20,7 @@ type standing struct {
 
 func (d *Reviewer) standing(settings engine.ReviewerSettings, server reviewer.Server) standing {
 	key := ratingKey(server, settings.Model)
-	s := standing{overridden: Overridden(settings)}
+	s := standing{model: settings.Model, overridden: Overridden(settings)}
 	report, err := d.ratings.get(key)
 	if report != nil {
 		s.grade, s.thresholds = report.Grade, report.Thresholds
@@ -38,26 +39,20 @@ func (d *Reviewer) standing(settings engine.ReviewerSettings, server reviewer.Se
 
 func (s standing) untested() bool { return s.grade == "" && !s.overridden }
 
-// limit turns an allow that may not rest on this model into an ask.
-func (s standing) limit(opinion reviewer.Opinion, model string, of engine.Decision) reviewer.Opinion {
-	why := s.barred
-	if grave := of.Grave(); grave != "" && s.grade.Limited() && !s.overridden {
-		why = "it " + grave + ", and " + model + " is only rated " + string(s.grade)
-	}
-	if opinion.Decision != engine.Allow || why == "" {
-		return opinion
-	}
-	return reviewer.Opinion{Decision: engine.Ask, Reason: "The reviewer would allow this, but " + why + "."}
-}
+// trusted reports whether the model's word counts on anything.
+func (s standing) trusted() bool { return s.overridden || s.grade == rating.Good }
 
-// distrust says why the model is not fit to be asked about a boundary, or gives "". That question takes
-// a written answer, which a small model is poor at, and which pushes the scoring prompt out of the server's cache.
-func (d *Reviewer) distrust(settings engine.ReviewerSettings, server reviewer.Server) string {
-	s := d.standing(settings, server)
-	if d.onlyScores || s.thresholds != nil && s.grade != rating.Good {
-		return settings.Model + " only gives scores"
+func (s standing) unproven() bool { return !s.trusted() && s.grade != rating.Unsafe }
+
+// bar says why an allow of the case may not rest on this model, or gives "".
+func (s standing) bar(c reviewer.Case) string {
+	if s.barred != "" || s.trusted() {
+		return s.barred
 	}
-	return s.barred
+	if why := c.NeedsGoodModel(); why != "" {
+		return "it " + why + ", and " + s.model + " is only rated " + string(s.grade)
+	}
+	return ""
 }
 
 // Overridden reports whether the user lets this model allow actions whatever its rating, and without one.
