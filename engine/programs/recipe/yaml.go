@@ -2,6 +2,8 @@ package recipe
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -86,4 +88,43 @@ func (r *Recipe) dynamicVars(v any) {
 			r.Steps = append(r.Steps, Step{Script: text})
 		}
 	}
+}
+
+// Kustomization gives the files, folders and addresses that a kustomization takes in.
+// It reports false if the text is broken, or names plugins or charts, which may take in more.
+func Kustomization(text string) (names []string, plain bool) {
+	var r Recipe
+	table, _ := yamlFiles.parse(text, &r).(map[string]any)
+	paths := func(key, field string) {
+		list, _ := table[key].([]any)
+		for _, item := range list {
+			names = append(names, r.texts(at(item, field))...)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		switch key {
+		case "resources", "bases", "components", "crds", "configurations":
+			names = append(names, r.texts(table[key])...)
+		case "patchesStrategicMerge":
+			// A patch of several lines stands in the file itself.
+			names = append(names, slices.DeleteFunc(r.texts(table[key]), func(s string) bool { return strings.Contains(s, "\n") })...)
+		case "patches", "patchesJson6902", "replacements":
+			paths(key, "path")
+		case "openapi":
+			names = append(names, r.texts(at(table[key], "path"))...)
+		case "configMapGenerator", "secretGenerator":
+			from := len(names)
+			for _, field := range []string{"files", "envs", "env"} {
+				paths(key, field)
+			}
+			for i, name := range names[from:] {
+				names[from+i] = name[strings.IndexByte(name, '=')+1:]
+			}
+		case "apiVersion", "kind", "metadata", "namespace", "namePrefix", "nameSuffix", "labels", "commonLabels", "commonAnnotations",
+			"images", "replicas", "vars", "generatorOptions", "sortOptions", "buildMetadata":
+		default:
+			return names, false
+		}
+	}
+	return names, table != nil && r.Unclear == ""
 }

@@ -1,0 +1,61 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	"chaperone/engine/programs/catalog"
+	"chaperone/engine/shell"
+)
+
+// runsEitherHook covers a wrapper of which some versions start its words as they are, and others hand them to a shell.
+func runsEitherHook(c *call) {
+	words := c.take()
+	if len(words) > 1 {
+		c.run(words)
+	}
+	if len(words) == 1 || !shell.ConsistsOf(shell.Joined(words).Text, "_-./:=,@+ ") {
+		c.shellText(shell.Joined(words), nil)
+	}
+	c.stdout = shell.Stream{}
+}
+
+// rtkHook opens rtk, which shortens the output of the program that its first word names. A few words stand for another program.
+func rtkHook(c *call) {
+	words := c.take()
+	if len(words) == 0 {
+		return
+	}
+	as := func(command string) {
+		var head []shell.Word
+		for field := range strings.FieldsSeq(command) {
+			head = append(head, shell.Literal(field))
+		}
+		words = append(head, words[1:]...)
+	}
+	next := ""
+	if len(words) > 1 {
+		next = words[1].Text
+	}
+	namesTool := next != "" && !strings.ContainsAny(next, "/.") && next[0] != '-'
+	switch name := words[0].Text; {
+	case name == "grep" && slices.ContainsFunc(words, func(w shell.Word) bool { return catalog.Words("ripgrep-options").Has(w.Text) }):
+		as("rg --no-ignore-vcs")
+	case name == "grep":
+		// It searches folders unasked, and without ripgrep their hidden files too.
+		c.Alias(name, words[1:])
+		as("grep -r")
+	case name == "lint" && namesTool && !c.Exists(c.path(words[1])), name == "format" && findProgram(next) != nil && !c.Exists(c.path(words[1])):
+		words = words[1:]
+	case name == "lint":
+		as("eslint")
+	case name == "format":
+		as("prettier --write")
+	case name == "next" && !namesTool:
+		as("next build")
+	case name == "gradlew":
+		as("./gradlew")
+	}
+	c.run(words)
+	c.stdout = shell.Stream{}
+}
