@@ -157,6 +157,8 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 		p.reportDropped(a)
 	case a.zedAnswer != nil && (err != nil || verdict.Runs):
 		p.passOn(a, *a.zedAnswer)
+	case err != nil && !earlier.inZed && p.away.On():
+		p.deny(a, r, api.Denied(downWhileAway))
 	case err != nil && a.inZed:
 		// The prompt is open already, and now decides alone.
 	case err != nil && len(onceOnly) == 0:
@@ -165,7 +167,9 @@ func (p *proxy) decide(ctx context.Context, a *ask) {
 		p.sayOnce(a.session.owner(), "The service is not running, so Zed asks you about each action. Start Chaperone to have it decide.")
 		p.showInZed(a)
 	case err == nil && !verdict.Runs:
-		p.deny(a, r, verdict)
+		if p.deny(a, r, verdict); verdict.Halts {
+			p.halt(a.session.owner())
+		}
 	case r.question || len(onceOnly) != 1:
 		p.showInZed(a)
 	default:

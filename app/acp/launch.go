@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"chaperone/app/away"
 )
 
 // grace is how long an agent has to exit by itself.
@@ -52,6 +54,8 @@ type Options struct {
 	Name    string
 	Command Command
 	Service Service
+	// Away is consulted while the service is down.
+	Away away.Switch
 	// StateDir is a private folder for the files that make an agent ask.
 	StateDir string
 	// SocketDir is a private folder for the hook's socket.
@@ -67,6 +71,7 @@ type Options struct {
 func Run(ctx context.Context, o Options) error {
 	a := agentStartedAs(o.Name, o.Command.Args)
 	p := newProxy(o.Service, o.Name, a)
+	p.away = o.Away
 	command := Command{Args: slices.Clone(o.Command.Args), Env: slices.Clone(o.Command.Env)}
 	if err := p.prepare(ctx, &command, o); err != nil {
 		p.warning = unprepared(a.title, err.Error())

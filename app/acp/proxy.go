@@ -2,7 +2,7 @@
 // Client Protocol. It forwards their lines, makes the agent ask before it acts,
 // and answers the asks through the service's gate.
 //
-// It holds no policy: it only translates. While the service is down, every ask goes to Zed.
+// It holds no policy: it only translates. While the service is down, every ask goes to Zed, unless Away is on.
 package acp
 
 import (
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"chaperone/app/api"
+	"chaperone/app/away"
 )
 
 // Service is the part of [api.Client] that the proxy uses.
@@ -24,6 +25,7 @@ type Service interface {
 	Step(ctx context.Context, step api.Step, on api.StepEvents) (api.StepResult, error)
 	ClosedInZed(ctx context.Context, token string, allowed bool) error
 	Dropped(ctx context.Context, token string) error
+	EndTurn(ctx context.Context, session api.Session, ending away.Ending) error
 }
 
 // quickCall bounds the calls to the service that wait for nobody.
@@ -33,6 +35,7 @@ const quickCall = 5 * time.Second
 type proxy struct {
 	ctx     context.Context
 	service Service
+	away    away.Switch
 	// name is the agent's name in Zed's settings.
 	name string
 	// key binds the sessions' threads to this process. It goes to the service and nowhere else.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"chaperone/app/api"
+	"chaperone/app/away"
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/testing/scripted"
@@ -50,6 +51,7 @@ func linkTo(t testing.TB, s *service, a *agent, project string) *link {
 	go l.zed.listen(toZed)
 	go l.agent.listen(toAgent)
 	p, done := newProxy(api.Dial(s.at.Socket), "", a), make(chan error)
+	p.away = away.SwitchIn(s.at.DataDir)
 	if a.hooked {
 		dir, err := os.MkdirTemp("", "hook")
 		must(t, err)

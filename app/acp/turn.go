@@ -114,6 +114,7 @@ func (p *proxy) endTurn(s *session, t *turn, id string, reply message) {
 	}
 	if s.turn == t {
 		s.turn = nil
+		p.reportEnding(s, stop, owed)
 	}
 	if reply.id != id {
 		reply.line = set(reply.line, "id", id)

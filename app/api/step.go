@@ -161,7 +161,7 @@ func stepResult(results []gate.Result) StepResult {
 	verdict := StepResult{Runs: true}
 	for _, result := range results {
 		if !result.Runs() && (verdict.Runs || result.Outcome != history.Cancelled) {
-			verdict = StepResult{Reason: result.Decision.Reason, Message: result.Message}
+			verdict = StepResult{Reason: result.Decision.Reason, Message: result.Message, Halts: result.Halts}
 		}
 	}
 	return verdict

@@ -83,6 +83,8 @@ type Log struct {
 
 	mu    sync.Mutex // guards the rest
 	state absence
+	// revision counts the changes of state.
+	revision int
 	// unanswered is when an ask last ran out of time while Away was off.
 	unanswered time.Time
 }
@@ -101,6 +103,7 @@ func OpenLog(dataDir string) *Log {
 // save stores the state. If that fails, it is known until the service stops. The caller holds mu.
 func (l *Log) save() error {
 	l.state.Version = 1
+	l.revision++
 	text, err := json.Marshal(l.state)
 	if err = errors.Join(err, settingswatch.WritePrivate(l.path, text)); err != nil {
 		slog.Warn("the log of Away cannot be stored", "error", err)
@@ -227,6 +230,13 @@ func (l *Log) Dismiss() error {
 	defer l.mu.Unlock()
 	l.state = absence{Approvals: l.state.Approvals}
 	return l.save()
+}
+
+// Revision changes whenever the summary does.
+func (l *Log) Revision() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.revision
 }
 
 // Empty reports whether there is nothing to sum up.

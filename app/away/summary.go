@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"chaperone/app/gate/facts"
 	"chaperone/app/history"
 	"chaperone/engine"
 )
@@ -38,8 +39,10 @@ type ThreadSummary struct {
 	Ending    Ending    `json:"ending"`
 	Last      time.Time `json:"last"`
 	// Ran counts the calls that were let run.
-	Ran     int           `json:"ran"`
-	Refused []RefusedCall `json:"refused"`
+	Ran int `json:"ran"`
+	// Commits are those made in the project while the thread worked, oldest first.
+	Commits []facts.Commit `json:"commits"`
+	Refused []RefusedCall  `json:"refused"`
 	// Unlisted counts further refusals, which only the history has.
 	Unlisted int `json:"unlisted"`
 }
@@ -125,7 +128,17 @@ func (t thread) summary(ctx context.Context, from Sources, states map[int64]Appr
 	}
 	part := ThreadSummary{
 		Thread: first.Thread, Agent: first.Action.Agent, Workspace: first.Action.Workspace, Request: first.Request,
-		Ending: t.Ending, Last: t.Last, Ran: t.Ran, Unlisted: t.Unlisted, Refused: []RefusedCall{},
+		Ending: t.Ending, Last: t.Last, Ran: t.Ran, Unlisted: t.Unlisted, Commits: []facts.Commit{}, Refused: []RefusedCall{},
+	}
+	if t.Ending != Open {
+		end = t.Last
+	}
+	for _, root := range part.Workspace {
+		for _, commit := range facts.Commits(root, t.First, end) {
+			if !slices.Contains(part.Commits, commit) { // two roots may lie in one repository
+				part.Commits = append(part.Commits, commit)
+			}
+		}
 	}
 	for _, r := range t.Refusals {
 		record, err := t.record(ctx, from.History, r.Record)

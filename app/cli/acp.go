@@ -14,6 +14,7 @@ import (
 	"chaperone/app/acp"
 	"chaperone/app/acp/registry"
 	"chaperone/app/api"
+	"chaperone/app/away"
 	"chaperone/settingswatch"
 )
 
@@ -87,7 +88,7 @@ func runACP(cmd *cobra.Command, args []string) error {
 	defer stop()
 	options := acp.Options{
 		Name: id, Command: acp.Command{Args: command}, Service: api.Dial(at.Socket), StateDir: filepath.Join(at.DataDir, "agents"),
-		SocketDir: filepath.Dir(at.Socket), Self: []string{self, "acp"},
+		SocketDir: filepath.Dir(at.Socket), Self: []string{self, "acp"}, Away: away.SwitchIn(at.DataDir),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 	// Zed runs a login in a terminal. Claude's adds --cli.

@@ -94,6 +94,9 @@ func printSummary(out io.Writer, summary away.Summary) {
 		if t.Thread != "" {
 			line("  %s. Last heard from at %s. Calls that ran: %d.", endingWords[t.Ending], t.Last.Local().Format("15:04"), t.Ran)
 		}
+		for _, commit := range t.Commits {
+			line("  commit   %s %s", commit.Hash, commit.Subject)
+		}
 		for _, call := range t.Refused {
 			line("  refused  %s", call.Subject)
 			line("           %s Tries: %d.", call.Reason, call.Times)

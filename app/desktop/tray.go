@@ -5,6 +5,7 @@ package desktop
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"sync/atomic"
 
@@ -15,7 +16,7 @@ import (
 
 var trayShown atomic.Bool
 
-// runTray shows a tray icon with the number of waiting calls, until ctx ends.
+// runTray shows a tray icon with the number of waiting calls and the Away switch, until ctx ends.
 // It is a convenience: a second start brings the window back without it.
 func runTray(ctx context.Context, h *host, g *gate.Gate) {
 	if !trayIsSafe() {
@@ -29,20 +30,26 @@ func runTray(ctx context.Context, h *host, g *gate.Gate) {
 		systray.SetOnTapped(h.show)
 		open := systray.AddMenuItem("Open Chaperone", "")
 		waiting := systray.AddMenuItem("", "")
+		away := systray.AddMenuItemCheckbox("Away", "Refuse what would ask, and list it for later", false)
 		systray.AddSeparator()
 		quit := systray.AddMenuItem("Quit", "")
 		trayShown.Store(true)
-		go serveTray(ctx, h, g, open, waiting, quit)
+		go serveTray(ctx, h, g, open, waiting, away, quit)
 	}, nil)
 }
 
-func serveTray(ctx context.Context, h *host, g *gate.Gate, open, waiting, quit *systray.MenuItem) {
+func serveTray(ctx context.Context, h *host, g *gate.Gate, open, waiting, away, quit *systray.MenuItem) {
 	changed, unsubscribe := g.Subscribe()
 	defer unsubscribe()
 	for shown := -1; ; {
 		if count := len(g.Asks()); count != shown {
 			shown = count
 			showWaiting(waiting, count)
+		}
+		if on := g.IsAway(); on && !away.Checked() {
+			away.Check()
+		} else if !on && away.Checked() {
+			away.Uncheck()
 		}
 		select {
 		case <-ctx.Done():
@@ -55,6 +62,11 @@ func serveTray(ctx context.Context, h *host, g *gate.Gate, open, waiting, quit *
 			h.show()
 		case <-waiting.ClickedCh:
 			h.showAsks()
+		case <-away.ClickedCh:
+			if err := g.SetAway(!away.Checked()); err != nil {
+				slog.Warn("the tray could not switch Away", "error", err)
+				h.showAsks() // Home's switch says why
+			}
 		case <-quit.ClickedCh:
 			h.askToQuit()
 		}

@@ -83,6 +83,9 @@ func (g *Gate) Pauses() []Pause {
 	open := slices.SortedFunc(maps.Values(g.threads.open), func(a, b *thread) int { return cmp.Compare(b.used, a.used) })
 	g.threads.mu.Unlock()
 	pauses := []Pause{}
+	if g.IsAway() {
+		return pauses // nobody could be asked in the reviewer's place
+	}
 	for _, t := range open {
 		t.mu.Lock()
 		state, workspace := t.state, t.workspace
