@@ -4,24 +4,25 @@ import { Button, Dialog, Diff, Disclosure, Notice, plural, Stack } from "@/ui";
 import { unsaved } from "@/ui/navigation";
 import { createStore } from "@/ui/store";
 
-const question = createStore<(go.Parting & { drafts: string[] }) | null>(null);
+const question = createStore<(go.Parting & { drafts: string[]; restarts: boolean }) | null>(null);
 
 const names = (list: string[]) => new Intl.ListFormat("en").format(list);
 
 /** Quits at once if that leaves nothing behind, and otherwise asks first. */
 export async function askToQuit() {
-  const parting = await api.app.parting();
+  const [parting, restarts] = await Promise.all([api.app.parting(), api.app.startsOnRequest()]);
   const drafts = screens.filter(({ id }) => unsaved.get()[id]).map(({ title }) => title);
   if (parting.providers.length + parting.agents.length + parting.waiting + drafts.length === 0) await api.app.quit();
-  else question.set({ ...parting, drafts });
+  else question.set({ ...parting, drafts, restarts });
 }
 
 export function QuitDialog() {
   const asked = question.useValue();
   if (!asked) return null;
-  const { providers, agents, hosted, waiting, drafts } = asked;
+  const { providers, agents, hosted, waiting, drafts, restarts } = asked;
   const { files, notes } = asked.disconnect;
   const connected = providers.length + agents.length > 0;
+  const cutOff = providers.length > 0 && !restarts;
   return (
     <Dialog
       title="Quit Chaperone?"
@@ -36,8 +37,10 @@ export function QuitDialog() {
     >
       {connected && (
         <Notice tone="ask" title="Zed is connected to Chaperone">
-          {providers.length > 0 && `Zed cannot reach ${names(providers)} while Chaperone is off. `}
-          {hosted && "Zed's sign-in, updates and extensions stop too. "}
+          {restarts && `Zed's next request to ${names(providers)} will start Chaperone again. `}
+          {cutOff && `Zed cannot reach ${names(providers)} while Chaperone is off. `}
+          {cutOff && "Another user of this computer could take its port, and receive your key. "}
+          {cutOff && hosted && "Zed's sign-in, updates and extensions stop too. "}
           {agents.length > 0 && `${names(agents)} will ask in Zed again, without your rules. `}
           Disconnecting gives Zed its own settings back.
         </Notice>

@@ -1,5 +1,6 @@
 import { api, type screens } from "@/api";
 import { Link, ModePicker, Notice, plural, save, Section } from "@/ui";
+import { AwaySwitch } from "./Away";
 import { ReviewerOffer } from "./ReviewerOffer";
 
 export function Mode({ status }: { status: screens.HomeStatus }) {
@@ -24,6 +25,7 @@ export function Mode({ status }: { status: screens.HomeStatus }) {
       )}
       {status.no_reviewer && <ReviewerOffer />}
       {status.reviewer_waiting && <Notice title="The reviewer is waiting for Zed">{status.reviewer_waiting}</Notice>}
+      <AwaySwitch />
     </Section>
   );
 }

@@ -1,0 +1,58 @@
+import { Moon } from "lucide-react";
+import { api, useQuery } from "@/api";
+import { Button, formatTime, List, ListItem, Notice, Switch, toast } from "@/ui";
+import { AwaySummary } from "./AwaySummary";
+
+/** The switch, which stands beside the mode. */
+export function AwaySwitch() {
+  const status = useQuery(api.home.away, [], ["gate"]).data;
+  const since = status?.since;
+  return (
+    <List>
+      <ListItem
+        icon={Moon}
+        tone={since ? "accent" : "neutral"}
+        title={since ? `Away since ${formatTime(since)}` : "Away"}
+        description="What would ask you is refused at once, so a job goes on. You get a summary when you are back."
+        actions={
+          <Switch
+            label="Away"
+            hideLabel
+            checked={!!since}
+            disabled={!status}
+            onChange={(on) => void api.home.setAway(on).catch(toast.error)}
+          />
+        }
+      />
+    </List>
+  );
+}
+
+/** The offer of the switch after an unanswered ask, and the summary. */
+export function AwayNews() {
+  const status = useQuery(api.home.away, [], ["gate"]).data;
+  if (!status) return null;
+  return (
+    <>
+      {status.unanswered && (
+        <Notice
+          icon={Moon}
+          title={`An agent waited for you in vain until ${formatTime(status.unanswered)}`}
+          actions={
+            <>
+              <Button small onClick={() => api.home.setAway(true)}>
+                Switch Away on
+              </Button>
+              <Button small variant="ghost" onClick={() => api.home.declineAway()}>
+                Not now
+              </Button>
+            </>
+          }
+        >
+          With Away on, a job does not wait for you.
+        </Notice>
+      )}
+      {status.has_summary && <AwaySummary revision={status.revision} stillAway={!!status.since} />}
+    </>
+  );
+}
