@@ -36,6 +36,8 @@ type Config struct {
 	Boundaries      []string                      `json:"boundaries,omitempty"`
 	ToolPermissions zedrules.Permissions          `json:"tool_permissions,omitzero"`
 	Approvals       []Approval                    `json:"approvals,omitempty"`
+	// DocumentationSites changes the list of sites of which a plain read is a lookup.
+	DocumentationSites SiteChanges `json:"documentation_sites,omitzero"`
 	// Containment is on unless it is [ContainmentOff].
 	Containment string `json:"containment,omitempty"`
 }

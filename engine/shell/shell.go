@@ -26,6 +26,8 @@ type Env struct {
 	Shell string
 	// Roots are the project folders, and Temp the folders for scratch files.
 	Roots, Temp []string
+	// IsLookup, if set, reports whether a plain read of an address is a lookup.
+	IsLookup func(address string) bool
 }
 
 // OnWindows reports whether paths start with a drive.
