@@ -40,7 +40,8 @@ const failure = "checking the command failed"
 // line is the [shell.Programs] of one command line, with what its commands need to know of each other.
 type line struct {
 	*shell.Analyzer
-	trusted []trustedFile
+	trusted  []trustedFile
+	vouching vouching
 	// switched is true once git has brought in the files of other commits.
 	switched bool
 	// recorded is true once git has made a commit or a stash of the working files.
