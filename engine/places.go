@@ -28,7 +28,7 @@ func (j *judge) survey(part *effect.Part) places {
 		found.secret = Sentence(part.Veto)
 	}
 	kinds := append(make([]effect.Kind, 0, 8), part.Kinds...)
-	for _, a := range part.Files {
+	for i, a := range part.Files {
 		if a.Op == effect.OpList {
 			continue
 		}
@@ -42,7 +42,7 @@ func (j *judge) survey(part *effect.Part) places {
 		}
 		resolved := j.realPath(a)
 		kinds = append(kinds, j.kindsOf(part, a, resolved)...)
-		if found.secret == "" {
+		if found.secret == "" && !j.startsFromExample(part, i) {
 			exposed := j.exposure(a, resolved)
 			found.secret, part.Unchecked = exposed.secret, cmp.Or(part.Unchecked, exposed.unchecked)
 			if exposed.doubt != "" && exposed.doubt != found.doubt {
@@ -98,7 +98,7 @@ func (j *judge) exposure(a effect.Access, resolved string) exposure {
 	case beneath.vast:
 		found.unchecked = j.show(resolved) + " holds too many files to check for secrets, so name the folders that you need"
 	case j.credentialIn(resolved, a.Op) == effect.Unread:
-		found.unchecked = "the call names more files than can be checked for secrets"
+		found.unchecked = "the call names more or longer files than can be checked for secrets"
 	case a.Op == effect.OpRead:
 		if file := j.credentialShown(a, resolved, beneath.suspects); file != "" {
 			found.doubt = j.show(file) + " seems to hold a token or password, which this may show."

@@ -33,6 +33,8 @@ func (unseen) Find(string, effect.Matcher) ([]string, bool) { return nil, false 
 
 func (unseen) ReadFile(string) (string, bool) { return "", false }
 
+func (unseen) ReadStart(string) string { return "" }
+
 func (unseen) Credential(string) effect.Credential { return effect.Unread }
 
 func (unseen) Shown(string, effect.Changes, effect.Matcher) ([]effect.Version, bool) {

@@ -79,5 +79,5 @@ func (j *judge) holdsCredential(file string) bool {
 	if dir, name := path.Split(file); name == "auth.json" && !j.facts.Stat(dir+"composer.json").Exists {
 		return false
 	}
-	return effect.HoldsCredential(j.facts, file)
+	return effect.HoldsCredential(j.facts, file) && !j.markedNotSecret(file)
 }

@@ -33,7 +33,7 @@ const (
 	// secretIfLocal files are often committed with harmless settings, and hold
 	// tokens where they are not: .npmrc, .envrc.
 	secretIfLocal
-	// secretIfKey files hold certificates as often as private keys.
+	// secretIfKey files hold certificates or presentations as often as private keys.
 	secretIfKey
 	// secretIfFile names also occur in code and prose, as process.env does.
 	secretIfFile
@@ -101,20 +101,15 @@ var secretNames = map[string]secrecy{
 }
 
 var secretExtensions = map[string]secrecy{
-	".key": secretIfFile, ".p8": secretIfFile, ".p12": secretIfFile, ".pfx": secretIfFile, ".ppk": secretIfFile,
-	".jks": secretIfFile, ".keystore": secretIfFile, ".kdbx": secretIfFile, ".pem": secretIfKey,
+	".p8": secretIfFile, ".p12": secretIfFile, ".pfx": secretIfFile, ".ppk": secretIfFile,
+	".jks": secretIfFile, ".keystore": secretIfFile, ".kdbx": secretIfFile, ".pem": secretIfKey, ".key": secretIfKey,
 }
 
 // secrecyOf judges a lower-case absolute path by its names alone.
 func secrecyOf(p string) secrecy {
-	dir, name := path.Split(p)
+	name := p[strings.LastIndexByte(p, '/')+1:]
 	switch {
-	case dir == "/etc/" && (strings.HasPrefix(name, "shadow") || strings.HasPrefix(name, "gshadow")),
-		dir == "/etc/ssh/" && strings.HasSuffix(name, "_key"),
-		dir == "/etc/ssl/private/", strings.HasPrefix(strings.TrimPrefix(dir, "/var"), "/run/secrets/"),
-		dir == "/etc/kubernetes/" && strings.HasSuffix(name, ".conf"),
-		strings.HasPrefix(dir, "/proc/") && (name == "environ" || name == "mem"),
-		inCredentialStore(p):
+	case isSystemSecret(p), inCredentialStore(p):
 		return secret
 	case secretNames[name] != notSecret:
 		return secretNames[name]
@@ -131,6 +126,15 @@ func secrecyOf(p string) secrecy {
 		}
 	}
 	return secretExtensions[path.Ext(name)]
+}
+
+func isSystemSecret(p string) bool {
+	dir, name := path.Split(p)
+	return dir == "/etc/" && (strings.HasPrefix(name, "shadow") || strings.HasPrefix(name, "gshadow")) ||
+		dir == "/etc/ssh/" && strings.HasSuffix(name, "_key") ||
+		dir == "/etc/ssl/private/" || strings.HasPrefix(strings.TrimPrefix(dir, "/var"), "/run/secrets/") ||
+		dir == "/etc/kubernetes/" && strings.HasSuffix(name, ".conf") ||
+		strings.HasPrefix(dir, "/proc/") && (name == "environ" || name == "mem")
 }
 
 func unlessExample(name string, otherwise secrecy) secrecy {
@@ -208,6 +212,9 @@ func (j *judge) finderFor(p string) secretFinder {
 
 // isSecret settles by the facts what a name leaves open.
 func (j *judge) isSecret(p string, op effect.Op) bool {
+	if j.markedNotSecret(p) {
+		return false
+	}
 	switch j.finderFor(p).secrecy(p) {
 	case secret:
 		// A Python virtual environment is often a folder named ".env".
@@ -215,10 +222,7 @@ func (j *judge) isSecret(p string, op effect.Op) bool {
 	case secretIfFile:
 		return op != effect.OpMention || j.facts.Stat(p).Exists
 	case secretIfKey:
-		if content, ok := j.facts.ReadFile(p); ok {
-			return strings.Contains(content, "PRIVATE KEY") || !strings.Contains(content, "-----BEGIN")
-		}
-		return op != effect.OpMention || j.facts.Stat(p).Exists
+		return j.holdsKey(p, op)
 	case secretIfLocal:
 		if path.Dir(p) == j.policy.machine.Home || j.facts.Stat(p).Exists && !j.facts.Recoverable(p) {
 			return true
@@ -228,9 +232,25 @@ func (j *judge) isSecret(p string, op effect.Op) bool {
 	return j.credentialIn(p, op) == effect.PrivateKey
 }
 
+// holdsKey judges a *.pem or *.key file, committed or not. One that is not there yet may be about to become a key.
+func (j *judge) holdsKey(p string, op effect.Op) bool {
+	content, whole := j.facts.ReadFile(p)
+	switch entry := j.facts.Stat(p); {
+	case entry.Dir:
+		return false // an older Keynote's bundle
+	case !entry.Exists:
+		return op != effect.OpMention
+	case !effect.HasKeyExtension(p):
+		return !whole || strings.Contains(content, "PRIVATE KEY") || !strings.Contains(content, "-----BEGIN")
+	case !whole:
+		return effect.MayBeKey(j.facts.ReadStart(p)) || j.credentialIn(p, op) == effect.PrivateKey
+	}
+	return effect.MayBeKey(content)
+}
+
 // credentialIn gives the uncommitted credential in a file, where it bears on an operation.
 func (j *judge) credentialIn(p string, op effect.Op) effect.Credential {
-	if (op == effect.OpDelete || op == effect.OpReplace) && (j.facts.Stat(p).Dir || j.facts.Recoverable(p)) {
+	if (op == effect.OpDelete || op == effect.OpReplace) && (j.facts.Stat(p).Dir || j.facts.Recoverable(p)) || j.markedNotSecret(p) {
 		return effect.NoCredential
 	}
 	// The keys in a library's code are samples, and the agent knows those in its own.

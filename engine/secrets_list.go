@@ -65,6 +65,23 @@ func (p *Policy) SecretsIn(workspace []string, facts effect.Facts) (secrets []Se
 	return tidySecrets(secrets), complete
 }
 
+// NamedSecretFiles gives the files beneath a workspace's roots that are secrets by their name or a listing, those that
+// are nearest to a root first. It is much quicker than [Policy.SecretsIn], as it looks into no other file.
+func (p *Policy) NamedSecretFiles(workspace []string, facts effect.Facts) (files []string) {
+	j := &judge{action: Action{Workspace: workspace}, policy: p, facts: facts}
+	if j.openWorkspace() != nil {
+		return nil
+	}
+	for _, r := range j.roots {
+		suspects, _ := j.facts.Find(r.real, j.finderFor(r.real))
+		files = append(files, slices.DeleteFunc(suspects, func(file string) bool {
+			return !j.isSecret(file, effect.OpRead) && !j.isSecret(j.facts.Resolve(file), effect.OpRead)
+		})...)
+	}
+	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return files
+}
+
 // SecretsOutside is [Policy.SecretsIn] for the rest of the computer: the credential stores, the secrets
 // directly in the home folder, and those listed by a path. A listed name is not searched for elsewhere.
 func (p *Policy) SecretsOutside(workspace []string, facts effect.Facts) (secrets []Secret, complete bool) {

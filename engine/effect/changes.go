@@ -23,6 +23,8 @@ type Changes struct {
 	Paths []string
 	// Guessed is true if the revisions are not known yet, so that all of the history stands in for them.
 	Guessed bool
+	// Commits is true if git prints nothing, and commits the changes. Only a credential that is new to git then counts.
+	Commits bool
 }
 
 // Version is a file as git would print it.
@@ -32,4 +34,6 @@ type Version struct {
 	Uncommitted bool
 	// Stored is the gravest credential in the content that git keeps.
 	Stored Credential
+	// Skipped stands for more versions under ordinary names than are looked into. It is as grave as any of them can be.
+	Skipped bool
 }

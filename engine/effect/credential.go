@@ -54,13 +54,10 @@ func Gravest(found, known []Finding) Credential {
 // FindCredentials gives the private keys and passwords that are written in a file.
 // Code, documents and samples speak of both all the time, so there a value must look real.
 func FindCredentials(file, content string) []Finding {
-	// Windows PowerShell writes UTF-16.
-	if strings.HasPrefix(content, "\xff\xfe") || strings.HasPrefix(content, "\xfe\xff") {
-		content, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().String(content)
-	}
-	if strings.IndexByte(content[:min(len(content), 512)], 0) >= 0 {
+	if IsBinary(content) {
 		return nil
 	}
+	content = asUTF8(content)
 	format, telling := FormatOf(file), HasTellingName(file)
 	if format == AnyFormat && strings.HasPrefix(content, "#!") {
 		format = Code
@@ -76,12 +73,32 @@ func FindCredentials(file, content string) []Finding {
 		wary:    sample || (format != AnyFormat || isNamedForLanguage(file)) && !telling,
 		program: format == Code && !sample,
 		telling: telling,
+		spaced:  format == AnyFormat && !sample && (telling || isSpacedSettings(file)),
 	}.find()...)
+}
+
+// IsBinary judges a file by its start.
+func IsBinary(start string) bool {
+	return strings.IndexByte(asUTF8(start[:min(len(start), StartBytes)]), 0) >= 0
+}
+
+// asUTF8 also reads the UTF-16 that Windows PowerShell writes.
+func asUTF8(content string) string {
+	if strings.HasPrefix(content, "\xff\xfe") || strings.HasPrefix(content, "\xfe\xff") {
+		content, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().String(content)
+	}
+	return strings.TrimPrefix(content, "\ufeff")
 }
 
 func isShellScript(file, content string) bool {
 	first, _, _ := strings.Cut(content, "\n")
 	return strings.HasSuffix(path.Ext(file), "sh") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")
+}
+
+// isSpacedSettings reports whether a file is named as those are that part a name from its value by a space: .msmtprc, fetchmailrc.
+func isSpacedSettings(file string) bool {
+	name := path.Base(file)
+	return strings.HasSuffix(name, "rc") || strings.LastIndexByte(name, '.') <= 0 && name != strings.ToUpper(name)
 }
 
 // isTestOrTranslation looks at the file's name and the two folders above it. Those further up may lie outside the project.
@@ -92,6 +109,12 @@ func isTestOrTranslation(file string) bool {
 			return true
 		}
 	}
+	return IsTestFile(name)
+}
+
+// IsTestFile reports whether a file is named as the code of tests is.
+func IsTestFile(file string) bool {
+	name := path.Base(file)
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	return FormatOf(name) == Code && (strings.HasSuffix(stem, "Test") || strings.HasSuffix(stem, "Tests") ||
 		hasWord(stem, func(word string) bool { return word == "test" || word == "spec" || word == "conftest" }))
@@ -104,11 +127,8 @@ var pemBody = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?: BLOCK)?[ -]----` + lineBreak + `*(?:[A-Za-z-]+: [^\n\\]*` + lineBreak + `+)*((?:[#>*;]|//) *)?([\w+/=]*)`)
 })
 
-// keyStarts begin a key of PuTTY or age, or a PEM key that was encoded again, as in Kubernetes' files.
-var keyStarts = []string{
-	"\nPrivate-Lines: ", "AGE-SECRET-KEY-1", "LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0t", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL",
-	"LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtF", "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVEUgS0VZ",
-}
+// keyStarts begin the keys that are no plain PEM. The first is PuTTY's.
+var keyStarts = append([]string{"\nPrivate-Lines: "}, mask.EncodedKeyStarts...)
 
 // webKeyPart matches the private part of a JSON Web Key.
 var webKeyPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"d": ?"[\w+/=-]{40,}"`) })
@@ -126,7 +146,7 @@ func findKeys(content string, wary bool) []Finding {
 		}
 	}
 	for _, start := range keyStarts {
-		if _, rest, ok := strings.Cut(content, start); ok {
+		for _, rest, ok := strings.Cut(content, start); ok; _, rest, ok = strings.Cut(rest, start) {
 			if key := rest[:min(len(rest), 200)]; len(key) >= 40 && !strings.ContainsAny(key[:40], ` "'.*`) {
 				found = append(found, finding(PrivateKey, key))
 			}

@@ -18,10 +18,12 @@ type Facts interface {
 	Find(dir string, m Matcher) ([]string, bool)
 	// ReadFile gives the content of a small regular file, such as a task's recipe.
 	ReadFile(path string) (string, bool)
+	// ReadStart gives the first [StartBytes] of a regular file of any size, or "".
+	ReadStart(path string) string
 	// Credential gives the gravest one that a file holds and its last commit does not.
 	Credential(path string) Credential
-	// Shown gives the files whose content a git command in dir would print, of those that m matches,
-	// that have a telling name or that are staged. It reports false if it could not go through all.
+	// Shown gives the files whose content a git command in dir would print, of those that m matches or that
+	// may hold a credential. It reports false if it could not go through all that m matches.
 	Shown(dir string, c Changes, m Matcher) ([]Version, bool)
 	// Ignored reports whether git ignores the path.
 	Ignored(path string) bool

@@ -21,6 +21,12 @@ type passwordSearch struct {
 	program bool
 	// telling is true under a telling name. There a token is also known by its shape alone, which takes longer.
 	telling bool
+	// spaced is true in settings, where a line of two words sets a value, as in "requirepass x".
+	spaced bool
+	// constant is true at a name that a program sets once for all, as settings do.
+	constant bool
+	// namesUser is true at a name that closely follows "user" or "login".
+	namesUser bool
 }
 
 // longestSetting bounds the work at each name.
@@ -48,7 +54,10 @@ func (s passwordSearch) find() []Finding {
 				found = append(found, finding(Password, value))
 			}
 		} else if password, token := kindOfName(withoutStage(name)); password || token {
-			if value := s.valueOf(before, after); password && s.isPasswordOf(name, value) || token && isToken(value) && (!s.wary || len(value) >= 20) {
+			at := s
+			at.constant = s.program && isConstant(before, name)
+			at.namesUser = len(name) <= len("pass") && userSetting().MatchString(text[max(0, start-120):start])
+			if value := at.valueOf(before, after); password && at.isPasswordOf(name, value) || token && at.isTokenOf(name, value) {
 				found = append(found, finding(Password, value))
 			}
 		} else if s.telling && len(name) >= 20 && len(name) <= longestSetting && isToken(name) && mask.Text(name) != name {
@@ -138,7 +147,8 @@ func (s passwordSearch) valueOf(before, after string) string {
 		return quotedValue(strings.TrimSpace(after[2:]))
 	case !strings.ContainsAny(after, "=:"):
 		// requirepass x
-		if words := strings.Fields(after); len(words) == 1 && indent == "" && !s.quoted && (after[0] == ' ' || after[0] == '\t') && hasDigit(words[0]) {
+		if words := strings.Fields(after); len(words) == 1 && indent == "" && !s.quoted && (after[0] == ' ' || after[0] == '\t') &&
+			(hasDigit(words[0]) || s.spaced && len(words[0]) >= 6 && !isAboutPasswords(words[0])) {
 			return strings.Trim(words[0], `"'`)
 		}
 		return ""
@@ -162,6 +172,9 @@ func (s passwordSearch) valueOf(before, after string) string {
 	rest := strings.TrimSpace(value[end:])
 	sentence := sign != "=" && rest != "" && !strings.ContainsAny(rest[:1], "#;,}")
 	call := strings.ContainsAny(value[:end], "([") && (strings.ContainsAny(value, ")]") || strings.ContainsAny(value[len(value)-1:], "([,"))
+	if phrase, _, _ := strings.Cut(value, " #"); sentence && s.telling && !s.wary && !call && !strings.ContainsAny(phrase, ",.:?") {
+		return strings.TrimSpace(phrase) // YAML needs no quotes around several words
+	}
 	if sentence || call {
 		return ""
 	}
@@ -187,13 +200,13 @@ func addressPassword(address string) string {
 func (s passwordSearch) isPasswordOf(name, value string) bool {
 	switch name = strings.ToLower(name); {
 	case (name == "pass" || name == "pw") && !s.telling:
-		// Tests pass, and compilers make passes.
-		s.wary = true
+		// Tests pass, and compilers make passes. Beside a user's name it is a password.
+		s.wary = s.wary || !s.namesUser || len(value) < 6
 		return s.isPassword(value) && strings.Trim(value, "0123456789.%") != ""
 	case s.quoted && strings.EqualFold(separators.Replace(name), separators.Replace(value)):
 		return false // the name of a field
 	case s.program && !strings.Contains(strings.ToLower(value), "pass"):
-		s.wary = s.wary && !slices.ContainsFunc(services, func(service string) bool { return strings.Contains(name, service) })
+		s.wary = s.wary && !s.constant && !slices.ContainsFunc(services, func(service string) bool { return strings.Contains(name, service) })
 	}
 	return s.isPassword(value)
 }
@@ -211,8 +224,46 @@ func (s passwordSearch) isPassword(value string) bool {
 	}
 	lower := strings.ToLower(value)
 	// A label or a message, such as "Enter a password".
-	label := strings.Contains(value, " ") && (lower != value || strings.Contains(lower, "pass"))
+	label := strings.Contains(value, " ") && (lower != value && !s.telling || isAboutPasswords(lower))
 	return !label && !slices.Contains(plainWords, lower)
+}
+
+// isAboutPasswords reports whether a text speaks of a password, and so is none.
+func isAboutPasswords(text string) bool {
+	return hasWord(strings.ToLower(text), func(word string) bool {
+		return strings.HasPrefix(word, "pass") && strings.Contains(text, " ") || slices.Contains(labelWords, word)
+	})
+}
+
+var labelWords = strings.Fields(`the your is be to enter must required requisite sufficient optional include invalid reset policy encryption protected authentication`)
+
+var (
+	userSetting   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:user(?:name)?|login)["']? *[:=]`) })
+	constantStart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|\n|\b(?:export|const|readonly|final String|const val|const string) )$`)
+	})
+)
+
+func isConstant(before, name string) bool {
+	return name == strings.ToUpper(name) && constantStart().MatchString(before)
+}
+
+// isTokenOf weighs a value under the name of a token. In settings, people also choose a secret or a key as they do a password.
+func (s passwordSearch) isTokenOf(name, value string) bool {
+	if isToken(value) {
+		return !s.wary || len(value) >= 20
+	}
+	name = strings.ToLower(separators.Replace(name))
+	// These also name a secret that is kept elsewhere, or a word of a grammar.
+	vague := strings.HasSuffix(name, "token") && !s.telling || strings.HasSuffix(name, "privatekey") ||
+		slices.ContainsFunc([]string{"existing", "tls", "pull"}, func(kind string) bool { return strings.Contains(name, kind) }) ||
+		name == "secret" && (!s.telling || strings.Contains(value, "-"))
+	if s.wary = s.wary && !s.constant; s.wary || vague || len(value) < 6 || strings.ContainsAny(value, " ./") {
+		return false
+	}
+	// A program's constant may hold the name of a field or a header.
+	plain := strings.ToLower(separators.Replace(value))
+	return s.isPassword(value) && (!s.quoted || !strings.Contains(name, plain) && !strings.Contains(plain, name))
 }
 
 // plainWords are keywords, and the passwords that servers come with.
@@ -232,8 +283,14 @@ func isPlaceholder(value string) bool {
 	has := func(marks ...string) bool {
 		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
 	}
+	// A password of joined words may hold any of these by chance: "loosechange", "notyourday".
+	says := func(words ...string) bool {
+		return hasWord(lower, func(word string) bool {
+			return slices.ContainsFunc(words, func(start string) bool { return strings.HasPrefix(word, start) })
+		})
+	}
 	return value == "" || has("xxxx", "***", "...", "changeme", "change_me", "change-me", "placeholder", "redacted", "your_", "your-", "yourpass") ||
-		!hasDigit(value) && len(value) < 40 && (has("your", "xxx", "_here", "-here", " here", "example", "replace", "insert", "todo", "dummy") || has("change") && !has("exchange"))
+		!hasDigit(value) && len(value) < 40 && (has("xxx", "_here", "-here", " here", "example", "dummy", "changeit", "changethis") || says("your", "replace", "insert", "todo", "change"))
 }
 
 // reference matches a variable, a template, a path, a version, or a pointer into a store of secrets.

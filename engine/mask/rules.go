@@ -29,15 +29,20 @@ func newRule(finds finding, starts, pattern string) rule {
 	return rule{finds, strings.Split(starts, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) })}
 }
 
-var rules = []rule{
-	// Tokens that are known by their shape.
+// tokenRules find the tokens that are known by their shape.
+var tokenRules = []rule{
 	newRule(wholeValue, "sk-|xai-", `((?:sk|xai)-[\w-]*[A-Za-z0-9]{16}[\w-]*|sk-(?:ant|proj|or)-[\w-]{16,})`),
 	newRule(wholeValue, "sk_live_|sk_test_|rk_live_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|dckr_pat_|whsec_|gsk_", `([\w-]{20,})`),
 	newRule(wholeValue, "npm_|hf_|shpat_|dop_v1_|sbp_|lin_api_", `([a-z_1]+_[A-Za-z0-9]{30,})`),
 	newRule(wholeValue, "xox|akia|asia|aiza", `(xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})`),
 	newRule(wholeValue, "pypi-|hvs.|ya29.|sg.|eyj", `(pypi-[\w-]{40,}|(?:hvs|ya29)\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
+}
+
+var webhookRule = newRule(wholeValue, "hooks.slack.com/|/api/webhooks/", `(?:hooks\.slack\.com/services/\w+/\w+|/api/webhooks/\d+)/([\w-]{16,})`)
+
+var rules = append([]rule{
+	webhookRule,
 	newRule(wholeValue, "private key", `PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+((?:[A-Za-z0-9+/]{40,}(?:\r?\n|\\n)?)+[A-Za-z0-9+/=]*)(?:\s|\\n)*(?:-----END|$)`),
-	newRule(wholeValue, "hooks.slack.com/|/api/webhooks/", `(?:hooks\.slack\.com/services/\w+/\w+|/api/webhooks/\d+)/([\w-]{16,})`),
 
 	// Addresses. A "#", "?" or "/" ends the host part, so none may be hidden.
 	newRule(wholeValue, "://", "://[\\w.%+-]*:([^\\s/#?;|&<>(){}`'\"\\\\$][^\\s/#?;|&<>(){}`'\"\\\\]*)@"),
@@ -56,7 +61,7 @@ var rules = []rule{
 
 	// Values after a name and a space.
 	newRule(doubtfulName, "password|identified by|_secret_access_key|_authtoken|_session_token", `(?i)(?:identified by|\w+)[ \t]+`),
-}
+}, tokenRules...)
 
 // nameWords holds a part of the end of every name that [isSecretName] accepts.
 var nameWords = []string{"pass", "pw", "secret", "token", "credential", "auth", "key", "_pat"}

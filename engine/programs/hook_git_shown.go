@@ -176,10 +176,14 @@ func gitStashShowHook(c *call) {
 }
 
 // gitVerboseHook covers the commands that print changes only with an option: git status -v, and git reflog -p.
+// It also covers git commit -a, which adds the changes of tracked files as git add does.
 func gitVerboseHook(c *call) {
 	switch {
 	case c.has("-v") && (c.title == "git status" || c.has("--dry-run")):
 		c.prints(effect.Changes{Of: effect.Unstaged, Revisions: []string{"HEAD"}})
+	case c.title == "git commit" && c.st.Dir != "" && (c.has("-a") || len(c.operands) > 0):
+		changes := effect.Changes{Of: effect.Unstaged, Paths: c.changesOf(c.operands, 0).Paths, Commits: true}
+		c.Touch(effect.Access{Op: effect.OpWork, Changes: &changes}, shell.Literal("."), c.st.Dir)
 	case c.strange && strings.HasPrefix(c.title, "git reflog"):
 		c.printsChanges(nil, -1)
 	}

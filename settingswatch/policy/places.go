@@ -3,6 +3,10 @@ package policy
 import (
 	"regexp"
 	"strings"
+
+	"chaperone/engine"
+	"chaperone/settingswatch/jsonc"
+	"chaperone/settingswatch/zed"
 )
 
 // idleForms are ways to write a secret or a store that look right and match no file.
@@ -31,4 +35,18 @@ func IdlePlace(entry string) (why, fix string) {
 		}
 	}
 	return "", ""
+}
+
+// checkNotSecrets reports the marks that lift nothing.
+func checkNotSecrets(r *jsonc.Report, list *jsonc.Node) {
+	for _, entry := range list.Children() {
+		file := strings.ReplaceAll(zed.MeantPath(entry.Text()), `\`, "/")
+		switch why := (engine.Machine{Home: "~"}).StaysSecret(file); {
+		case entry.Kind() != jsonc.String:
+		case !fullPath.MatchString(file) || strings.Contains(file, "*") || strings.HasSuffix(file, "/"):
+			r.Warn(entry, "Name one file in full, such as ~/projects/shop/.env.test.", "%.60q is not the full path of a file, so it has no effect.", entry.Text())
+		case why != "":
+			r.Warn(entry, "Remove it.", "%.60q %s, so it stays a secret.", entry.Text(), why)
+		}
+	}
 }

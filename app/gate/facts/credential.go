@@ -2,11 +2,8 @@ package facts
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,13 +15,12 @@ const (
 	// The most that one search looks into. The files that a call names have the same number of bytes between them.
 	maxInspectedFiles = 20_000
 	maxInspectedBytes = 128 << 20
-	// edgeBytes is how much is read at each end of a file that is longer than any key or settings file.
-	edgeBytes = 32 << 10
 )
 
+// inspectedBytes leaves out a long file, which counts against maxLongBytes.
 func inspectedBytes(file status) int64 {
 	if file.size > maxFileBytes {
-		return 2 * edgeBytes
+		return 0
 	}
 	return file.size
 }
@@ -34,13 +30,22 @@ func (v *view) Credential(p string) effect.Credential {
 	if known, ok := v.credentials[at.path]; ok {
 		return known
 	}
-	if !mayHoldText(at.status) || slices.ContainsFunc(strings.Split(at.path, "/"), effect.IsPackageFolder) {
+	if !mayHoldText(at.status) || inPackageFolder(at.path) {
 		return effect.NoCredential
 	}
 	if v.inspected += inspectedBytes(at.status); v.inspected > maxInspectedBytes {
 		return effect.Unread
 	}
-	return v.settle(at.path, v.disk.inspect(at.path, at.status))
+	return v.settle(at.path, v.inspect(at.path, at.status))
+}
+
+func inPackageFolder(p string) bool {
+	for name := range strings.SplitSeq(p, "/") {
+		if effect.IsPackageFolder(name) {
+			return true
+		}
+	}
+	return false
 }
 
 // mayHoldText is false for a pipe, a device and the empty files of /proc, where reading could block.
@@ -54,7 +59,7 @@ func (v *view) settle(p string, found inspection) effect.Credential {
 			if hash := v.committed(repo, p, p); hash != "" && isContentOf(p, hash) {
 				credential = effect.NoCredential
 			} else if hash != "" && found.assumed == effect.NoCredential {
-				stored, _ := v.disk.inspectBlobs(repo.root, []blob{{hash, p}})
+				stored, _ := v.disk.inspectBlobs(repo.root, []blob{{hash, p}}, maxGitOutput)
 				credential = effect.Gravest(found.findings, stored[0])
 			}
 		}
@@ -69,43 +74,28 @@ func (v *view) settle(p string, found inspection) effect.Credential {
 // inspection is what a look into a file found.
 type inspection struct {
 	findings []effect.Finding
-	// assumed is what counts for the part that was not read: a password in long settings, or Unread after an error.
+	// assumed counts besides: the gravest of too many findings, or Unread after an error or past a limit.
 	assumed effect.Credential
 }
 
-func (d *Disk) inspect(p string, file status) inspection {
-	found, _ := d.inspections.get(p, stamp{}.with(file), func() (inspection, bool) {
-		text, err := readEnds(p, file)
+// inspect may run beside others of its kind.
+func (v *view) inspect(p string, file status) inspection {
+	found, _ := v.disk.inspections.get(p, stamp{}.with(file), func() (found inspection, ok bool) {
+		var err error
+		if file.size > maxFileBytes {
+			found, err = v.disk.inspectLong(p, file.size, &v.long)
+		} else {
+			var text string
+			text, err = readStart(p, file.size)
+			found.findings = effect.FindCredentials(p, text)
+		}
 		// A file that is closed to us is closed to the agent too.
 		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
 			return inspection{assumed: effect.Unread}, false
 		}
-		found := inspection{findings: effect.FindCredentials(p, text)}
-		if file.size > maxFileBytes && effect.FormatOf(p) == effect.AnyFormat && effect.HasTellingName(p) && !strings.Contains(text, "\x00") {
-			found.assumed = effect.Password
-		}
 		return found, true
 	})
 	return found
-}
-
-// readEnds gives all of a small file, and both ends of a long one.
-func readEnds(p string, file status) (string, error) {
-	opened, err := os.Open(filepath.FromSlash(p))
-	if err != nil {
-		return "", err
-	}
-	defer opened.Close()
-	content := make([]byte, inspectedBytes(file))
-	n, err := io.ReadFull(opened, content)
-	if err == nil && file.size > maxFileBytes {
-		_, err = opened.ReadAt(content[edgeBytes:], file.size-edgeBytes)
-	}
-	// The files of /sys are shorter than their size says.
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = nil
-	}
-	return string(content[:n]), err
 }
 
 // lookInto adds the files that hold an uncommitted credential to what was found, and reports whether it got through all.
@@ -127,7 +117,7 @@ func (s *search) lookInto(files []string) (complete bool) {
 	found := make([]inspection, len(files))
 	inParallel(len(files), func(i int) {
 		if mayHoldText(statuses[i]) {
-			found[i] = s.disk.inspect(files[i], statuses[i])
+			found[i] = s.inspect(files[i], statuses[i])
 		}
 	})
 	for i, p := range files {
@@ -159,8 +149,8 @@ func (v *view) withoutIgnored(files []string) []string {
 // blob is content that git keeps, with the name that it has there.
 type blob struct{ hash, path string }
 
-// inspectBlobs gives the credentials in each blob, and false if git did not give all of them.
-func (d *Disk) inspectBlobs(dir string, blobs []blob) ([][]effect.Finding, bool) {
+// inspectBlobs gives the credentials in each blob, and false if git did not give all of them within limit bytes.
+func (d *Disk) inspectBlobs(dir string, blobs []blob, limit int64) ([][]effect.Finding, bool) {
 	found := make([][]effect.Finding, len(blobs))
 	var open []int
 	var hashes strings.Builder
@@ -174,16 +164,23 @@ func (d *Disk) inspectBlobs(dir string, blobs []blob) ([][]effect.Finding, bool)
 	if len(open) == 0 {
 		return found, true
 	}
-	rest := gitWithInput(dir, hashes.String(), "cat-file", "--batch=%(objectsize)").out
-	for _, i := range open {
+	rest := gitUpTo(limit, dir, hashes.String(), "cat-file", "--batch=%(objectsize)").out
+	var contents []string
+	for range open {
 		var head string
 		head, rest, _ = strings.Cut(rest, "\n")
 		size, err := strconv.Atoi(head)
 		if err != nil || size >= len(rest) {
-			return found, false
+			break
 		}
-		found[i], rest = effect.FindCredentials(blobs[i].path, rest[:size]), rest[size+1:]
-		d.blobs.keep(blobs[i], stamp{}, found[i])
+		contents, rest = append(contents, rest[:size]), rest[size+1:]
 	}
-	return found, true
+	inParallel(len(contents), func(n int) {
+		i := open[n]
+		if found[i] = effect.FindCredentials(blobs[i].path, contents[n]); effect.HasKeyExtension(blobs[i].path) && effect.MayBeKey(contents[n]) {
+			found[i] = append(found[i], effect.Finding{Credential: effect.PrivateKey})
+		}
+		d.blobs.keep(blobs[i], stamp{}, found[i])
+	})
+	return found, len(contents) == len(open)
 }

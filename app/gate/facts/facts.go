@@ -5,12 +5,14 @@
 package facts
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"chaperone/engine/effect"
 )
@@ -24,11 +26,13 @@ type Disk struct {
 	listings    cache[string, []effect.Entry]
 	contents    cache[string, string]
 	inspections cache[string, inspection]
+	values      cache[string, []effect.Value]
+	pieces      cache[piece, inspection]
 
 	repos           cache[string, effect.Repo]
 	tracked, staged cache[string, names]
-	suspects        cache[suspectsKey, names]
-	entries         cache[string, string]
+	records         cache[string, records]
+	unchanged       cache[blob, bool]
 	trees           cache[string, tree]
 	ignored         cache[string, bool]
 	changes         cache[string, listing]
@@ -41,14 +45,16 @@ const keptNames = 500_000
 // New returns a Disk with empty caches.
 func New() *Disk {
 	d := &Disk{}
-	d.listings.limit, d.contents.limit, d.repos.limit, d.entries.limit = 64, 32, 256, 256
-	d.inspections.limit, d.blobs.limit, d.ignored.limit = 2*maxInspectedFiles, 2*maxVersions, 2*maxFolders
+	d.listings.limit, d.contents.limit, d.repos.limit = 64, 32, 256
+	d.inspections.limit, d.blobs.limit, d.ignored.limit = 2*maxInspectedFiles, 4*maxOrdinaryVersions, 2*maxFolders
+	d.values.limit, d.values.size = keptNames, func(values []effect.Value) int { return 10 + len(values) }
+	d.pieces.limit, d.unchanged.limit = 2*maxLongBytes/pieceBytes, 2*maxInspectedFiles
+	d.records.limit, d.records.size = keptNames, func(r records) int { return 100 + len(r.of) }
 	d.folders.limit, d.folders.size = 2*keptNames, func(f *folder) int { return 4 + len(f.files) + len(f.folders) }
 	d.trees.limit, d.trees.size = keptNames, func(t tree) int { return 100 + len(t.names) }
 	d.changes.limit, d.changes.size = keptNames, func(l listing) int { return 100 + len(l.blobs) }
 	size := func(n names) int { return 100 + len(n) }
-	d.tracked.limit, d.staged.limit, d.suspects.limit = keptNames, keptNames, keptNames
-	d.tracked.size, d.staged.size, d.suspects.size = size, size, size
+	d.tracked.limit, d.staged.limit, d.tracked.size, d.staged.size = keptNames, keptNames, size, size
 	return d
 }
 
@@ -72,8 +78,9 @@ type view struct {
 	folders     map[string]*folder
 	recoverable map[string]bool
 	credentials map[string]effect.Credential
-	// inspected counts the bytes of the files that Credential has looked into.
+	// inspected counts the bytes of the short files that Credential has looked into, and long those of all long ones.
 	inspected int64
+	long      atomic.Int64
 }
 
 func (v *view) Lacks(root string) bool { return !v.follow(root, 0).exists }
@@ -129,4 +136,33 @@ func (v *view) ReadFile(p string) (string, bool) {
 		content, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
 		return string(content), err == nil
 	})
+}
+
+func (v *view) ReadStart(p string) string {
+	at := v.follow(p, 0)
+	if !mayHoldText(at.status) {
+		return ""
+	}
+	start, _ := readStart(at.path, effect.StartBytes)
+	return start
+}
+
+// readStart gives up to n bytes of a regular file.
+func readStart(p string, n int64) (string, error) {
+	file, err := os.Open(filepath.FromSlash(p))
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return readAt(file, 0, n)
+}
+
+// readAt takes a file that is shorter than its size said, as those of /sys are.
+func readAt(file *os.File, offset, n int64) (string, error) {
+	content := make([]byte, n)
+	read, err := file.ReadAt(content, offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return string(content[:read]), err
 }

@@ -92,8 +92,9 @@ type visit struct {
 	read             bool
 	matched, telling []string
 	// tracked and staged are those of the repository, and others the files to look into besides the telling ones.
-	tracked, staged names
-	others          []string
+	tracked records
+	staged  names
+	others  []string
 }
 
 // search is one run of Find.
@@ -122,10 +123,11 @@ func (v *view) Find(dir string, m effect.Matcher) ([]string, bool) {
 	if s.usesGit() {
 		if top.repo = v.repository(dir); top.repo != nil && s.Credentials {
 			v.askStaged(top.repo)
+			v.askRecords(top.repo)
 		}
 		if top.repo != nil && top.repo.root != dir && v.Ignored(dir) {
 			// A program that is given an ignored folder searches it.
-			s.SkipIgnored, top.ignored, top.output = false, true, effect.OutputOf(top.repo.rel(dir)) >= effect.MaybeOutput
+			s.SkipIgnored, top.ignored, top.output = false, true, v.inBuildFolder(top.repo, dir)
 		}
 	}
 	complete := s.walk(top)
@@ -226,7 +228,7 @@ func (s *search) markIgnored(level []*visit) {
 		}
 	}
 	for _, at := range level {
-		at.output = at.output || at.ignored && effect.OutputOf(at.repo.rel(at.path)) >= effect.MaybeOutput
+		at.output = at.output || at.ignored && s.isBuildFolder(at.path)
 	}
 }
 
@@ -238,7 +240,7 @@ func (tellingName) Match(p string) bool { return effect.HasTellingName(p) }
 func (s *search) filesToLookInto() []string {
 	for _, at := range s.entered {
 		if at.repo != nil {
-			at.tracked, at.staged = s.index(at.repo).names, s.staged(at.repo)
+			at.tracked, at.staged = s.records(at.repo), s.staged(at.repo)
 		}
 	}
 	inParallel(len(s.entered), func(i int) { s.chooseOthers(s.entered[i]) })
@@ -249,28 +251,31 @@ func (s *search) filesToLookInto() []string {
 	return append(slices.DeleteFunc(telling, func(p string) bool { return s.skips(p, false) }), others...)
 }
 
-// chooseOthers picks the files of a folder that git does not have. Build output is left
+// chooseOthers picks the files of a folder that git does not have as they are. Build output is left
 // out, and so is code that is not on its way into a repository. It changes nothing but the visit.
 func (s *search) chooseOthers(at *visit) {
 	if at.output || len(at.content.files) == 0 {
 		return
 	}
 	var tracked, staged names
-	prefix := ""
+	prefix, first := "", 0
 	if at.repo != nil {
 		rel := at.repo.rel(at.path)
 		tracked, staged, prefix = at.tracked.beneath(rel), at.staged.beneath(rel), strings.TrimPrefix(rel+"/", "/")
+		first, _ = slices.BinarySearch(at.tracked.names, prefix)
 	}
-	among := func(list names, name string) bool {
-		_, found := slices.BinarySearchFunc(list, name, func(rel, name string) int { return strings.Compare(rel[len(prefix):], name) })
-		return found
+	place := func(list names, name string) (int, bool) {
+		return slices.BinarySearchFunc(list, name, func(rel, name string) int { return strings.Compare(rel[len(prefix):], name) })
 	}
+	folder := openFolder(at.path)
+	defer folder.close()
 	for _, name := range at.content.files {
-		if among(tracked, name) && !among(staged, name) || !isEntered(name) {
+		format := effect.FormatOf(name)
+		if !isEntered(name) || format == effect.Binary || (at.repo == nil || at.ignored) && (format == effect.Code || format == effect.Prose) {
 			continue
 		}
-		format := effect.FormatOf(name)
-		if format == effect.Binary || (at.repo == nil || at.ignored) && (format == effect.Code || format == effect.Prose) {
+		i, isTracked := place(tracked, name)
+		if _, isStaged := place(staged, name); isTracked && !isStaged && !at.tracked.touched(first+i, folder.statusOf(name)) {
 			continue
 		}
 		if p := child(at.path, name); !effect.HasTellingName(p) && !s.skips(p, false) {
@@ -280,7 +285,10 @@ func (s *search) chooseOthers(at *visit) {
 }
 
 // inParallel calls do with each number below n, on several threads if that pays.
-func inParallel(n int, do func(i int)) {
+func inParallel(n int, do func(i int)) { onThreads(n, n/16, do) }
+
+// onThreads is inParallel with up to so many further threads.
+func onThreads(n, further int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -288,7 +296,7 @@ func inParallel(n int, do func(i int)) {
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(n/16, runtime.GOMAXPROCS(0)-1, 7) {
+	for range min(further, runtime.GOMAXPROCS(0)-1, 7) {
 		helpers.Go(work)
 	}
 	work()

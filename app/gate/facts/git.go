@@ -39,6 +39,11 @@ type gitResult struct {
 func git(dir string, args ...string) gitResult { return gitWithInput(dir, "", args...) }
 
 func gitWithInput(dir, input string, args ...string) gitResult {
+	return gitUpTo(maxGitOutput, dir, input, args...)
+}
+
+// gitUpTo stops git once it has printed limit bytes.
+func gitUpTo(limit int64, dir, input string, args ...string) gitResult {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
 	cmd := gitCommand(ctx, dir, args...)
@@ -50,7 +55,7 @@ func gitWithInput(dir, input string, args ...string) gitResult {
 		return gitResult{failed: true}
 	}
 	var out strings.Builder
-	if n, err := io.Copy(&out, io.LimitReader(pipe, maxGitOutput)); err != nil || n == maxGitOutput {
+	if n, err := io.Copy(&out, io.LimitReader(pipe, limit)); err != nil || n == limit {
 		cancel()
 	}
 	err = cmd.Wait()

@@ -45,6 +45,8 @@ type recovery struct {
 	root, top string
 	// files and bytes count down what may still be read.
 	files, bytes int64
+	// originals maps the name of each tracked file to the hashes of all that have it.
+	originals map[string][]string
 }
 
 func (r *recovery) holds(p string) bool {
@@ -56,8 +58,10 @@ func (r *recovery) holds(p string) bool {
 	if r.files--; r.files < 0 {
 		return false
 	}
-	if r.isOutput(p) && !r.holdsForeign(p) {
+	if isOutput, inOutput := r.isOutput(p); isOutput && !r.holdsForeign(p) {
 		return true
+	} else if inOutput && !isOutput {
+		return false
 	}
 	if info.IsDir() {
 		return r.holdsFolder(p, origin)
@@ -88,18 +92,6 @@ func (r *recovery) holdsFolder(dir string, origin effect.Origin) bool {
 		}
 	}
 	return true
-}
-
-// isOutput counts a name that people use too only if git ignores the very folder
-// or file of that name. An ignored local file in a tracked "build" folder is no output.
-func (r *recovery) isOutput(p string) bool {
-	rel, _ := effect.Below(p, r.root)
-	for ; rel != "." && rel != ""; p, rel = path.Dir(p), path.Dir(rel) {
-		if output := effect.OutputOf(path.Base(rel)); output == effect.SureOutput || output == effect.MaybeOutput && r.Ignored(p) {
-			return true
-		}
-	}
-	return false
 }
 
 // holdsForeign reports whether the thread put content that nothing brings back at or beneath p.

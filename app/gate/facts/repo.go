@@ -19,6 +19,7 @@ type repository struct {
 	// The rest is what one decision has found out so far.
 	index   *index
 	staged  func() index
+	records func() records
 	head    *stamp
 	trees   []tree
 	rules   map[string]stamp

@@ -102,6 +102,16 @@ func TestAnUncommittedPasswordIsNoPlainRead(t *testing.T) {
 		"app.plist":           "<key>Password</key>\n<string>fakehunter</string>",
 		"hibernate.xml":       `<property name="connection.password">fakehunter</property>`,
 		"marks.ini":           "password=@fake(hunter\n",
+		"conf/redis.conf":     "requirepass fakehunter\n",
+		"msmtprc":             "user shop\npassword fakehunter\n",
+		"mail.yml":            "user: shop\npass: fakehunter\n",
+		"config/phrase.yml":   "password: fake horse battery\n",
+		"config/caps.json":    `{"password": "Open fake Sesame"}`,
+		"words.toml":          `password = "fakeloosechange"`,
+		"app.yml":             "jwt_secret: fakesupersecret\n",
+		"settings.py":         "SECRET_KEY = 'fakesupersecret'\n",
+		"deploy.py":           "PASSWORD = 'fakehunter'\n",
+		"Mail.java":           `private static final String PASSWORD = "fakehunter";`,
 		"short.ini":           "pw=fakehunter\n",
 	} {
 		p := newProject(t)
@@ -114,7 +124,7 @@ func TestAnUncommittedPasswordIsNoPlainRead(t *testing.T) {
 			git add -A => command
 			edit_file {"path": "shop/FILE"} => allow`, "FILE", name))
 		p.commit()
-		p.expect("cat " + name + " => allow\nrg x => allow\ngit show => allow")
+		p.expect("cat " + name + " => allow\nrg x => allow\ngit show => command\ngit log -p => command\ngit show HEAD~1 => allow")
 		p.write(name, strings.ReplaceAll(content, "fake", "other"))
 		p.expect("cat " + name + " => command")
 	}
@@ -138,6 +148,8 @@ func TestCodeAndPlaceholdersHoldNoPassword(t *testing.T) {
 		"locales/de.json", `{"password": "Passwort"}`,
 		"package.json", `{"dependencies": {"generate-password": "^1.7.1", "jsonwebtoken": "9.0.2-beta1"}}`,
 		"ci.yml", "env:\n  TOKEN: ${{ secrets.TOKEN }}\npermissions:\n  id-token: write\nwith:\n  password: *shared\n  max_tokens: 40000000\n",
+		"values.yml", "existingSecret: shop-login\nsecret: shop-tls\nstart_token: identifier\n", "src/header.go", "const API_KEY = \"x-api-key\"\n",
+		"config/common-auth", "password required\n", "config/form.yml", "password: Enter a password\n",
 		"main.tf", "password = var.db_password\n", "README.md", "Set password: to the one that you chose.\n",
 	)
 	p.expect("cat config/* *.php *.py src/* locales/* *.json *.yml *.tf *.md => allow\ngrep -r x . => allow\ngit add -A => allow")

@@ -1,11 +1,9 @@
 package facts
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"chaperone/engine/effect"
 )
@@ -14,6 +12,9 @@ import (
 const (
 	maxCommits  = 5_000
 	maxVersions = 2_000
+	// Versions under other names are looked into up to this number and size.
+	maxOrdinaryVersions = 5_000
+	maxOrdinaryBytes    = 32 << 20
 )
 
 // showing is one run of Shown. It has git list the names that the agent's command would
@@ -28,6 +29,8 @@ type showing struct {
 	// blobs are the stored versions of suspect files, and working the suspects whose own content is printed.
 	blobs   []blob
 	working []string
+	// ordinary are the stored versions of the other files of text.
+	ordinary []blob
 	// unfinished is true once git has run out of time, or a limit was passed.
 	unfinished bool
 }
@@ -47,11 +50,11 @@ func (v *view) Shown(dir string, c effect.Changes, m effect.Matcher) ([]effect.V
 	if ids, known := s.resolve(); known {
 		s.gather(ids)
 	}
+	versions := s.ordinaryVersions()
 	if len(s.blobs) > maxVersions {
 		s.unfinished = true
 	}
-	stored, complete := v.disk.inspectBlobs(s.dir, s.blobs[:min(len(s.blobs), maxVersions)])
-	var versions []effect.Version
+	stored, complete := v.disk.inspectBlobs(s.dir, s.blobs[:min(len(s.blobs), maxVersions)], maxGitOutput)
 	for _, p := range s.working {
 		versions = append(versions, effect.Version{Path: p, Uncommitted: true})
 	}
@@ -63,6 +66,31 @@ func (v *view) Shown(dir string, c effect.Changes, m effect.Matcher) ([]effect.V
 		versions = append(versions, version)
 	}
 	return versions, complete && !s.unfinished
+}
+
+// ordinaryVersions gives those that hold a credential. Of too many, the ones that git now
+// ignores become suspects, and one that is skipped stands for the rest.
+func (s *showing) ordinaryVersions() (versions []effect.Version) {
+	if len(s.ordinary) <= maxOrdinaryVersions {
+		if stored, complete := s.disk.inspectBlobs(s.dir, s.ordinary, maxOrdinaryBytes); complete {
+			for i, b := range s.ordinary {
+				if len(stored[i]) > 0 {
+					versions = append(versions, effect.Version{Path: b.path, Stored: effect.Gravest(stored[i], nil)})
+				}
+			}
+			return versions
+		}
+	}
+	paths := make([]string, len(s.ordinary))
+	for i, b := range s.ordinary {
+		paths[i] = b.path
+	}
+	for i, ignored := range s.ignoredAmong(s.repo, paths) {
+		if ignored {
+			s.blobs = append(s.blobs, s.ordinary[i])
+		}
+	}
+	return []effect.Version{{Path: paths[0], Skipped: true}}
 }
 
 func (s *showing) git(args ...string) gitResult {
@@ -107,7 +135,7 @@ func (s *showing) gather(ids []string) {
 		s.namedBlobs(ids)
 	case effect.Trees:
 		for _, id := range ids {
-			s.compare("diff-tree", "-r", emptyTree(id), strings.TrimPrefix(id, "^"))
+			s.compare(emptyTree(id), strings.TrimPrefix(id, "^"))
 		}
 	case effect.Unstaged, effect.Staged:
 		if len(ids) < 2 {
@@ -117,7 +145,7 @@ func (s *showing) gather(ids []string) {
 		// Git compares the first with the rest, and for A...B with where the two parted.
 		for _, other := range ids[1:] {
 			if other[0] == '^' || ids[len(ids)-1][0] != '^' {
-				s.compare("diff-tree", "-r", ids[0], strings.TrimPrefix(other, "^"))
+				s.compare(ids[0], strings.TrimPrefix(other, "^"))
 			}
 		}
 	}
@@ -134,8 +162,8 @@ func emptyTree(id string) string {
 // rawOptions make git list the changed files with their hashes, whatever its settings say.
 var rawOptions = []string{"--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color"}
 
-func (s *showing) compare(command string, args ...string) {
-	s.list(command != "diff-index", slices.Concat([]string{command}, rawOptions, args))
+func (s *showing) compare(from, to string) {
+	s.list(stamp{}, slices.Concat([]string{"diff-tree"}, rawOptions, []string{"-r", from, to}))
 }
 
 func (s *showing) log(ids []string, options ...string) {
@@ -149,7 +177,7 @@ func (s *showing) log(ids []string, options ...string) {
 		options = slices.Delete(slices.Clone(options), i, i+1)
 	}
 	// A count undoes a --no-walk before it.
-	s.list(!s.namesRefs() && !slices.Contains(options, "--all"), slices.Concat(start, rawOptions, []string{count}, options, ids))
+	s.list(stamp{racy: s.namesRefs() || slices.Contains(options, "--all")}, slices.Concat(start, rawOptions, []string{count}, options, ids))
 }
 
 // listing is the versions of files that a command names, each once.
@@ -158,11 +186,10 @@ type listing struct {
 	commits int
 }
 
-// list adds the suspects among the files that a command lists. One that names only hashes always gives the same, until a shallow clone is deepened.
-func (s *showing) list(constant bool, args []string) {
+// list adds the files that a command lists. now stamps what that depends on: for one that names only hashes, nothing but the depth of a shallow clone.
+func (s *showing) list(now stamp, args []string) {
 	args = slices.Concat(args, []string{"--"}, s.Paths)
-	now := stampOf(s.repo.commonDir + "/shallow")
-	now.racy = now.racy || !constant
+	now = now.with(statusOf(s.repo.commonDir+"/shallow", true))
 	listed, _ := s.disk.changes.get(s.dir+"\x00"+strings.Join(args, "\x00"), now, func() (listing, bool) {
 		result := s.git(args...)
 		// What fails here, as on an object that a partial clone lacks, may work for the agent.
@@ -170,17 +197,25 @@ func (s *showing) list(constant bool, args []string) {
 		return parseRaw(result), !result.failed
 	})
 	s.unfinished = s.unfinished || listed.commits > maxCommits
-	suspect := make([]bool, len(listed.blobs))
-	inParallel(len(suspect), func(i int) { suspect[i] = s.suspects(child(s.repo.root, listed.blobs[i].path)) })
-	for i, b := range listed.blobs {
-		if suspect[i] {
-			s.blobs = append(s.blobs, blob{b.hash, child(s.repo.root, b.path)})
-		}
-	}
+	s.add(listed.blobs)
 }
 
-func (s *showing) suspects(p string) bool {
-	return (s.matcher.Match(p) || effect.HasTellingName(p)) && !slices.ContainsFunc(strings.Split(p, "/"), effect.IsPackageFolder)
+// add takes versions whose paths count from the repository's root.
+func (s *showing) add(blobs []blob) {
+	paths, suspect := make([]string, len(blobs)), make([]bool, len(blobs))
+	inParallel(len(blobs), func(i int) {
+		paths[i] = child(s.repo.root, blobs[i].path)
+		suspect[i] = s.matcher.Match(paths[i]) || effect.HasTellingName(paths[i])
+	})
+	for i, p := range paths {
+		switch {
+		case inPackageFolder(p):
+		case suspect[i]:
+			s.blobs = append(s.blobs, blob{blobs[i].hash, p})
+		case effect.FormatOf(p) != effect.Binary:
+			s.ordinary = append(s.ordinary, blob{blobs[i].hash, p})
+		}
+	}
 }
 
 // parseRaw reads commits' hashes, and records such as ":100644 100644 HASH HASH M" that a path follows.
@@ -227,8 +262,8 @@ func (s *showing) namedBlobs(ids []string) {
 		}
 		if _, name, named := strings.Cut(s.Revisions[i], ":"); !named {
 			s.log(nil, "--all", "--reflog", "-m", "--find-object="+ids[i])
-		} else if p := child(s.repo.root, name); s.suspects(p) {
-			s.blobs = append(s.blobs, blob{ids[i], p})
+		} else {
+			s.add([]blob{{ids[i], name}})
 		}
 	}
 }
@@ -236,90 +271,46 @@ func (s *showing) namedBlobs(ids []string) {
 // uncommitted covers a comparison of the index or the working files with at most one commit.
 func (s *showing) uncommitted(ids []string) {
 	s.askStaged(s.repo)
-	tracked := s.index(s.repo)
-	s.unfinished = s.unfinished || !tracked.known
-	var changed []string
+	var changed []blob
 	if s.Of == effect.Unstaged {
-		changed = s.modified()
+		changed = s.noteworthyChanges()
 	}
-	withIndex := s.Of == effect.Staged || len(ids) > 0
-	staged := s.staged(s.repo)
-	s.unfinished = s.unfinished || len(staged) > maxInspectedFiles
-	for _, rel := range staged[:min(len(staged), maxInspectedFiles)] {
-		// A file that is only meant to be added counts as staged, and git diff prints it.
-		if p := child(s.repo.root, rel); s.suspects(p) || s.Credential(p) != effect.NoCredential {
-			if withIndex || tracked.has(rel) && len(s.differing([]string{rel})) > 0 {
-				changed = append(changed, rel)
+	if s.Of == effect.Staged || len(ids) > 0 {
+		staged := s.staged(s.repo)
+		s.unfinished = s.unfinished || !s.index(s.repo).known || len(staged) > maxInspectedFiles
+		for _, rel := range staged[:min(len(staged), maxInspectedFiles)] {
+			if p := child(s.repo.root, rel); s.matcher.Match(p) && !inPackageFolder(p) || s.Credential(p) != effect.NoCredential {
+				changed = append(changed, blob{path: rel})
 			}
 		}
-	}
-	if withIndex && (len(changed) > 0 || len(ids) > 0 && ids[0] != "HEAD") {
-		s.compare("diff-index", "--cached", strings.TrimPrefix(append(ids, "HEAD")[0], "^"))
+		if len(staged) > 0 || len(ids) > 0 && ids[0] != "HEAD" {
+			now := s.headStamp(s.repo).with(statusOf(s.repo.gitDir+"/index", true))
+			s.list(now, slices.Concat([]string{"diff-index"}, rawOptions, []string{"--cached", strings.TrimPrefix(append(ids, "HEAD")[0], "^")}))
+		}
 	}
 	if len(changed) > 0 && len(s.Paths) > 0 {
 		named := names(s.git(append([]string{"ls-files", "-z", "--full-name", "--"}, s.Paths...)...).records())
-		changed = slices.DeleteFunc(changed, func(rel string) bool { return !named.has(rel) })
+		changed = slices.DeleteFunc(changed, func(b blob) bool { return !named.has(b.path) })
 	}
-	for _, rel := range changed {
-		s.working = append(s.working, child(s.repo.root, rel))
+	for _, b := range changed {
+		s.working = append(s.working, child(s.repo.root, b.path))
 	}
+	s.add(slices.DeleteFunc(changed, func(b blob) bool { return b.hash == "" }))
 }
 
-type suspectsKey struct {
-	root    string
-	matcher effect.Matcher
-}
-
-// modified gives the tracked suspects that are not as the index has them.
-func (s *showing) modified() []string {
-	suspects, _ := s.disk.suspects.get(suspectsKey{s.repo.root, s.matcher}, s.index(s.repo).stamp, func() (names, bool) {
-		tracked := s.index(s.repo)
-		suspect := make([]bool, len(tracked.names))
-		inParallel(len(suspect), func(i int) { suspect[i] = s.suspects(child(s.repo.root, tracked.names[i])) })
-		var suspects names
-		for i, rel := range tracked.names {
-			if suspect[i] {
-				suspects = append(suspects, rel)
-			}
-		}
-		return suspects, tracked.known
+// noteworthyChanges gives the index's versions of the changed files that may be secrets by name,
+// or may hold a credential before or after the change. Their paths count from the repository's root.
+func (s *showing) noteworthyChanges() (noteworthy []blob) {
+	changed, complete := s.modified(s.repo)
+	s.unfinished = s.unfinished || !complete
+	changed = slices.DeleteFunc(changed, func(b blob) bool {
+		return inPackageFolder(b.path) || effect.FormatOf(b.path) == effect.Binary && !s.matcher.Match(b.path)
 	})
-	var open []string
-	for _, rel := range suspects {
-		// A name that only tells needs no comparing while the file holds nothing new.
-		if p := child(s.repo.root, rel); s.matcher.Match(p) || s.Credential(p) != effect.NoCredential {
-			open = append(open, rel)
+	stored, complete := s.disk.inspectBlobs(s.dir, changed, maxOrdinaryBytes)
+	for i, b := range changed {
+		if !complete || len(stored[i]) > 0 || s.matcher.Match(b.path) || s.Credential(b.path) != effect.NoCredential {
+			noteworthy = append(noteworthy, blob{b.hash, s.repo.rel(b.path)})
 		}
 	}
-	return s.differing(open)
-}
-
-// indexEntry matches one file of "git ls-files --stage --debug -z".
-var indexEntry = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{6} ([0-9a-f]+) \d\t([^\x00]+)\x00\s*ctime: (\d+):(\d+)\n[^\x00]*?size: (\d+)\s+flags: ([0-9a-f]+)\n`)
-})
-
-// leftAlone holds the flags by which git is told not to look at a working file: assume-unchanged and skip-worktree.
-const leftAlone = 1<<15 | 1<<30
-
-// differing gives those of the tracked files that git would find changed. It is as git does it, less the filters:
-// a file whose time and size are those in the index is unchanged, even if it is stored encrypted.
-func (s *showing) differing(files []string) []string {
-	var changed []string
-	for batch := range slices.Chunk(files, 200) {
-		out, _ := s.disk.entries.get(s.repo.root+"\x00"+strings.Join(batch, "\x00"), s.index(s.repo).stamp, func() (string, bool) {
-			result := git(s.repo.root, append([]string{"--literal-pathspecs", "ls-files", "--stage", "--debug", "-z", "--"}, batch...)...)
-			return result.out, !result.failed
-		})
-		same := map[string]bool{}
-		for _, m := range indexEntry().FindAllStringSubmatch(out, -1) {
-			p := child(s.repo.root, m[2])
-			file := statusOf(p, false)
-			flags, _ := strconv.ParseUint(m[6], 16, 64)
-			untouched := m[3] == strconv.FormatInt(file.changed.Unix(), 10) && m[4] == strconv.Itoa(file.changed.Nanosecond()) && m[5] == strconv.FormatInt(file.size, 10)
-			same[m[2]] = flags&leftAlone != 0 || untouched || isContentOf(p, m[1])
-		}
-		changed = append(changed, slices.DeleteFunc(slices.Clone(batch), func(rel string) bool { return same[rel] })...)
-	}
-	return changed
+	return noteworthy
 }

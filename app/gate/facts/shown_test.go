@@ -119,7 +119,7 @@ func TestGitPrintsNoCommittedKeyUnasked(t *testing.T) {
 		git show -- tls.pem => secret
 		git show -- deploy_key => command
 		git show HEAD:deploy_key => command
-		git show -- config => allow`)
+		git show -- config => command`)
 	p.write("config/database.yml", "password: otherhunter2\n")
 	p.expect("git diff => command\ngit diff src => allow")
 	p.git("rm", "-qf", "--cached", "deploy_key", "config/database.yml")

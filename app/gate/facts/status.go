@@ -13,4 +13,6 @@ type status struct {
 	size int64
 	// changed is the inode's change time where there is one, as tar, rsync and touch cannot set that back.
 	changed time.Time
+	// modified is the time of the content, which git goes by.
+	modified time.Time
 }

@@ -17,5 +17,14 @@ func statusOf(p string, follow bool) status {
 	if err != nil {
 		return status{}
 	}
-	return status{exists: true, mode: info.Mode().Type(), size: info.Size(), changed: info.ModTime()}
+	return status{exists: true, mode: info.Mode().Type(), size: info.Size(), changed: info.ModTime(), modified: info.ModTime()}
 }
+
+// openedFolder looks at many files of one folder.
+type openedFolder string
+
+func openFolder(dir string) openedFolder { return openedFolder(dir) }
+
+func (f openedFolder) statusOf(name string) status { return statusOf(child(string(f), name), false) }
+
+func (openedFolder) close() {}

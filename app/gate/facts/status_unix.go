@@ -12,19 +12,40 @@ import (
 
 // statusOf is [os.Stat], or [os.Lstat] unless follow is set, without their allocations.
 func statusOf(p string, follow bool) status {
-	flags := unix.AT_SYMLINK_NOFOLLOW
 	if follow {
-		flags = 0
+		return statusAt(unix.AT_FDCWD, p, 0)
 	}
+	return statusAt(unix.AT_FDCWD, p, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+// openedFolder looks at many files of one folder, without the walk to it for each.
+type openedFolder int
+
+// openFolder cannot fail: a folder that does not open seems to hold nothing.
+func openFolder(dir string) openedFolder {
+	for {
+		if fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); !errors.Is(err, unix.EINTR) {
+			return openedFolder(fd)
+		}
+	}
+}
+
+func (f openedFolder) statusOf(name string) status {
+	return statusAt(int(f), name, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+func (f openedFolder) close() { _ = unix.Close(int(f)) }
+
+func statusAt(dir int, p string, flags int) status {
 	var stat unix.Stat_t
 	for {
-		if err := unix.Fstatat(unix.AT_FDCWD, p, &stat, flags); err == nil {
+		if err := unix.Fstatat(dir, p, &stat, flags); err == nil {
 			break
 		} else if !errors.Is(err, unix.EINTR) {
 			return status{}
 		}
 	}
-	s := status{exists: true, mode: fs.ModeDevice, size: stat.Size, changed: time.Unix(stat.Ctim.Unix())}
+	s := status{exists: true, mode: fs.ModeDevice, size: stat.Size, changed: time.Unix(stat.Ctim.Unix()), modified: time.Unix(stat.Mtim.Unix())}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		s.mode = 0

@@ -99,6 +99,12 @@ func (w World) ReadFile(p string) (string, bool) {
 	return content, ok
 }
 
+// ReadStart implements [effect.Facts].
+func (w World) ReadStart(p string) string {
+	content, _ := w.ReadFile(p)
+	return content[:min(len(content), effect.StartBytes)]
+}
+
 // Ignored implements [effect.Facts].
 func (w World) Ignored(p string) bool { return covered(p, w.Ignore) }
 
