@@ -51,6 +51,8 @@ type Message struct {
 	others int
 	// emptied holds the paths of the parts to delete, in order.
 	emptied []string
+	// sentAs, if set, is sent in place of the message.
+	sentAs string
 }
 
 // Text is one piece of a message's text.
@@ -130,6 +132,8 @@ func (r *Request) Body() (pieces []string) {
 		start, end, text := m.start, m.end, ""
 		// A dropped message takes one comma with it.
 		switch {
+		case m.sentAs != "":
+			kept, text = true, m.sentAs
 		case !m.changed:
 			kept = true
 			continue

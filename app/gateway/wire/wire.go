@@ -78,11 +78,8 @@ func Route(path, query string) (Endpoint, bool) {
 // MayCall reports whether a request to a path that is no [Endpoint] could be
 // answered with a tool call.
 func MayCall(path, body string) bool {
-	// These take a whole request, and answer with a count or a summary.
-	for _, end := range []string{"/count_tokens", ":countTokens", "/responses/input_tokens", "/responses/compact"} {
-		if strings.HasSuffix(path, end) {
-			return false
-		}
+	if TakesThread(path) {
+		return false
 	}
 	// Quotes within a string are escaped, so text that mentions these does not match.
 	return body != "" && (!isObject(body) || strings.Contains(body, `"tools"`) || strings.Contains(body, `"functions"`))
