@@ -79,7 +79,9 @@ func (l *line) Run(args []shell.Word, st shell.State, stdin shell.Stream) (shell
 	l.Alias(c.title, args[1:])
 
 	node := findProgram(c.name)
-	if genuine := c.locate(head); node == nil || !genuine {
+	genuine := c.locate(head) && node != nil
+	defer c.markTraits(genuine)
+	if !genuine {
 		c.unknownProgram(head, args[1:])
 		if node == nil || !c.puzzled {
 			return shell.Stream{}, nil

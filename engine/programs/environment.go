@@ -25,6 +25,7 @@ func (l *line) Export(name string, value shell.Word, st shell.State) {
 		return
 	}
 	l.Part.Doubt("It sets " + shell.Brief(name) + ", which may change what runs or where it acts.")
+	l.markSetting(name, value)
 	l.mention(value, st.Dir)
 	if value.Known() && catalog.Words("command-variables").Has(name) {
 		l.Inner(value.Text, st.Child(nil), shell.Stream{})
@@ -89,6 +90,7 @@ func (c *call) checkStage(task string) {
 	tests := slices.ContainsFunc(words, catalog.Words("testing-words").Has)
 	// Inside a recipe, the task's own name has said already that it builds.
 	if tests || len(c.Recipes) == 0 && !slices.ContainsFunc(words, catalog.Words("building-words").Has) {
+		c.Part.Traits.Known = true
 		c.unsure("With " + live + " it may act on live systems, so it is not the project's ordinary test.")
 	}
 }

@@ -100,6 +100,7 @@ func (c *call) inFile(key string, walk func()) {
 func absorb(p, steps *shell.Part) {
 	p.Class |= steps.Class
 	p.Publishes = p.Publishes || steps.Publishes
+	p.Traits.Known = p.Traits.Known || steps.Traits.Known
 	p.Files, p.Hosts, p.Aliases = append(p.Files, steps.Files...), append(p.Hosts, steps.Hosts...), append(p.Aliases, steps.Aliases...)
 	p.Veto, p.Unchecked = cmp.Or(p.Veto, steps.Veto), cmp.Or(p.Unchecked, steps.Unchecked)
 	for _, note := range steps.Notes {
