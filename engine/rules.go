@@ -63,6 +63,9 @@ func (j *judge) wholeCall(r reading, zed zedrules.Result) finding {
 			case set != j.policy.zed || key != j.action.Tool || ungated || !j.action.Native() && zed.Cause == zedrules.CauseSubstitution:
 				verdict = r.ruling(set, key, true)
 			}
+			if verdict.Cause == zedrules.CauseGuard && !j.action.Native() && onlyMentionsRm(r.parts) {
+				verdict = set.DecideUnguarded(key, r.inputs)
+			}
 			var rule *RuleMatch
 			if verdict.Cause == zedrules.CauseRule || verdict.Cause == zedrules.CauseInvalid {
 				rule = &RuleMatch{key, verdict.List, verdict.Rule.Pattern, verdict.Rule.Layer}

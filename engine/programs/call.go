@@ -20,6 +20,8 @@ type call struct {
 	// entries are those of the program and its sub-commands, and entry the last of them.
 	entries []*catalog.Entry
 	entry   *catalog.Entry
+	// isBuildTool is true for a compiler, linter, test runner or interpreter in the recipe of an ordinary task.
+	isBuildTool bool
 
 	flags    []flag
 	operands []shell.Word
@@ -36,6 +38,8 @@ type call struct {
 
 	// puzzled is true if something about the call is not understood.
 	puzzled bool
+	// doubts are those that the project's word may yet settle.
+	doubts []doubt
 	// subject replaces the operands in Does.
 	subject string
 	// strange is true after an unknown flag, whose value may look like an operand.
@@ -88,8 +92,11 @@ func (l *line) Run(args []shell.Word, st shell.State, stdin shell.Stream) (shell
 		}
 	}
 	files := len(l.Part.Files)
-	if !c.parse(node, args[1:]) {
+	help := c.parse(node, args[1:])
+	if c.settleDoubts(); !help {
 		c.judge(args[1:])
+		c.settleDoubts()
+		c.excuseCommand(head, args[1:])
 	}
 	c.finish()
 	c.excuseScratchRepo(files)
@@ -141,6 +148,8 @@ func (c *call) locate(head shell.Word) bool {
 func (c *call) unknownProgram(head shell.Word, args []shell.Word) {
 	if name := shellOfScript(head.Text); name != "" && c.Exists(c.path(head)) {
 		c.foreignFile(head, nil, name)
+	} else if c.vouchesForTool(head, args) {
+		c.Part.Add(shell.Build, "runs "+c.Show(head))
 	} else if strings.Contains(head.Text, "/") {
 		if c.runScript(head, args) {
 			return
@@ -150,8 +159,11 @@ func (c *call) unknownProgram(head shell.Word, args []shell.Word) {
 	}
 	c.puzzled = true
 	c.work(shell.Literal("."))
+	if findProgram(c.name) == nil {
+		c.innerCommand(args)
+	}
 	for i, w := range args {
-		c.mention(w, c.st.Dir)
+		c.mentionPaths(w, c.st.Dir)
 		if isChaperone(programName(w.Text)) && i+1 < len(args) && catalog.Words("chaperone-commands").Has(args[i+1].Text) {
 			c.Part.Veto = chaperoneVeto
 		}

@@ -14,14 +14,20 @@ func (l *line) Steers(name string) bool {
 	return catalog.Words("steering-variables").Has(name) || catalog.Words("stage-variables").Has(name)
 }
 
-// Public implements [shell.Programs].
-func (l *line) Public(name string) bool { return catalog.Words("public-variables").Has(name) }
+// Public implements [shell.Programs]. A recipe that the project vouches for may use any that is not named like a credential.
+func (l *line) Public(name string) bool {
+	return catalog.Words("public-variables").Has(name) ||
+		l.vouching.ordinary && !catalog.Words("private-variables").Has(strings.ToUpper(name)) && l.Vouches()
+}
 
 // Export implements [shell.Programs].
 func (l *line) Export(name string, value shell.Word, st shell.State) {
 	if l.harmlessSetting(name, value) {
 		// Bundlers need this value, so it is judged by what it is used for. A recipe's own is the project's way.
 		l.production = l.production || name == "NODE_ENV" && value.Text == "production" && len(l.Recipes) == 0
+		return
+	}
+	if l.vouchesForSetting(name, value, st.Dir) {
 		return
 	}
 	l.Part.Doubt("It sets " + shell.Brief(name) + ", which may change what runs or where it acts.")

@@ -52,6 +52,8 @@ func cdHook(c *call) {
 	}
 	if len(f.OK) > 1 || !c.CanEnter(physical) {
 		f.Failed = shell.States{c.st}
+	} else if c.name == "cd" && (len(operands) == 0 || operands[0].Text != "-") {
+		c.stdout = shell.Printed(shell.Literal(""))
 	}
 	c.after = &f
 }

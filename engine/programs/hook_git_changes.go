@@ -59,7 +59,7 @@ func gitCheckoutHook(c *call) {
 		w := c.operands[0]
 		extension := strings.TrimPrefix(path.Ext(w.Text), ".")
 		paths = paths || w.Files != nil || w.Doubt&(shell.Wild|shell.Filler) != 0 || c.Exists(c.path(w)) || c.st.Dir == "" || strings.ContainsAny(w.Text, `*?[\:`) ||
-			strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || extension != "" && extension != "x" && !shell.IsDigits(extension[:1]) && len(extension) <= 4
+			strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || extension != "" && extension != "x" && !shell.IsDigits(extension[:1]) && len(extension) <= 4 && !c.namesBranch(w)
 	}
 	if !paths {
 		if c.remote() && len(c.operands) == 1 && !c.has("-b", "-B", "--detach", "--orphan", "-t") {

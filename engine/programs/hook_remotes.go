@@ -227,6 +227,10 @@ func (c *call) ghAPI() bool {
 			c.Is |= shell.Network
 		}
 	}
+	if c.onlyQueries() {
+		c.Does = "reads from GitHub with a query"
+		return true
+	}
 	if method != "GET" {
 		c.becomes(c.Is|shell.Network, "sends a "+shell.Brief(method)+" request to GitHub: {}")
 	}

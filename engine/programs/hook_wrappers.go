@@ -97,17 +97,36 @@ func (c *call) runScript(w shell.Word, args []shell.Word) (judged bool) {
 			c.codeIn(p)
 		}
 		if first, _, _ := strings.Cut(text, "\n"); readable && isShellScript(first, p) {
-			c.inFile(p+"\n"+c.st.Dir+"\n"+shell.Joined(args).Text, func() { c.Inner(text, c.st.Child(append([]shell.Word{w}, args...)), shell.Stream{}) })
-			if inRecipe && c.name != "source" && c.name != "." {
+			if c.shellScript(p, text, w, args) && inRecipe {
 				return true
 			}
-		} else if inRecipe && c.ordinaryScript(p, args) {
+		} else if inRecipe && (c.ordinaryScript(p, args) || c.vouchesForScript(p, w, args)) {
 			return true
 		}
 	}
 	c.markPublishingName(path.Base(w.Text))
 	c.Part.Add(shell.Command, "runs "+c.Show(w))
 	return false
+}
+
+// shellScript walks the script at p, and reports whether all that it leaves in the calling shell is followed.
+func (c *call) shellScript(p, text string, w shell.Word, args []shell.Word) (followed bool) {
+	c.vouching.files = append(c.vouching.files, p)
+	if ordinary := c.vouching.ordinary; ordinary && soundsGrave(path.Base(p)) {
+		c.vouching.ordinary = false
+		defer func() { c.vouching.ordinary = true }()
+	}
+	sourced := c.name == "source" || c.name == "."
+	inPlace := sourced && len(args) == 0 && c.Vouches()
+	c.inFile(p+"\n"+c.st.Dir+"\n"+shell.Joined(args).Text, func() {
+		if !inPlace {
+			c.Inner(text, c.st.Child(append([]shell.Word{w}, args...)).Set("BASH_SOURCE", w, false), shell.Stream{})
+			return
+		}
+		after := c.Source(text, w, c.st)
+		c.Is, c.after = shell.Read, &after
+	})
+	return !sourced || inPlace
 }
 
 // codeIn gives the text of a recipe, script or patch. One that is too large to read leaves the part unchecked.
@@ -189,18 +208,18 @@ func pythonHook(c *call) {
 		return
 	}
 	args := c.take()
+	if len(args) > 0 && c.st.Dir != "" {
+		// A file in the working folder comes before the installed module.
+		top, _, _ := strings.Cut(args[0].Text, ".")
+		c.trust(c.st.Dir+"/"+top+".py", "the module")
+		c.trust(c.st.Dir+"/"+top, "the module")
+	}
 	if len(args) == 0 || !catalog.Words("python-modules").Has(args[0].Text) {
 		c.becomes(shell.Command, "runs a Python module")
 		for _, w := range args {
 			c.mention(w, c.st.Dir)
 		}
 		return
-	}
-	// A file in the working folder comes before the installed module.
-	top, _, _ := strings.Cut(args[0].Text, ".")
-	if c.st.Dir != "" {
-		c.trust(c.st.Dir+"/"+top+".py", "the module")
-		c.trust(c.st.Dir+"/"+top, "the module")
 	}
 	if !c.InProject(c.st.Dir) {
 		entries, ok := c.Listing(c.st.Dir)

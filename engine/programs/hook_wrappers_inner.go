@@ -59,3 +59,35 @@ func rtkHook(c *call) {
 	c.run(words)
 	c.stdout = shell.Stream{}
 }
+
+// innerCommand judges what a program that is not known may well run, as in "some-wrapper -n 3 git push".
+// That only adds to the part. The command must start at the first word that is no option or number, or after "--".
+func (c *call) innerCommand(args []shell.Word) {
+	first := slices.IndexFunc(args, func(w shell.Word) bool { return w.Text != "" && w.Text[0] != '-' && !shell.IsDigits(w.Text[:1]) })
+	afterDashes := slices.IndexFunc(args, func(w shell.Word) bool { return w.Text == "--" }) + 1
+	starts := []int{first, afterDashes}
+	if c.vouching.ordinary {
+		// Here nobody else looks at the arguments.
+		starts = starts[:0]
+		for i := range args {
+			starts = append(starts, i)
+		}
+	}
+	for _, at := range starts {
+		if at < 0 || at >= len(args) {
+			continue
+		}
+		name, rest, quoted := strings.Cut(args[at].Text, " ")
+		if !quoted && at+1 < len(args) {
+			rest = args[at+1].Text
+		}
+		switch {
+		case rest == "" || !catalog.Words("wrapped-programs").Has(name) && (name != "rm" || rest[0] != '-' && !c.vouching.ordinary):
+		case quoted:
+			c.shellText(args[at], nil)
+		default:
+			c.run(args[at:])
+			return
+		}
+	}
+}

@@ -8,12 +8,15 @@ import (
 	"chaperone/engine/shell"
 )
 
-// mention reports the paths that an argument of an unknown program may name.
+// mention is [line.mentionPaths], but what the project's own recipe hands to known tools is its own affair.
 func (l *line) mention(w shell.Word, dir string) {
-	if len(l.Recipes) > 0 && l.Part.Class&shell.Command == 0 {
-		// What the project's own recipe hands to its tools is its own affair.
-		return
+	if len(l.Recipes) == 0 || l.Part.Class&shell.Command != 0 {
+		l.mentionPaths(w, dir)
 	}
+}
+
+// mentionPaths reports the paths that an argument of an unknown program may name.
+func (l *line) mentionPaths(w shell.Word, dir string) {
 	if host, ok := urlHost(w.Text); ok {
 		if host == "" {
 			_, p, _ := strings.Cut(w.Text, "://")

@@ -20,6 +20,9 @@ type flag struct {
 func (c *call) parse(node *catalog.Node, args []shell.Word) (help bool) {
 	c.descend(node, args)
 	for len(args) > 0 {
+		if c.entry.Slash {
+			args = c.withDashes(args)
+		}
 		if c.asksForHelp(args) {
 			c.becomes(shell.Read, "shows the help or version of "+c.title)
 			return true
@@ -33,7 +36,7 @@ func (c *call) parse(node *catalog.Node, args []shell.Word) (help bool) {
 			node, args, c.operands = sub, args[1:], c.operands[:0]
 			c.title += " " + w.Text
 			if c.descend(node, args); c.strange && !c.entry.AnyFlag {
-				c.unsure("An option before " + c.title + " is not known.")
+				c.unsureOf(w, "An option before "+c.title+" is not known.")
 			}
 			if len(c.flags) > 0 || c.strange {
 				c.Alias(c.title, args)
@@ -54,7 +57,7 @@ func (c *call) parse(node *catalog.Node, args []shell.Word) (help bool) {
 			c.strange = c.strange || !known
 			continue
 		case w.MayBeFlag() && !c.entry.AnyFlag:
-			c.unsure("The argument " + c.Show(w) + " is known only when the command runs.")
+			c.unsureOf(w, "The argument "+c.Show(w)+" is known only when the command runs.")
 		}
 		c.aliasSubCommand(args)
 		if c.entry.Stop && (!c.strange || !node.HasSubs()) {
@@ -64,6 +67,29 @@ func (c *call) parse(node *catalog.Node, args []shell.Word) (help bool) {
 		c.operands, args = append(c.operands, w), args[1:]
 	}
 	return false
+}
+
+// withDashes respells an MSBuild option at the start of args: "/property:A=1;B=2" is "-p:A=1" and "-p:B=2".
+func (c *call) withDashes(args []shell.Word) []shell.Word {
+	w := args[0]
+	name, value, hasValue := strings.Cut(strings.TrimLeft(w.Text, "-/"), ":")
+	if !w.Known() || strings.IndexAny(w.Text, "-/") != 0 {
+		return args
+	}
+	if lower := strings.ToLower(name); hasValue && (lower == "p" || lower == "property") {
+		var properties []shell.Word
+		for property := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ';' || r == ',' }) {
+			properties = append(properties, shell.Literal("-p:"+property))
+		}
+		if len(properties) == 1 && properties[0] == w || len(properties) == 0 || !c.Spend(len(args)/16) {
+			return args
+		}
+		return append(properties, args[1:]...)
+	}
+	if w.Text[0] == '/' && shell.ConsistsOf(name, "") && (hasValue || c.entry.Flag("-"+name) != nil) && c.Spend(len(args)/16) {
+		return append([]shell.Word{shell.Literal("-" + w.Text[1:])}, args[1:]...)
+	}
+	return args
 }
 
 // aliasSubCommand gives rules "kubectl delete x" for "kubectl -n prod delete x", where the catalog has no
@@ -76,6 +102,7 @@ func (c *call) aliasSubCommand(args []shell.Word) {
 
 func (c *call) descend(node *catalog.Node, rest []shell.Word) {
 	c.entry, c.rest = node.Entry(), rest
+	c.isBuildTool = c.vouching.ordinary && catalog.Words("tool-families").Has(node.Family())
 	c.entries = append(c.entries, c.entry)
 }
 
@@ -200,7 +227,7 @@ func (c *call) takeValues(f flag, attached, rest []shell.Word) []shell.Word {
 	}
 	for _, value := range f.values {
 		if value.Files != nil || value.Doubt&shell.Split != 0 && !value.Numeric() && (value.Doubt&shell.Wild != 0 || len(rest) > 0 && strings.HasPrefix(rest[0].Text, "-")) {
-			c.unsure("The value of " + f.Name + " may be several words or none.")
+			c.unsureOf(value, "The value of "+f.Name+" may be several words or none.")
 		}
 	}
 	c.flags = append(c.flags, f)
@@ -218,7 +245,7 @@ func (c *call) checkValue(f flag, w shell.Word) {
 	}
 	name, _, _ := strings.Cut(strings.TrimLeft(w.Text, "-"), "=")
 	if strings.HasPrefix(w.Text, "-") && name != "" && !shell.IsDigits(name[:1]) && !strings.Contains(name, " ") && !catalog.Words("pattern-flags").Has(f.Name) {
-		c.unsure("The value of " + f.Name + " looks like an option.")
+		c.unsureOf(w, "The value of "+f.Name+" looks like an option.")
 	}
 }
 
@@ -234,7 +261,7 @@ func (c *call) unknownFlag(w shell.Word) {
 			// The rest may be a value, such as a password.
 			name = name[:2] + "…"
 		}
-		c.unsure("The option " + shell.Brief(name) + " of " + c.title + " is not known.")
+		c.unsureOf(w, "The option "+shell.Brief(name)+" of "+c.title+" is not known.")
 	}
 }
 

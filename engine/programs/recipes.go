@@ -49,6 +49,7 @@ func (c *call) runner() runner {
 
 // runSteps judges a recipe's scripts, and reports whether one of them was given the arguments.
 func (c *call) runSteps(r recipe.Recipe, dir string, args []shell.Word) (forwarded bool) {
+	defer c.enterTask(r.Name, args)()
 	st := c.st.Child(append([]shell.Word{shell.Literal("sh")}, args...))
 	for _, setting := range r.Env {
 		value := shell.Literal(setting[1])
@@ -123,7 +124,7 @@ func absorb(p, steps *shell.Part) {
 
 // trustPackageTools covers the folder that Node's package managers put first on the PATH.
 func (c *call) trustPackageTools() {
-	if c.entry.Family == "node" && c.st.Dir != "" {
+	if strings.HasSuffix(c.entry.Family, "node") && c.st.Dir != "" {
 		c.trustUpwards("node_modules/.bin")
 	}
 }
@@ -211,6 +212,7 @@ func (c *call) recipeSource(dir string, entries []effect.Entry, vars map[string]
 				return "", false
 			}
 			c.trust(p, "the task's file")
+			c.vouching.files = append(c.vouching.files, p)
 			text, ok := c.codeIn(p)
 			if !ok {
 				c.unsure("The task's file " + shell.Brief(path.Base(p)) + " cannot be read.")

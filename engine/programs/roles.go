@@ -26,7 +26,7 @@ func (c *call) applyOperands() {
 			at = many + 1
 		}
 		if at >= len(roles) {
-			c.unsure("The argument " + c.Show(w) + " of " + c.title + " is not known.")
+			c.unsureOf(w, "The argument "+c.Show(w)+" of "+c.title+" is not known.")
 			c.mention(w, c.st.Dir)
 			continue
 		}
@@ -61,7 +61,7 @@ func (c *call) applyOperands() {
 // apply reports the use of one argument. docs/commands.md lists the roles.
 func (c *call) apply(role catalog.Role, w shell.Word) {
 	if role.Choices != nil && (!w.Known() || !role.Choices.Has(w.Text)) {
-		c.unsure("The argument " + c.Show(w) + " of " + c.title + " is not known.")
+		c.unsureOf(w, "The argument "+c.Show(w)+" of "+c.title+" is not known.")
 		c.mention(w, c.st.Dir)
 	}
 	if w.Doubt&shell.Private != 0 && c.Is&^shell.Harmless == 0 {
@@ -171,12 +171,13 @@ func (c *call) source(w shell.Word) {
 		c.unsure("More arguments may be read from " + shell.Brief(w.Text[1:]) + ".")
 		c.mention(w, c.st.Dir)
 	case strings.HasPrefix(w.Text, "-"):
-		c.unsure("The option " + c.Show(w) + " of " + c.title + " is not known.")
+		c.unsureOf(w, "The option "+c.Show(w)+" of "+c.title+" is not known.")
 	case strings.Contains(w.Text, "://") || strings.HasPrefix(w.Text, "npm:") || strings.HasPrefix(w.Text, "jsr:"):
 		c.Is |= shell.Network | shell.Command
 		c.address(w)
 	case w.Text == shell.Gap && w.Doubt&^shell.Split == shell.Token:
 		// A list of the project's packages.
+	case !w.Known() && w.Files == nil && c.Is&shell.Build != 0 && c.excuses(w):
 	case w.Files != nil && w.Files.Filter != nil:
 		c.file(effect.OpRead, w)
 		c.work(w)
@@ -227,7 +228,7 @@ func (c *call) envFile(w shell.Word) {
 // plainName is a word that a tool would load as code if it were a path.
 func (c *call) plainName(w shell.Word) {
 	if !w.Known() || !shell.ConsistsOf(w.Text, "_-,:+ ") {
-		c.unsure("The value " + c.Show(w) + " may name code or a file.")
+		c.unsureOf(w, "The value "+c.Show(w)+" may name code or a file.")
 		c.mention(w, c.st.Dir)
 	}
 }
@@ -240,7 +241,7 @@ func (c *call) goToolFlags(w shell.Word) {
 		plain = plain && (catalog.Words("go-tool-flags").Has(field) || !strings.HasPrefix(field, "-") && !strings.HasPrefix(field, "@") && strings.Contains(field, "=") && !strings.Contains(field, "=-"))
 	}
 	if !plain {
-		c.unsure("The flags " + c.Show(w) + " may name a program to run.")
+		c.unsureOf(w, "The flags "+c.Show(w)+" may name a program to run.")
 	}
 }
 
@@ -260,7 +261,10 @@ func (c *call) jqProgram(w shell.Word) {
 // inlineCode reports what a program's text plainly names, deletes, runs and reaches.
 func (c *call) inlineCode(text string) {
 	c.mentionsInCode(text, c.st.Dir)
-	calls := script.Code(text)
+	c.plainCalls(script.Code(text))
+}
+
+func (c *call) plainCalls(calls script.Calls) {
 	if calls.Online {
 		c.Is |= shell.Network
 	}

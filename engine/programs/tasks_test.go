@@ -34,9 +34,8 @@ func TestPackageScripts(t *testing.T) {
 		npm run format => network
 		npm run test:db => command
 		npm run test:leak => veto
-		npm run test:odd => command
+		npm run test:odd => build
 		npm run dev => command
-		npm run a => command
 		npm test -- .env => veto
 		cd src && npm test => build
 		cd packages/a && npm test => build

@@ -66,6 +66,9 @@ func (a *Analyzer) Leave() { a.depth-- }
 // want of a word, is marked as unchecked. The phrase says what was too large.
 func (a *Analyzer) PassLimit(phrase string) { a.limit = cmp.Or(a.limit, phrase) }
 
+// PastLimit reports whether a limit has left something unknown.
+func (a *Analyzer) PastLimit() bool { return a.limit != "" }
+
 // CheckLimit applies the rule of [Analyzer.PassLimit] to a command that has just been judged.
 func (a *Analyzer) CheckLimit(args []Word, st State, stdin Stream) {
 	if a.limit == "" || a.Part.Class&Command == 0 {

@@ -31,7 +31,7 @@ func (e *expansion) parameter(p *syntax.ParamExp, quoted bool) {
 		return
 	}
 	value := e.Variable(name, e.st)
-	if !plain {
+	if isScriptName := name == "BASH_SOURCE" && e.Analyzer.text(p) == "${BASH_SOURCE[0]}"; !plain && !isScriptName {
 		value = e.modify(p, value)
 	}
 	whole := p.Index != nil && e.Analyzer.text(p.Index) == "@"

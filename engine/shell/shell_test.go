@@ -27,6 +27,7 @@ func (r *recorder) Export(name string, value shell.Word, _ shell.State) {
 	r.seen = append(r.seen, name+"="+value.Text)
 }
 func (r *recorder) Skim(text string, _ shell.State) { r.seen = append(r.seen, "skim "+text) }
+func (r *recorder) Vouches() bool                   { return false }
 func (r *recorder) Steers(name string) bool         { return name == "PATH" }
 func (r *recorder) Public(string) bool              { return false }
 

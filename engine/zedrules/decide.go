@@ -41,12 +41,17 @@ type Result struct {
 
 // Decide answers as Zed would. The inputs are the command, paths, address or
 // query of the call, and one empty string for an MCP tool.
-func (s *Set) Decide(tool string, inputs []string) Result { return s.decide(tool, inputs, true) }
+func (s *Set) Decide(tool string, inputs []string) Result { return s.decide(tool, inputs, true, true) }
 
 // DecideTrusting is [Set.Decide] without the refusal of substitutions and of
 // lines that Zed cannot parse, which holds for Zed's own agent only.
 func (s *Set) DecideTrusting(tool string, inputs []string) Result {
-	return s.decide(tool, inputs, false)
+	return s.decide(tool, inputs, false, true)
+}
+
+// DecideUnguarded is [Set.DecideTrusting] without the guard against rm, for a line that holds its words only as text.
+func (s *Set) DecideUnguarded(tool string, inputs []string) Result {
+	return s.decide(tool, inputs, false, false)
 }
 
 // DecidePaths decides on the paths as written and again normalised, and returns
@@ -66,13 +71,13 @@ func (s *Set) DecidePaths(tool string, paths []string) Result {
 	return raw
 }
 
-func (s *Set) decide(tool string, inputs []string, validate bool) Result {
+func (s *Set) decide(tool string, inputs []string, validate, guard bool) Result {
 	texts, allSplit, worst := inputs, true, Safe
 	if tool == Terminal {
 		texts = nil
 		for _, input := range inputs {
 			line := s.version.Split(input)
-			if text, ok := guarded(input, line); ok {
+			if text, ok := guarded(input, line); ok && guard {
 				return Result{Mode: Deny, Cause: CauseGuard, Text: text,
 					Reason: "Zed never lets rm remove the root, the home folder, the current folder or its parent. No setting changes that."}
 			}
@@ -135,11 +140,11 @@ func refusal(why Validation, command string) string {
 }
 
 func guarded(input string, line Line) (string, bool) {
-	if wipesEverything(input) {
+	if WipesEverything(input) {
 		return input, true
 	}
 	for _, command := range line.Commands {
-		if command != input && wipesEverything(command) {
+		if command != input && WipesEverything(command) {
 			return command, true
 		}
 	}

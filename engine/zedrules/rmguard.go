@@ -23,9 +23,9 @@ func guardPattern(pattern string) func(string) bool {
 	return func(text string) bool { return compiled().Match(text) != rustregex.No }
 }
 
-// wipesEverything reports whether Zed's built-in guard refuses the command: an
+// WipesEverything reports whether Zed's built-in guard refuses the command: an
 // rm of the root, the home folder, the current folder or its parent.
-func wipesEverything(command string) bool {
+func WipesEverything(command string) bool {
 	if !mentionsRm(command) {
 		return false
 	}

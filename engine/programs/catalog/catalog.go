@@ -20,6 +20,8 @@ var files embed.FS
 type Node struct {
 	subs    map[string]*Node
 	section *section
+	// family is the file of its entry, or of the first sub-command where it has none.
+	family string
 }
 
 // section is the text of one entry.
@@ -51,6 +53,9 @@ func Program(name string) *Node {
 
 // Sub finds a sub-command. It is nil for an unknown one.
 func (n *Node) Sub(name string) *Node { return n.subs[name] }
+
+// Family is the name of the file that describes the command.
+func (n *Node) Family() string { return n.family }
 
 // HasSubs reports whether any sub-command is known.
 func (n *Node) HasSubs() bool { return len(n.subs) > 0 }
@@ -136,7 +141,7 @@ func (n *Node) add(spelling string, s *section) {
 			if n.subs == nil {
 				n.subs = map[string]*Node{}
 			}
-			sub = &Node{}
+			sub = &Node{family: s.family}
 			n.subs[name] = sub
 		}
 		switch {
@@ -145,7 +150,7 @@ func (n *Node) add(spelling string, s *section) {
 		case sub.section != nil:
 			index.clashes = append(index.clashes, name+" in ["+s.header+"]")
 		default:
-			sub.section = s
+			sub.section, sub.family = s, s.family
 		}
 	}
 }

@@ -45,7 +45,8 @@ type Entry struct {
 	// Stop ends the flags at the first operand. Whole forbids bundles such as -rf,
 	// and reads --name as -name. Plain means that no argument is a flag. Inherit
 	// makes the flags valid after a sub-command too, and Shared runs the hook there.
-	Stop, Whole, Plain, Inherit, Shared bool
+	// Slash takes MSBuild's spellings too, such as /p:Name=Value.
+	Stop, Whole, Plain, Inherit, Shared, Slash bool
 
 	flags    map[string]*Flag
 	prefixes []*Flag
@@ -198,7 +199,7 @@ func (e *Effect) set(key, value string) error {
 }
 
 func (e *Entry) setStyle(value string) error {
-	styles := map[string]*bool{"stop": &e.Stop, "whole": &e.Whole, "plain": &e.Plain, "inherit": &e.Inherit, "shared": &e.Shared}
+	styles := map[string]*bool{"stop": &e.Stop, "whole": &e.Whole, "plain": &e.Plain, "inherit": &e.Inherit, "shared": &e.Shared, "slash": &e.Slash}
 	for name := range strings.FieldsSeq(value) {
 		if styles[name] == nil {
 			return fmt.Errorf("unknown style %q", name)
