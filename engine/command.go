@@ -8,7 +8,7 @@ import (
 
 // analyze works out what a command line does when it starts in the folder cd.
 func (j *judge) analyze(command, cd string) []effect.Part {
-	env := shell.Env{Dir: j.startDir(cd), Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp}
+	env := shell.Env{Dir: j.startDir(cd), Home: j.policy.machine.Home, Shell: j.action.Shell, Temp: j.policy.machine.Temp, IsLookup: j.isLookup}
 	for _, root := range j.roots {
 		env.Roots = append(env.Roots, root.given)
 	}

@@ -25,7 +25,7 @@ func (j *judge) readFetch(in input) (reading, error) {
 		switch {
 		case u.Scheme == "file":
 			part.Files = j.accesses(effect.OpRead, u.Path)
-		case j.isOwnRepository(u):
+		case j.isOwnRepository(u) || j.isLookup(full):
 			part.Kinds = []effect.Kind{effect.Lookup}
 			fallthrough
 		default:

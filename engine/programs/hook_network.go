@@ -11,8 +11,11 @@ import (
 	"chaperone/engine/shell"
 )
 
-// curlHook finds the files that curl and wget send and save.
+// curlHook finds the files that curl and wget send and save, and the requests that only look something up.
 func curlHook(c *call) {
+	if c.Is == shell.Network && c.isPlainRead() {
+		c.looksUp(slices.Concat(c.operands, c.values("--url")), "."+c.name+"rc", "_"+c.name+"rc", ".config/"+c.name+"rc")
+	}
 	for _, f := range c.flags {
 		if len(f.values) == 0 || f.Values[0].Name != "" {
 			continue

@@ -72,6 +72,10 @@ func (c *call) requireOrdinary(task shell.Word, recipeRead bool) {
 
 // taskHook judges a task: by its name, by what its recipe runs, and by who wrote that recipe.
 func taskHook(c *call) {
+	if c.title == "yarn" && len(c.operands) == 0 {
+		dependenciesHook(c)
+		return
+	}
 	if c.Is&shell.Build == 0 || c.has("-l") && c.entry.Family == "tasks" && len(c.operands) == 0 {
 		return
 	}
@@ -106,26 +110,16 @@ func (c *call) sortTaskWords() (tasks, args []shell.Word, vars map[string]string
 		operands = append([]shell.Word{shell.Literal("test")}, operands...)
 	case last == "start":
 		operands = append([]shell.Word{shell.Literal(last)}, operands...)
-	case last == "workspace" && len(operands) > 1:
-		if operands = operands[1:]; operands[0].Text == "run" {
-			operands = operands[1:]
-		}
-	case c.name == "nx":
-		if operands = append(c.values("-t"), operands...); len(operands) > 0 && last == "run" {
-			operands[0] = operands[0].With(operands[0].Text[strings.IndexByte(operands[0].Text, ':')+1:])
-		}
-		if !c.has("-t") {
-			// In "nx test web", the rest are projects.
-			operands = operands[:min(1, len(operands))]
-		}
-		return operands, nil, nil
 	}
 	if c.name == "mise" && slices.ContainsFunc(operands, func(w shell.Word) bool { return w.Text == ":::" }) {
 		c.unsure("It runs several tasks.")
 	}
 	if !catalog.Words("multi-task-runners").Has(c.name) {
 		if len(operands) > 1 && operands[1].Text == "--" {
-			operands = slices.Delete(slices.Clone(operands), 1, 2)
+			operands, dashes = slices.Delete(slices.Clone(operands), 1, 2), 0
+		}
+		if dashes >= 0 && len(operands) > 1 && (c.name == "pnpm" || c.name == "yarn") {
+			c.afterDashes = append(c.afterDashes, operands[1:]...)
 		}
 		n := min(1, len(operands))
 		return operands[:n], operands[n:], nil
@@ -158,14 +152,33 @@ func (c *call) sortTaskWords() (tasks, args []shell.Word, vars map[string]string
 }
 
 func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]string) {
-	r, dir := c.findRecipe(task, vars)
+	r, dir := c.readTask(task, vars)
 	if !r.Found && r.Unclear == "" && catalog.Words("runs-programs-too").Has(c.title) && c.isTool(task.Text) {
 		// With no script of that name, yarn and its like run the program.
 		c.Does = ""
-		c.trustPackageTools()
-		c.run(append([]shell.Word{task}, args...))
+		c.runInPackages(append([]shell.Word{task}, args...))
 		return
 	}
+	c.judgeTask(task, r, dir, args)
+}
+
+// readTask finds the recipe of a task, and the folder to which its steps are relative.
+func (c *call) readTask(task shell.Word, vars map[string]string) (recipe.Recipe, string) {
+	if selectors, many := c.selectors(); many && task.Known() {
+		ws := c.openWorkspace()
+		return ws.Scripts(ws.pick(selectors), task.Text), ws.root
+	}
+	r, dir := c.findRecipe(task, vars)
+	if c.name == "yarn" && !r.Found && r.Unclear == "" && strings.Contains(task.Text, ":") {
+		// Yarn looks for a name with a colon in every package.
+		ws := c.openWorkspace()
+		return ws.Scripts(ws.Members, task.Text), ws.root
+	}
+	return r, dir
+}
+
+// judgeTask judges a task whose recipe has been looked for.
+func (c *call) judgeTask(task shell.Word, r recipe.Recipe, dir string, args []shell.Word) {
 	if !r.Found && (strings.ContainsAny(task.Text, "./") || c.name == "bun") {
 		// Some runners take a file in place of a task.
 		c.becomes(shell.Command, "runs {}")
@@ -192,11 +205,7 @@ func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]strin
 	}
 	forwarded := false
 	if len(r.Steps) > 0 {
-		key := []string{dir, shell.Joined(args).Text}
-		for _, step := range r.Steps {
-			key = append(key, step.Dir, step.Script)
-		}
-		c.inFile(strings.Join(key, "\n"), func() { forwarded = c.runSteps(r, dir, args) })
+		forwarded = c.walkRecipe(r, dir, args)
 	}
 	if !forwarded {
 		for _, w := range args {
@@ -209,9 +218,22 @@ func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]strin
 	}
 }
 
+// walkRecipe judges a recipe's steps, and reports whether one of them was given the arguments.
+func (c *call) walkRecipe(r recipe.Recipe, dir string, args []shell.Word) (forwarded bool) {
+	key := []string{dir, shell.Joined(args).Text}
+	for _, step := range r.Steps {
+		key = append(key, step.Dir, step.Script)
+		if strings.HasSuffix(c.entry.Family, "node") {
+			c.trustPackage(c.Absolute(cmp.Or(step.Dir, "."), dir))
+		}
+	}
+	c.inFile(strings.Join(key, "\n"), func() { forwarded = c.runSteps(r, dir, args) })
+	return forwarded
+}
+
 func (c *call) isTool(name string) bool {
 	if strings.HasSuffix(c.entry.Family, "node") {
-		return c.hasPackageTool(name)
+		return c.hasProgram(name)
 	}
 	return name != "test" && findProgram(name) != nil
 }

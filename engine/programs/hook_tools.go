@@ -1,13 +1,11 @@
 package programs
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"chaperone/engine/effect"
 	"chaperone/engine/programs/catalog"
-	"chaperone/engine/programs/recipe"
 	"chaperone/engine/shell"
 )
 
@@ -39,35 +37,6 @@ func miseExecHook(c *call) {
 		c.Is |= shell.Network | shell.Command
 		c.operands = c.operands[max(0, c.dashes):]
 	}
-}
-
-// npxHook opens npx and its like. A package that the project does not have is downloaded first.
-func npxHook(c *call) {
-	c.trustPackageTools()
-	if len(c.operands) == 0 {
-		c.becomes(shell.Command, "")
-		return
-	}
-	name := c.operands[0].Text
-	if at := strings.LastIndexByte(name, '@'); at > 0 {
-		c.operands = append([]shell.Word{c.operands[0].With(name[:at])}, c.operands[1:]...)
-	} else if c.has("--no-install") || c.hasPackageTool(name) {
-		return
-	}
-	c.becomes(c.Is|shell.Network|shell.Command, "downloads and runs "+shell.Brief(name))
-}
-
-func (c *call) hasPackageTool(name string) bool {
-	for dir := c.st.Dir; shell.ConsistsOf(name, "-_") && c.InProject(dir) && dir != path.Dir(dir); dir = path.Dir(dir) {
-		if c.Exists(dir + "/node_modules/.bin/" + name) {
-			return true
-		}
-		if text, ok := c.Content(dir + "/package.json"); ok && recipe.DependsOn(text, name) {
-			// It would be fetched, but it is the tool that the project has chosen.
-			return c.trust(dir+"/package.json", "the list of packages")
-		}
-	}
-	return false
 }
 
 // flockHook finds the -c that follows the lock file.

@@ -48,6 +48,8 @@ type line struct {
 	recorded bool
 	// production is true once the line itself has set NODE_ENV=production.
 	production bool
+	// afterDashes are arguments that a script is judged as getting, though it may get them after a "--".
+	afterDashes []shell.Word
 	// moves counts the changes of folder, and pushes those made by pushd.
 	moves, pushes int
 }

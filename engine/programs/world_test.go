@@ -98,7 +98,9 @@ func expect(t *testing.T, facts effect.Facts, command, want string) {
 		}
 	}
 	wanted := strings.Fields(want)
-	harmless := !slices.ContainsFunc(wanted, func(k string) bool { return !slices.Contains([]string{"read", "edit", "build", "lookup"}, k) })
+	harmless := !slices.ContainsFunc(wanted, func(k string) bool {
+		return !slices.Contains([]string{"read", "edit", "build", "lookup", "install"}, k)
+	})
 	var ok bool
 	switch {
 	case want == "veto":

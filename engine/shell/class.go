@@ -15,7 +15,9 @@ const (
 	Outside
 	Destroy
 	Veto // prints a stored credential
+	// Install is a milder Network, on a level with Lookup. Only a hook gives it, so the catalog has no word for it.
+	Install
 
 	// Harmless holds the classes that can be allowed without anyone looking.
-	Harmless = Files | Wrapper | Read | Build | Lookup
+	Harmless = Files | Wrapper | Read | Build | Lookup | Install
 )

@@ -26,6 +26,9 @@ func (p *Part) Add(class Class, does string) {
 	if class == Files {
 		class |= Read
 	}
+	if class&Install != 0 {
+		class = class&^Install | Lookup
+	}
 	if does != "" && class > p.rank {
 		p.Does, p.rank = does, class
 	}
@@ -84,7 +87,7 @@ var kindOfClass = []struct {
 	kind  effect.Kind
 }{
 	{Build, effect.Build}, {Command, effect.Command}, {Destroy, effect.Destroy},
-	{Outside, effect.Outside}, {Lookup, effect.Lookup}, {Network, effect.Network},
+	{Outside, effect.Outside}, {Lookup, effect.Lookup}, {Install, effect.Install}, {Network, effect.Network},
 }
 
 // Report gives the parts that were found, of which there is at least one. A line past a limit has a Veto.
@@ -99,6 +102,10 @@ func (a *Analyzer) Report() []effect.Part {
 	for i, p := range a.parts {
 		if p.Class&Command != 0 {
 			p.Class &^= Build
+		}
+		// An install about which there is any doubt may fetch anything.
+		if p.Class&Install != 0 && p.Class&(Command|Network) != 0 {
+			p.Class = p.Class&^Install | Network
 		}
 		for _, k := range kindOfClass {
 			if p.Class&k.class != 0 {

@@ -15,9 +15,6 @@ import (
 	"chaperone/settingswatch/zed"
 )
 
-// The gateway's port lies below those that systems hand out to outgoing connections.
-const firstPort, portCount = 20000, 12000
-
 // signalEvery spaces the signals for a connection that is in constant use.
 const signalEvery = 30 * time.Second
 
@@ -69,7 +66,7 @@ func listen(port int) (net.Listener, error) {
 // freePort picks a port that is free now. Where none can be opened, any will do until [Store.Listen].
 func freePort() (port int) {
 	for range 100 {
-		port = firstPort + rand.IntN(portCount)
+		port = engine.FirstGatewayPort + rand.IntN(engine.GatewayPorts)
 		if listener, err := listen(port); err == nil {
 			listener.Close()
 			break

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -150,9 +151,51 @@ func Deno(src Source, task string) Recipe {
 	return r
 }
 
-// DependsOn reports whether the text of a package.json lists the package that has the tool's name.
-func DependsOn(packageJSON, tool string) bool {
+// ComposerInstall reads the scripts that Composer runs when it installs. Without a lock file it runs those of an update.
+func ComposerInstall(src Source, locked bool) Recipe {
+	events := []string{"pre-install-cmd", "post-install-cmd", "pre-autoload-dump", "post-autoload-dump", "pre-operations-exec", "pre-pool-create",
+		"pre-package-install", "post-package-install", "pre-package-update", "post-package-update", "pre-package-uninstall", "post-package-uninstall",
+		"pre-file-download", "post-file-download"}
+	if !locked {
+		events = append(events, "pre-update-cmd", "post-update-cmd")
+	}
+	var r Recipe
+	for _, event := range events {
+		next := Composer(src, event)
+		r.Steps, r.Unclear = append(r.Steps, next.Steps...), cmp.Or(r.Unclear, next.Unclear)
+	}
+	return r
+}
+
+// DependsOn reports whether the text of a package.json lists a package.
+func DependsOn(packageJSON, name string) bool {
 	doc := jsonFiles.parse(packageJSON, &Recipe{})
-	return at(doc, "devDependencies", tool) != nil || at(doc, "dependencies", tool) != nil ||
-		tool == "tsc" && (at(doc, "devDependencies", "typescript") != nil || at(doc, "dependencies", "typescript") != nil)
+	return at(doc, "devDependencies", name) != nil || at(doc, "dependencies", name) != nil
+}
+
+// ProgramOf gives the program that npx runs for an installed package, from the text of its package.json, or "".
+func ProgramOf(packageJSON string) string {
+	doc := jsonFiles.parse(packageJSON, &Recipe{})
+	name, _ := at(doc, "name").(string)
+	programs := table(at(doc, "bin"))
+	if _, single := at(doc, "bin").(string); single || programs[path.Base(name)] != nil {
+		return path.Base(name)
+	}
+	if len(programs) == 1 {
+		return slices.Collect(maps.Keys(programs))[0]
+	}
+	return ""
+}
+
+// PythonDependsOn reports whether the text of a pyproject.toml lists a package among its dependencies, of any group.
+func PythonDependsOn(pyproject, name string) bool {
+	doc := tomlFiles.parse(pyproject, &Recipe{})
+	lists := []any{at(doc, "project", "dependencies"), at(doc, "tool", "uv", "dev-dependencies")}
+	for _, groups := range []any{at(doc, "project", "optional-dependencies"), at(doc, "dependency-groups")} {
+		lists = slices.AppendSeq(lists, maps.Values(table(groups)))
+	}
+	return slices.ContainsFunc(new(Recipe).texts(lists), func(requirement string) bool {
+		rest, ok := strings.CutPrefix(strings.ToLower(requirement), name)
+		return ok && (rest == "" || strings.ContainsAny(rest[:1], " [<>=~!;"))
+	})
 }
