@@ -107,17 +107,12 @@ func (g *Gate) Asks() []Ask {
 // Answer gives a person's answer to the one call that the ID was made for. The
 // note goes to the agent with a refusal. Only the window and notifications may call it.
 func (g *Gate) Answer(id string, choice Choice, note string) error {
-	g.mu.Lock()
-	var h *held
-	if i := slices.IndexFunc(g.waiting, func(h *held) bool { return h.ID == id }); i >= 0 {
-		h = g.waiting[i]
-	}
-	g.mu.Unlock()
+	h, err := g.answerable(id)
 	switch {
-	case h == nil || h.expired():
-		return ErrNoSuchAsk
-	case h.InZed:
-		return ErrInZed
+	case err != nil:
+		return err
+	case choice == AllowAlways:
+		return g.answerAlways(h)
 	case choice == AnswerInZed && !g.canHandOff(h.call, h.Decision):
 		return ErrNoHandOff
 	case !slices.Contains([]Choice{AllowOnce, AllowForThread, Refuse, AnswerInZed}, choice):
@@ -129,7 +124,21 @@ func (g *Gate) Answer(id string, choice Choice, note string) error {
 	return nil
 }
 
-// SettingsChanged ends the asks that the new settings deny, so that nobody is asked in vain.
+// answerable finds the call that an ID was made for, if it can still be answered here.
+func (g *Gate) answerable(id string) (*held, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch i := slices.IndexFunc(g.waiting, func(h *held) bool { return h.ID == id }); {
+	case i < 0 || g.waiting[i].expired():
+		return nil, ErrNoSuchAsk
+	case g.waiting[i].InZed:
+		return nil, ErrInZed
+	default:
+		return g.waiting[i], nil
+	}
+}
+
+// SettingsChanged ends the asks that the new settings deny or approve, so that nobody is asked in vain.
 func (g *Gate) SettingsChanged() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -144,14 +153,17 @@ func (g *Gate) route(ctx context.Context, c *call) {
 	switch {
 	case !c.open() || ctx.Err() != nil:
 	case d.Verdict == engine.Allow && c.asked.Verdict == engine.Ask:
-		c.outcome = history.Approved // it waited, and the person lifted its boundary
+		c.outcome = history.Approved // it waited, and the person lifted its boundary or approved its like
 	case d.Verdict == engine.Allow:
 		c.outcome = history.Allowed
 	case c.thread.approves(g.fingerprint(c, d)):
 		c.outcome, c.decision = history.Allowed, d.Approved("You allowed this for the whole thread.")
+	case g.useApproval(c):
+	case g.awayRefuses(c):
+		g.refuseForAway(c)
 	case c.settles && d.Verdict == engine.Ask:
 		g.askOnce(ctx, c)
-	case (d.Release.Unavoidable() || g.Settings().Policy.AskIn == policy.AskInZed) && g.handOff(c):
+	case (d.Release.Unavoidable() || g.Settings().Policy.AskIn == policy.AskInZed) && !g.IsAway() && g.handOff(c):
 	default:
 		g.ask(ctx, c)
 	}
@@ -160,7 +172,7 @@ func (g *Gate) route(ctx context.Context, c *call) {
 // ask holds a call until a person answers.
 func (g *Gate) ask(ctx context.Context, c *call) {
 	h, d := g.newHeld(c), c.decision
-	h.CanHandOff = g.canHandOff(c, d)
+	h.CanHandOff, h.Offers = g.canHandOff(c, d), g.offers(c)
 	c.thread.save(g.History)
 	c.asked, c.outcome = d, history.Waiting
 	g.record(c)
@@ -190,6 +202,11 @@ func (g *Gate) ask(ctx context.Context, c *call) {
 				g.refuse(c, now, history.Denied, "")
 			} else if now.Verdict == engine.Allow && c.freed() && g.unlist(h) {
 				c.judgeAgain()
+			} else if c.newlyApproved(now) && g.unlist(h) {
+				c.judgeAgain()
+				c.note = "An approval that you gave meanwhile covers this."
+			} else if g.awayRefuses(c) && g.unlist(h) {
+				g.refuseForAway(c)
 			}
 		case <-timer.C:
 			if h.expired() && g.unlist(h) {
@@ -247,7 +264,7 @@ func (g *Gate) answered(c *call, a answer) {
 	}
 }
 
-// fingerprint identifies an action for "allow for this thread": the same call
+// fingerprint identifies an action for "allow for this thread" where no scope is chosen: the same call
 // with the same kinds, in the same workspace. For an edit that is the file, whatever is written.
 // Where it stands in for a review, it ends when the user may have set another limit.
 func (g *Gate) fingerprint(c *call, d engine.Decision) string {

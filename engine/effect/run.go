@@ -12,6 +12,8 @@ type Run struct {
 	Script string
 	// Site is the server of a plain web request, and Push the branches and the remote of a push.
 	Site, Push string
+	// LeavesBranch is true if another branch may be the current one afterwards, and FollowsBranch if Push names the current one.
+	LeavesBranch, FollowsBranch bool
 	// Dir is the working folder.
 	Dir string
 	// Authored is true if the agent wrote code that Command names.
