@@ -61,6 +61,13 @@ type Editor struct {
 	IgnoresModel bool
 	// Models says what a sub-agent or a new thread may run on.
 	Models Models
+
+	// Container is set where the command can be wrapped on its way to Zed.
+	Container Container
+	// FailedContained is true if this very command has failed in the thread, likely because it was contained.
+	FailedContained bool
+	// Unrestorable is true if no complete restore point can be had, which tight containment needs.
+	Unrestorable bool
 }
 
 // Native reports whether the action comes from Zed's own agent.

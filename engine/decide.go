@@ -30,6 +30,9 @@ type judge struct {
 	entries     map[string]bool
 	lastRepoDir string
 	lastRepo    effect.Repo
+	// allSecrets is nil until they were searched for.
+	allSecrets      []Secret
+	foundAllSecrets bool
 }
 
 // maxCleared keeps looking a text up quicker than matching it again.
@@ -75,23 +78,28 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 
 	zed := j.zedAlone(r)
 	j.cleared = zed.Cleared[:min(len(zed.Cleared), maxCleared)]
-	worst := finding{verdict: Allow}
 	d.Parts = make([]PartDecision, len(r.parts))
+	where := make([]places, len(r.parts))
 	for i := range r.parts {
 		part := &r.parts[i]
-		where := j.survey(part)
-		f := j.judgePart(r, part, where)
+		where[i] = j.survey(part)
+		f := j.judgePart(r, part, where[i])
 		d.Parts[i] = PartDecision{Part: *part, Verdict: f.verdict, Step: f.step, Reason: f.reason, Rule: f.rule}
-		d.Kinds = append(d.Kinds, part.Kinds...)
-		d.artifact = cmp.Or(d.artifact, where.artifact)
-		worst.raise(f)
+		d.artifact = cmp.Or(d.artifact, where[i].artifact)
+	}
+	whole := j.wholeCall(r, zed)
+	wrapped := j.contain(r, &d, where, whole.verdict)
+	worst := finding{verdict: Allow}
+	for _, p := range d.Parts {
+		d.Kinds = append(d.Kinds, p.Kinds...)
+		worst.raise(finding{p.Verdict, p.Step, p.Reason, p.Rule})
 	}
 	d.Kinds = tidyKinds(d.Kinds)
 	if worst.verdict == Allow && worst.step == StepTable {
 		worst.reason = tableReason(j.mode, Allow, d.Kinds)
 	}
 
-	worst.raise(j.wholeCall(r, zed))
+	worst.raise(whole)
 	worst.raise(r.limit)
 	if !r.widens.Empty() {
 		d.widens = widensReason(j.phrase(r.widens))
@@ -115,6 +123,9 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 	d.Zed, d.Summary = zed.Mode, summary(d.Parts)
 	switch {
 	case d.Verdict == Deny:
+		d.Contained = ""
+	case wrapped != "":
+		d.Release = j.wrappedRelease(r, wrapped)
 	case action.Native():
 		d.Release = j.release(r, zed)
 	default:
@@ -127,8 +138,8 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 }
 
 func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
-	cell := j.mode.strictestCell(part.Kinds)
-	f := finding{verdict: cell, step: StepTable}
+	cell, reason := j.cellOf(r, part)
+	f := finding{verdict: cell, step: StepTable, reason: reason}
 	if cell == Ask || cell == Review {
 		if approval, ok := j.standingApproval(r, part); ok {
 			f = approval
@@ -154,7 +165,7 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 		f.raise(finding{Deny, StepSecrets, where.secret, nil})
 	}
 	f.raise(j.tightening(r, part))
-	if f.step == StepTable {
+	if f.step == StepTable && f.reason == "" {
 		if f.reason = tableReason(j.mode, cell, part.Kinds); where.doubt != "" && cell != Allow {
 			f.reason += " " + where.doubt
 		}

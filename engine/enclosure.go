@@ -1,5 +1,14 @@
 package engine
 
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+)
+
 // Containment says how closely a command is contained. The empty value is not at all.
 type Containment string
 
@@ -20,4 +29,127 @@ type Enclosure struct {
 	Writable []string    `json:"writable"`
 	ReadOnly []string    `json:"read_only"`
 	Hidden   []string    `json:"hidden"`
+}
+
+// enclose works out the enclosure for a command that asks Zed's sandbox for something, and reports
+// whether every secret and protected path was found.
+func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
+	machine := j.policy.machine
+	e := Enclosure{Level: level, Home: j.facts.Resolve(machine.Home), Writable: slices.Clone(machine.Temp)}
+	secrets, complete := j.secrets()
+	for _, s := range secrets {
+		if s.Kind == EnvFile && level == Loose {
+			e.ReadOnly = append(e.ReadOnly, s.Path)
+		} else {
+			e.Hidden = append(e.Hidden, s.Path)
+		}
+	}
+	e.Hidden = slices.Concat(e.Hidden, machine.OwnState, j.protectedCheckouts())
+	e.ReadOnly = append(e.ReadOnly, machine.ZedDirs...)
+	// A home folder can lie in a temp folder, and is none.
+	if slices.ContainsFunc(machine.Temp, func(temp string) bool { _, below := effect.Below(e.Home, j.facts.Resolve(temp)); return below }) && !j.inProject(e.Home) {
+		e.ReadOnly = append(e.ReadOnly, e.Home)
+	}
+	if level == Loose {
+		e.Writable = slices.Concat(e.Writable, asked.WritePaths, j.policy.cleanAll(j.policy.sources.Sandbox.WritePaths))
+	}
+	for _, r := range j.roots {
+		protected, all := j.protectedIn(r.real)
+		complete = complete && all && !effect.Within(e.Home, r.real)
+		e.Writable, e.ReadOnly = append(e.Writable, r.real), append(e.ReadOnly, protected...)
+		j.encloseRepo(&e, r.real)
+		for _, folder := range j.policy.folders {
+			// A restore point does not cover these, so only a build gets them.
+			if level == Loose && j.policy.holds(folder.dir, r.given, j.facts) {
+				e.Writable = append(e.Writable, j.policy.cleanAll(folder.Writable)...)
+			}
+		}
+	}
+	for _, store := range j.policy.stores {
+		e.ReadOnly = append(e.ReadOnly, j.storeFolders(store)...)
+	}
+	j.tidyEnclosure(&e)
+	return e, complete
+}
+
+// secrets lists those of the workspace and of the rest of the computer.
+func (j *judge) secrets() ([]Secret, bool) {
+	if j.allSecrets == nil {
+		inside, allInside := j.policy.SecretsIn(j.action.Workspace, j.facts)
+		outside, allOutside := j.policy.SecretsOutside(j.action.Workspace, j.facts)
+		j.allSecrets, j.foundAllSecrets = slices.Concat([]Secret{}, inside, outside), allInside && allOutside
+	}
+	return j.allSecrets, j.foundAllSecrets
+}
+
+// hidesTracked reports whether loose containment hides a file that git may track. Git would
+// take that file for deleted, so it must then record nothing from inside.
+func (j *judge) hidesTracked() bool {
+	secrets, _ := j.secrets()
+	return slices.ContainsFunc(secrets, func(s Secret) bool { return s.Kind != EnvFile && j.inProject(s.Path) && !j.facts.Ignored(s.Path) })
+}
+
+// gitSettings are the entries of a .git folder that can make git run a program.
+var gitSettings = []string{"hooks", "config", "config.worktree", "commondir", "info/attributes", "modules", "worktrees"}
+
+var hooksPath = regexp.MustCompile(`(?im)^\s*hookspath\s*=\s*"?([^"#;\r\n]+)`)
+
+// encloseRepo adds the git repository around a root, which a work copy shares with its hidden checkout.
+func (j *judge) encloseRepo(e *Enclosure, root string) {
+	repo := j.repo(root)
+	if repo.Config == "" {
+		return
+	}
+	store := path.Dir(repo.Config)
+	settings, _ := j.facts.ReadFile(repo.Config)
+	if m := hooksPath.FindStringSubmatch(settings); m != nil {
+		e.ReadOnly = append(e.ReadOnly, joinPath(repo.Root, j.policy.spell(strings.TrimSpace(m[1]))))
+	}
+	if e.Level == Tight || j.hidesTracked() {
+		e.ReadOnly = append(e.ReadOnly, store)
+		return
+	}
+	e.ReadOnly = slices.DeleteFunc(e.ReadOnly, func(p string) bool { return p == store })
+	e.Writable = append(e.Writable, store)
+	for _, name := range gitSettings {
+		e.ReadOnly = append(e.ReadOnly, path.Join(store, name))
+	}
+	// A package of a monorepo builds into folders above it.
+	for dir := root; dir != repo.Root && effect.Within(dir, repo.Root); {
+		dir = path.Dir(dir)
+		for _, name := range [...]string{"node_modules", "target", ".gradle", ".turbo", ".nx"} {
+			if j.facts.Stat(path.Join(dir, name)).Dir {
+				e.Writable = append(e.Writable, path.Join(dir, name))
+			}
+		}
+	}
+}
+
+// tidyEnclosure follows links and sorts the lists. No folder that the user or the call opens lifts a protection.
+func (j *judge) tidyEnclosure(e *Enclosure) {
+	for _, list := range []*[]string{&e.Writable, &e.ReadOnly, &e.Hidden} {
+		for i, p := range *list {
+			(*list)[i] = j.facts.Resolve(p)
+		}
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+	// Only a work copy and the repository that it shares show through a hidden folder.
+	showsThrough := func(p, hidden string) bool {
+		return p != hidden && slices.Contains(j.protectedCheckouts(), hidden) && (j.inNestedCopy(p, hidden) || slices.ContainsFunc(j.roots, func(r root) bool {
+			repo := j.repo(r.real)
+			return repo.Main != "" && effect.Within(p, path.Dir(repo.Config))
+		}))
+	}
+	covered := func(p string) bool {
+		return slices.ContainsFunc(e.Hidden, func(hidden string) bool { return effect.Within(p, hidden) && !showsThrough(p, hidden) })
+	}
+	e.ReadOnly = slices.DeleteFunc(e.ReadOnly, covered)
+	e.Writable = slices.DeleteFunc(e.Writable, func(p string) bool {
+		return covered(p) || slices.ContainsFunc(e.ReadOnly, func(dir string) bool { return p == dir || dir != e.Home && effect.Within(p, dir) && !j.isRoot(p) })
+	})
+}
+
+func (j *judge) isRoot(p string) bool {
+	return slices.ContainsFunc(j.roots, func(r root) bool { return r.real == p })
 }

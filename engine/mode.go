@@ -86,6 +86,10 @@ func buildModes(changes map[string]map[string]Verdict) []Mode {
 			}
 			modes[i].Cells[kind] = modes[i].Cell(kind)
 		}
+		// Contained code builds and edits, so a mode that has either looked at does not let it pass unless it says so.
+		if _, set := changes[name][string(effect.Contained)]; !set && modes[i].strictestCell([]effect.Kind{effect.Edit, effect.Build}) != Allow {
+			modes[i].Cells[effect.Contained] = modes[i].Cell(effect.Command)
+		}
 	}
 	return modes
 }

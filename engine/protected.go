@@ -10,16 +10,18 @@ import (
 
 // protectedNames are the files and folders whose content steers a shell, git,
 // Zed or an agent, so that changing one can make later actions do anything.
-var protectedNames = setOf(
-	".zed", ".git", ".chaperone.json", ".gitconfig", ".husky", ".githooks", ".ssh",
-
+var protectedNames = setOf(slices.Concat(protectedInProjects, []string{
+	".gitconfig", ".ssh", ".claude.json",
 	".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases",
 	".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".kshrc", ".cshrc", ".tcshrc",
-	".envrc", ".xprofile", ".pam_environment", "microsoft.powershell_profile.ps1",
+	".xprofile", ".pam_environment", "microsoft.powershell_profile.ps1",
+})...)
 
-	".claude", ".claude.json", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc",
-	".cursor", ".mcp.json",
-)
+// protectedInProjects are those of them that have their effect in a project's root.
+var protectedInProjects = []string{
+	".zed", ".git", ".chaperone.json", ".husky", ".githooks", ".envrc",
+	".claude", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc", ".cursor", ".mcp.json",
+}
 
 // protectedPairs are protected like protectedNames, but only under the parent named.
 var protectedPairs = setOf(
@@ -88,6 +90,25 @@ func (j *judge) protectedPath(a effect.Access, resolved string) string {
 		return found[i]
 	}
 	return ""
+}
+
+// protectedIn lists the protected paths of a root, with those that could be made at its top, and reports whether it found all.
+func (j *judge) protectedIn(root string) (paths []string, complete bool) {
+	for _, name := range append([]string{skillsFolder}, protectedInProjects...) {
+		paths = append(paths, path.Join(root, name))
+	}
+	finder := protectedFinder{root}
+	files, complete := j.facts.Find(root, finder)
+	for _, p := range files {
+		for finder.Match(path.Dir(p)) && path.Dir(p) != root {
+			p = path.Dir(p)
+		}
+		// What a build has made, it must be able to delete.
+		if rel, _ := effect.Below(p, root); effect.OutputOf(rel) != effect.SureOutput {
+			paths = append(paths, p)
+		}
+	}
+	return paths, complete
 }
 
 // isStartupTarget reports whether a shell start-up file is a symlink to the

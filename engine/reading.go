@@ -18,8 +18,8 @@ type reading struct {
 	paths bool
 	// skipsRules is true if Zed does not put this call to its rules, and maySkipRules if it might not.
 	skipsRules, maySkipRules bool
-	// widens is what the call asks for beyond the sandbox that the user set.
-	widens Sandbox
+	// asked is what a command asks of the sandbox, and widens what the call asks for beyond what the user set.
+	asked, widens Sandbox
 	// limit holds for the whole call, whatever the mode.
 	limit finding
 }
@@ -172,7 +172,7 @@ func (j *judge) readTerminal(in input) (reading, error) {
 		return reading{}, err
 	}
 	asked, err := j.readSandbox(in, j.startDir(cd))
-	return reading{parts: j.analyze(command, cd), inputs: []string{command}, widens: j.uncovered(asked)}, err
+	return reading{parts: j.analyze(command, cd), inputs: []string{command}, asked: asked, widens: j.uncovered(asked)}, err
 }
 
 // startDir is the folder in which a command starts.

@@ -13,6 +13,9 @@ import (
 // Release describes how Zed treats a call that is let through to it. It has two
 // prompts, one after the other: that of its rules, and that of its sandbox.
 type Release struct {
+	// Command, if set, is the contained line that Zed gets in place of the agent's. The other fields are about it.
+	Command string
+
 	// Prompts is true if Zed's rules surely prompt when nothing is granted. A call
 	// that was left to a prompt that never comes would run unasked.
 	Prompts bool

@@ -110,10 +110,10 @@ func (j *judge) uncovered(asked Sandbox) Sandbox {
 		return Sandbox{}
 	}
 	asked.AllHosts, asked.AllPaths = asked.AllHosts && !given.AllHosts, asked.AllPaths && !given.AllPaths
-	asked.Hosts = slices.DeleteFunc(asked.Hosts, func(host string) bool {
+	asked.Hosts = slices.DeleteFunc(slices.Clone(asked.Hosts), func(host string) bool {
 		return given.AllHosts || asked.AllHosts || slices.ContainsFunc(given.Hosts, func(entry string) bool { return HostCovers(entry, host) })
 	})
-	asked.WritePaths = slices.DeleteFunc(asked.WritePaths, func(dir string) bool {
+	asked.WritePaths = slices.DeleteFunc(slices.Clone(asked.WritePaths), func(dir string) bool {
 		return given.AllPaths || slices.ContainsFunc(given.WritePaths, func(entry string) bool {
 			return effect.IsAbs(j.policy.clean(entry)) && effect.Within(j.facts.Resolve(dir), j.facts.Resolve(j.policy.clean(entry)))
 		})

@@ -86,6 +86,8 @@ type Answer struct {
 	Reason   string          `json:"reason"`
 	// Zed is the verdict of Zed's rule engine alone.
 	Zed zedrules.Mode `json:"zed,omitempty"`
+	// Contained says how Chaperone would contain the command for Zed's own agent. The decision rests on that.
+	Contained engine.Containment `json:"contained,omitempty"`
 	// Error is set, with a Decision of deny, if the request could not be read.
 	Error string `json:"error,omitempty"`
 }
@@ -93,7 +95,7 @@ type Answer struct {
 // Answer puts a decision on the request into its wire form.
 func (r Request) Answer(d engine.Decision) Answer {
 	kinds := append([]effect.Kind{}, d.Kinds...)
-	answer := Answer{ID: r.ID, Decision: d.Verdict, Mode: d.Mode, Kinds: kinds, Step: d.Step, Reason: d.Reason, Zed: d.Zed}
+	answer := Answer{ID: r.ID, Decision: d.Verdict, Mode: d.Mode, Kinds: kinds, Step: d.Step, Reason: d.Reason, Zed: d.Zed, Contained: d.Contained}
 	if d.Step == engine.StepInput && d.Verdict == engine.Deny {
 		answer.Error = d.Reason
 	}

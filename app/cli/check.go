@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"chaperone/app/api"
+	"chaperone/app/contain"
 	"chaperone/app/gate"
 	"chaperone/app/gate/facts"
 	"chaperone/app/setup/connect"
@@ -100,7 +101,8 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 	settings := settingswatch.Load(locations)
 	c.gate = gate.New(gate.Options{
 		Settings: func() *settingswatch.Snapshot { return settings }, Reviewer: reviewing.New(locations.DataDir),
-		Models: sync.OnceValue(func() engine.Models { return connect.GuardedModelsIn(locations, settings.Zed) }),
+		Container: gate.ContainerOf(contain.New(locations.DataDir, contain.Program())),
+		Models:    sync.OnceValue(func() engine.Models { return connect.GuardedModelsIn(locations, settings.Zed) }),
 	})
 	warn(cmd, settings.Problems)
 	defer func() { warn(cmd, c.gate.ProjectProblems()) }()
@@ -173,6 +175,10 @@ func describe(d engine.Decision) string {
 	row("Does", d.Summary)
 	row("Mode", d.Mode)
 	row("Kinds", strings.Trim(fmt.Sprint(d.Kinds), "[]"))
+	row("Contained", map[engine.Containment]string{
+		engine.Loose: "loosely: no secrets, and no writes outside the project but to tools' caches",
+		engine.Tight: "tightly: no secrets, no network, and no writes outside the project",
+	}[d.Contained])
 	row("Step", string(d.Step))
 	for _, part := range d.Parts {
 		if part.Rule != nil {

@@ -116,6 +116,9 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 	for i, req := range b.Requests {
 		t.noteWords(req.User, req.Workspace)
 		calls[i] = &call{Request: g.complete(req), batch: &b, thread: t, began: time.Now()}
+		if calls[i].Editor.Container = nil; b.Conversation != "" {
+			calls[i].Editor.Container = g.Container
+		}
 	}
 	defer g.announceIfSlow(calls)()
 

@@ -85,5 +85,7 @@ func (g *Gate) observe(c *call) {
 func (g *Gate) Editor() engine.Editor {
 	g.seen.mu.Lock()
 	defer g.seen.mu.Unlock()
-	return g.seen.editor
+	editor := g.seen.editor
+	editor.Container = g.trialContainer()
+	return editor
 }

@@ -34,6 +34,8 @@ type Options struct {
 	CheckSandbox func() string
 	// ZedIsBehind, if set, reports whether Zed is known to go by an older text of its settings.
 	ZedIsBehind func() bool
+	// Container, if set, contains the commands that go to Zed's own agent.
+	Container engine.Container
 	// SlowAfter replaces the second after which [Batch.OnSlow] is called.
 	SlowAfter time.Duration
 }
@@ -100,6 +102,7 @@ func (g *Gate) dryCall(req Request) *call {
 	known := g.threads.acquire(req.Thread)
 	defer g.threads.release(known)
 	c := &call{Request: g.complete(req), batch: &Batch{}, thread: &thread{state: known.snapshot()}}
+	c.Editor.Container = g.trialContainer()
 	c.thread.noteWords(req.User, req.Workspace)
 	return c
 }

@@ -37,7 +37,7 @@ func (g *Gate) checkAgain(calls []*call, anotherRound bool) {
 		case now.Verdict == engine.Deny:
 			g.refuse(c, now, history.Denied, "")
 		case !grew && !lostPrompt && (c.choice != "" || !stricter && !newBoundaries && !hasNews(now, c.basis)):
-			c.decision.Release = now.Release
+			c.decision.Release, c.decision.Contained = now.Release, now.Contained
 		case c.choice != "" || !anotherRound:
 			now.Reason = "Things changed while the call waited, so the answer no longer fits. Try the call again."
 			g.refuse(c, now, history.Denied, "")

@@ -43,9 +43,10 @@ type Options struct {
 
 // Gateway serves http://127.0.0.1:PORT/SECRET/NAME/... It logs nothing, as keys pass through it.
 type Gateway struct {
-	options  Options
-	projects settingswatch.Projects
-	links    *links
+	options      Options
+	projects     settingswatch.Projects
+	links        *links
+	explanations explanations
 }
 
 // New returns a gateway. Its server must set no write timeout: a reply stays open while a person is asked.
@@ -128,6 +129,7 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, to destinat
 		g.options.Lend(to.name, to.base, reviewer.NewLoan(target, endToEnd(r.Header), body))
 	}
 	g.options.Seen(to.name)
+	g.unwrap(request)
 	restore(request)
 	restored := request.Body()
 	if isInlineAssist(request) {

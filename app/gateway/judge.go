@@ -48,14 +48,16 @@ func (t *turn) judge(calls []wire.Call, cut bool) (forZed []wire.Call, ok bool) 
 		return nil, false
 	}
 	for i, c := range calls {
+		command := ""
 		if refusals[i] == "" {
 			t.sayResult(c, results[0])
+			command = results[0].Decision.Release.Command
 			refusals[i], results = results[0].Message, results[1:]
 		}
 		if refusals[i] != "" {
 			c = replaceWithStandIn(c, refusals[i])
-		} else {
-			t.thread().starts(c)
+		} else if t.thread().starts(c); command != "" {
+			c.Input = wire.WithText(c.Input, "command", command)
 		}
 		forZed = append(forZed, c)
 	}
@@ -114,6 +116,7 @@ func (t *turn) batch(calls []wire.Call) gate.Batch {
 			MayBeUngated: !names().certain(c.Name), OnAsk: func(ask gate.Ask) { t.say(askNotice(ask)) },
 		}
 		t.editor.describe(&request, slices.Concat(calls[:i], calls[i+1:]))
+		request.Editor.FailedContained = thread.failedContained(c)
 		batch.Requests, earlier = append(batch.Requests, request), append(earlier, request.Call)
 	}
 	return batch

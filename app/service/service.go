@@ -17,6 +17,7 @@ import (
 
 	"chaperone/app/api"
 	"chaperone/app/away"
+	"chaperone/app/contain"
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/logbook"
@@ -51,6 +52,7 @@ type Service struct {
 	Reviewer    *reviewing.Reviewer
 	Gate        *gate.Gate
 	Connections *connect.Store
+	Containment *contain.Wrapper
 
 	options  Options
 	problems problems
@@ -82,6 +84,7 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 	s.work.Go(func() { s.tendZed(ctx) })
 	s.work.Go(func() { s.watchAway(ctx) })
 	s.work.Go(func() { s.announceAway(ctx) })
+	s.work.Go(func() { s.tendContainment(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })
 	return s, nil
@@ -147,10 +150,12 @@ func (s *Service) openStores(context.Context) (err error) {
 		return err
 	}
 	s.Reviewer = reviewing.New(s.Locations.DataDir)
+	s.Containment = contain.New(s.Locations.DataDir, contain.Program())
 	s.Gate = gate.New(gate.Options{
 		Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History, Grants: s.Grants,
 		Models:       func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
 		CheckSandbox: gate.NewSandboxCheck(),
+		Container:    gate.ContainerOf(s.Containment),
 		ZedIsBehind:  s.Grants.ZedIsBehind,
 		Away:         away.OpenLog(s.Locations.DataDir),
 	})

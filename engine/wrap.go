@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"chaperone/engine/effect"
+	"chaperone/engine/programs/catalog"
+	"chaperone/engine/shell"
+)
+
+// WholeLine follows a [Container]'s prefix where it is not a program but a shell and its line that come next.
+const WholeLine = "--line"
+
+// posixShell gives the program that reads a line, or "" for a shell of another kind.
+func posixShell(shell string) string {
+	if shell == "" {
+		return "sh"
+	}
+	if name := path.Base(shell); catalog.Words("posix-shells").Has(name) && name != "posix" {
+		return shell
+	}
+	return ""
+}
+
+// wrap gives the line with its unseen code contained, or "" if there is none or that cannot be done.
+//
+// A prefix before each such program leaves the line readable and the rest of it alone. But the shell
+// must be inside too where it does the work itself, and so must a "cat" that follows a script, which
+// may have left a link there. Then the whole line is contained, unless a part needs to stay outside.
+func (j *judge) wrap(r reading, parts []PartDecision, where []places) string {
+	levels := make([]Containment, len(parts))
+	for i := range parts {
+		levels[i] = j.levelOf(&parts[i], where[i])
+	}
+	first := slices.IndexFunc(levels, func(level Containment) bool { return level != "" })
+	if first < 0 {
+		return ""
+	}
+	closest := Loose
+	if slices.Contains(levels, Tight) {
+		closest = Tight
+	}
+	var needsShell, follows, followsInShell, staysOutside bool
+	allowed := true
+	for i, p := range parts {
+		inShell := p.Traits.Start == 0 || p.Traits.Shell
+		allowed = allowed && p.Verdict == Allow && where[i].artifact == ""
+		switch {
+		case p.Verdict != Allow || p.Step != StepTable || where[i].artifact != "":
+			staysOutside = true
+		case levels[i] != "":
+			needsShell = needsShell || inShell
+			// A part that is merely loose may need what tight containment closes.
+			staysOutside = staysOutside || closest == Tight && (p.Traits.Known || slices.ContainsFunc(p.Kinds, isOnline))
+		case p.Traits.Known || p.Traits.Processes:
+			staysOutside = true
+		case (i > first || p.Traits.Unordered) && slices.ContainsFunc(p.Files, opensFile):
+			levels[i], follows, followsInShell = Loose, true, followsInShell || inShell
+		}
+	}
+	var command string
+	switch {
+	case (needsShell || follows) && !staysOutside, needsShell && allowed && closest == Loose:
+		if prefix := j.prefix(r, closest); prefix != "" {
+			command = prefix + WholeLine + " " + quoteWord(posixShell(j.action.Shell)) + " " + quoteWord(r.inputs[0])
+		}
+	case closest == Loose || !needsShell && !followsInShell:
+		command = j.prefixEach(r, parts, levels)
+	}
+	if command == "" || !j.zedTakes(r, command) {
+		return ""
+	}
+	return command
+}
+
+func opensFile(a effect.Access) bool {
+	return (a.Op == effect.OpRead || a.Op.Writes()) && !isStream(a.Path)
+}
+
+// prefixEach puts a prefix before the program of each part that has a level and a program.
+func (j *judge) prefixEach(r reading, parts []PartDecision, levels []Containment) string {
+	at := map[int]Containment{}
+	for i, p := range parts {
+		if levels[i] != "" && p.Traits.Start > 0 && !p.Traits.Shell {
+			at[p.Traits.Start-1] = levels[i]
+		}
+	}
+	if len(at) == 0 {
+		return ""
+	}
+	var command strings.Builder
+	line, copied, prefixes := r.inputs[0], 0, map[Containment]string{}
+	for _, offset := range slices.Sorted(maps.Keys(at)) {
+		level := at[offset]
+		if prefixes[level] == "" {
+			if prefixes[level] = j.prefix(r, level); prefixes[level] == "" {
+				return ""
+			}
+		}
+		command.WriteString(line[copied:offset] + prefixes[level])
+		copied = offset
+	}
+	return command.String() + line[copied:]
+}
+
+// prefix gives "" where the enclosure cannot be worked out or stored.
+func (j *judge) prefix(r reading, level Containment) string {
+	enclosure, complete := j.enclose(level, r.asked)
+	if !complete && level == Tight {
+		return ""
+	}
+	prefix, err := j.action.Editor.Container.Prefix(enclosure)
+	if err != nil {
+		return ""
+	}
+	return prefix
+}
+
+// quoteWord makes any text one word of a POSIX shell, in the form that is easiest to read.
+func quoteWord(text string) string {
+	switch {
+	case shell.ConsistsOf(text, "/._-") && text != "":
+		return text
+	case strings.Contains(text, "'") && !strings.ContainsAny(text, "\"$`\\!"):
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
