@@ -69,6 +69,7 @@ func NewServer(options Options) *Server {
 	mux.HandleFunc("POST /v1/agent/closed", s.closedInZed)
 	mux.HandleFunc("POST /v1/agent/dropped", s.dropped)
 	mux.HandleFunc("POST /v1/agent/ended", s.endTurn)
+	mux.HandleFunc("POST /v1/agent/ran", s.stepOver)
 	s.http = &http.Server{
 		Handler:           s.guard(mux),
 		ReadHeaderTimeout: 10 * time.Second,

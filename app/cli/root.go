@@ -47,7 +47,7 @@ The window is the program chaperone-desktop.`,
 	}
 	root.SetVersionTemplate("chaperone {{.Version}}\n")
 	root.AddCommand(acpCommand(), awayCommand(), checkCommand(), connectCommand(), disconnectCommand(), doctorCommand(),
-		evalCommand(), logCommand(), serveCommand(), versionCommand())
+		evalCommand(), logCommand(), serveCommand(), undoCommand(), versionCommand())
 
 	// Given a name that they do not know, cobra's own commands would print help and succeed.
 	root.InitDefaultHelpCmd()

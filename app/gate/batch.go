@@ -123,6 +123,23 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 	defer g.announceIfSlow(calls)()
 
 	g.foreseeWrites(calls)
+	g.answerAll(ctx, calls)
+	point := g.prepare(ctx, calls)
+	if g.reopenTight(calls, point) {
+		g.answerAll(ctx, calls)
+		point = g.prepare(ctx, calls)
+	}
+	g.refusePrompts(calls)
+	point.wait()
+	r := g.release(ctx, calls)
+	r.point = point
+	point.begin(calls)
+	return g.noteAway(r)
+}
+
+// answerAll goes round until no call is open.
+func (g *Gate) answerAll(ctx context.Context, calls []*call) {
+	b := calls[0].batch
 	for round := 1; ctx.Err() == nil && slices.ContainsFunc(calls, (*call).open); round++ {
 		if b.Together {
 			g.answerTogether(ctx, calls)
@@ -137,11 +154,15 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 		}
 		g.checkAgain(calls, round < maxRounds)
 	}
-	if ctx.Err() == nil && b.Conversation != "" {
+}
+
+// prepare writes the grants while the restore point is being taken.
+func (g *Gate) prepare(ctx context.Context, calls []*call) *point {
+	point := g.startPoint(ctx, calls)
+	if ctx.Err() == nil && calls[0].batch.Conversation != "" {
 		each(filter(calls, (*call).live), func(c *call) { g.prepareZed(ctx, c) })
 	}
-	g.refusePrompts(calls)
-	return g.noteAway(g.release(ctx, calls))
+	return point
 }
 
 func allLive(calls []*call) bool { return len(filter(calls, (*call).live)) == len(calls) }

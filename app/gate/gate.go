@@ -9,6 +9,7 @@ import (
 	"chaperone/app/away"
 	"chaperone/app/gate/facts"
 	"chaperone/app/history"
+	"chaperone/app/undo"
 	"chaperone/engine"
 	"chaperone/reviewer"
 	"chaperone/reviewer/reviewing"
@@ -36,6 +37,8 @@ type Options struct {
 	ZedIsBehind func() bool
 	// Container, if set, contains the commands that go to Zed's own agent.
 	Container engine.Container
+	// Undo may be nil, and then no restore points are taken.
+	Undo *undo.Store
 	// SlowAfter replaces the second after which [Batch.OnSlow] is called.
 	SlowAfter time.Duration
 }
@@ -52,6 +55,7 @@ type Gate struct {
 	journal  journal
 	ledger   ledger
 	seen     sightings
+	running  runningCalls
 	changes  settingswatch.Signal
 
 	// ending is held while a call that has left the gate is changed.

@@ -77,7 +77,7 @@ func (g *Gate) caseOf(ctx context.Context, c *call, settings engine.ReviewerSett
 	}
 	return reviewer.Case{
 		Action: c.Action, Decision: d, User: words, Decided: slices.Concat(answers, lifts),
-		Boundaries: c.boundaries, Earlier: c.Earlier, Revision: snapshot.Revision,
+		Boundaries: c.boundaries, Held: len(c.holding) > 0, Earlier: c.Earlier, Revision: snapshot.Revision,
 	}
 }
 

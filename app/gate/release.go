@@ -18,6 +18,7 @@ type Release struct {
 
 	gate  *Gate
 	calls []*call
+	point *point
 }
 
 // checkAgain is the one check before a release. Reviews and people take time, in
@@ -142,6 +143,7 @@ func asChanged(writes map[string]effect.Origin) map[string]effect.Origin {
 
 // Withdraw says that the calls never reached what runs them.
 func (r *Release) Withdraw() {
+	r.point.discard()
 	defer r.gate.changes.Send()
 	r.gate.ending.Lock()
 	defer r.gate.ending.Unlock()

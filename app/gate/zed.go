@@ -149,6 +149,7 @@ const (
 // Finish ends the released calls of a conversation, as Zed sends its next request only
 // once all are over. Their grants go, and their records follow what ending says of each.
 func (g *Gate) Finish(conversation string, ending func(id string, input json.RawMessage) Ending) {
+	g.endSteps(conversation, ending)
 	for _, c := range g.ledger.drop(func(cl *claim) bool { return cl.conversation == conversation && cl.released() }) {
 		g.finish(c, ending(c.ID, c.Input))
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"slices"
 	"sync"
@@ -23,6 +24,7 @@ import (
 	"chaperone/app/logbook"
 	"chaperone/app/notify"
 	"chaperone/app/setup/connect"
+	"chaperone/app/undo"
 	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
@@ -41,6 +43,8 @@ type Options struct {
 	Notifier notify.Notifier
 	// OnOpen brings up the window, if there is one.
 	OnOpen func()
+	// Listener is the gateway's socket, if the system has passed it to this process.
+	Listener net.Listener
 }
 
 // Service is a running Chaperone.
@@ -49,6 +53,7 @@ type Service struct {
 	Settings    *settingswatch.Watcher
 	Grants      *grants.Grants
 	History     *history.Store
+	Undo        *undo.Store
 	Reviewer    *reviewing.Reviewer
 	Gate        *gate.Gate
 	Connections *connect.Store
@@ -56,6 +61,7 @@ type Service struct {
 
 	options  Options
 	problems problems
+	port     gatewayPort
 	// stop ends the background work, for which work waits.
 	stop context.CancelFunc
 	work sync.WaitGroup
@@ -69,7 +75,7 @@ type Service struct {
 func Start(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{Locations: options.Locations, options: options}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	for _, step := range []func(context.Context) error{s.lock, s.openStores, s.openNotifier, s.openSocket, s.openGateway} {
+	for _, step := range []func(context.Context) error{s.takeOver, s.lock, s.openStores, s.openNotifier, s.openSocket, s.openGateway} {
 		if err := step(ctx); err != nil {
 			if !errors.Is(err, ErrRunning) {
 				slog.Warn("cannot start", "error", err)
@@ -86,6 +92,7 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 	s.work.Go(func() { s.announceAway(ctx) })
 	s.work.Go(func() { s.tendContainment(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
+	s.work.Go(func() { s.pruneRestorePoints(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })
 	return s, nil
 }
@@ -104,11 +111,6 @@ func (s *Service) Close() (err error) {
 
 // lock makes this the only service. The system drops the lock however the process ends.
 func (s *Service) lock(ctx context.Context) (err error) {
-	if s.Locations.DataDir == "" {
-		if s.Locations, err = settingswatch.Locate(); err != nil {
-			return err
-		}
-	}
 	dir := s.Locations.DataDir
 	lock := flock.New(s.Locations.Lock)
 	locked := false
@@ -151,8 +153,10 @@ func (s *Service) openStores(context.Context) (err error) {
 	}
 	s.Reviewer = reviewing.New(s.Locations.DataDir)
 	s.Containment = contain.New(s.Locations.DataDir, contain.Program())
+	s.Undo = undo.New(s.Locations.DataDir, func(root string) undo.Exclusions { return s.Gate.Exclusions(root) })
+	s.closers = append(s.closers, s.Undo.Close)
 	s.Gate = gate.New(gate.Options{
-		Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History, Grants: s.Grants,
+		Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History, Grants: s.Grants, Undo: s.Undo,
 		Models:       func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
 		CheckSandbox: gate.NewSandboxCheck(),
 		Container:    gate.ContainerOf(s.Containment),

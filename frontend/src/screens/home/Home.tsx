@@ -3,6 +3,7 @@ import { api, useQuery } from "@/api";
 import { Loaded, Page, useArrival } from "@/ui";
 import { Activity } from "./Activity";
 import { Asks } from "./Asks";
+import { AwayNews } from "./Away";
 import { BoundedThreads } from "./Boundaries";
 import { Guard } from "./Guard";
 import { Mode } from "./Mode";
@@ -19,6 +20,7 @@ export default function Home() {
       <Asks />
       <Pauses />
       <Problems />
+      <AwayNews />
       <Loaded query={status}>
         {(current) => (
           <>
