@@ -120,7 +120,7 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 	}
 
 	d.Verdict, d.Step, d.Reason = worst.verdict, worst.step, worst.reason
-	d.Zed, d.Summary = zed.Mode, summary(d.Parts)
+	d.Zed, d.Summary, d.Approvals = zed.Mode, summary(d.Parts), j.approvals
 	switch {
 	case d.Verdict == Deny:
 		d.Contained = ""
@@ -148,6 +148,7 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 	if j.confirmedByDefault(r) {
 		f.raise(finding{Ask, StepConfirm, "Your settings say to ask you about the tool " + j.action.Tool + ".", nil})
 	}
+	f = j.approved(r, part, f)
 	if where.protected != "" {
 		f.raise(finding{Ask, StepProtected, where.protected, nil})
 	}

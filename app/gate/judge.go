@@ -48,7 +48,7 @@ func (g *Gate) judge(ctx context.Context, c *call) {
 
 // rules asks the engine alone.
 func (g *Gate) rules(c *call) engine.Decision {
-	return engine.Decide(c.Action, g.policy(c.Workspace, c.Remote).InMode(c.Mode), g.factsFor(c))
+	return engine.Decide(c.Action, g.policyFor(c), g.factsFor(c))
 }
 
 func (g *Gate) factsFor(c *call) effect.Facts { return g.disk.For(merged(c.thread.files(), c.beside)) }

@@ -120,6 +120,7 @@ func (g *Gate) release(ctx context.Context, calls []*call) *Release {
 }
 
 func (g *Gate) letGo(c *call) {
+	g.countUses(c)
 	if c.choice == AllowForThread {
 		c.thread.approve(g.fingerprint(c, c.asked))
 	}

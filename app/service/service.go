@@ -157,11 +157,12 @@ func (s *Service) openStores(context.Context) (err error) {
 	s.closers = append(s.closers, s.Undo.Close)
 	s.Gate = gate.New(gate.Options{
 		Settings: s.Settings.Current, Reviewer: s.Reviewer, History: s.History, Grants: s.Grants, Undo: s.Undo,
-		Models:       func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
-		CheckSandbox: gate.NewSandboxCheck(),
-		Container:    gate.ContainerOf(s.Containment),
-		ZedIsBehind:  s.Grants.ZedIsBehind,
-		Away:         away.OpenLog(s.Locations.DataDir),
+		Models:        func() engine.Models { return s.Connections.GuardedModels(s.Settings.Current().Zed) },
+		SaveApprovals: s.saveApprovals,
+		CheckSandbox:  gate.NewSandboxCheck(),
+		Container:     gate.ContainerOf(s.Containment),
+		ZedIsBehind:   s.Grants.ZedIsBehind,
+		Away:          away.OpenLog(s.Locations.DataDir),
 	})
 	s.closers = append(s.closers, func() error {
 		s.Gate.Flush()

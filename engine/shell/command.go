@@ -62,9 +62,15 @@ func (a *Analyzer) callExpr(cmd *syntax.CallExpr, st State, stdin Stream) Flow {
 
 	var after *Flow
 	if fn := a.functions[args[0].Text]; fn != nil {
-		a.Part.Add(Command, "runs the function "+Brief(args[0].Text))
+		vouched := a.programs.Vouches()
+		if !vouched {
+			a.Part.Add(Command, "runs the function "+Brief(args[0].Text))
+		}
 		end := Either(a.callFunction(fn, args, inner, stdin).union(States{inner}))
-		a.programs.Run(args, inner, stdin)
+		if !vouched || !fn.sure || fn.src != a.src {
+			// The function may not be defined where this runs.
+			a.programs.Run(args, inner, stdin)
+		}
 		after, a.out = &end, Stream{}
 	} else {
 		a.out, after = a.programs.Run(args, inner, stdin)

@@ -44,6 +44,8 @@ type Programs interface {
 	Steers(name string) bool
 	// Public reports whether a variable of the environment is sure to hold no credential.
 	Public(name string) bool
+	// Vouches reports whether the text being walked is the project's own word, whose functions mean no deceit.
+	Vouches() bool
 	// Skim looks through text that cannot be parsed for what it names and runs.
 	Skim(text string, st State)
 }
@@ -74,6 +76,8 @@ type Analyzer struct {
 	wrapped   int
 	disk      overlay
 	functions map[string]*function
+	// top are the outermost statements of src.
+	top []*syntax.Stmt
 	// out is the output of the command that was walked last.
 	out Stream
 	// last is the state in which unreachable commands are judged.
@@ -120,7 +124,10 @@ func (a *Analyzer) script(src string, in States, stdin Stream) Flow {
 		a.out = Stream{}
 		return Either(in)
 	}
+	outerTop := a.top
+	a.top = file.Stmts
 	f := a.list(file.Stmts, in, stdin)
+	a.top = outerTop
 	if strings.Contains(src, "\r") {
 		// The parser takes it for a space, and bash for a letter.
 		a.puzzle(file, "holds a carriage return, which shells read in different ways")

@@ -82,7 +82,7 @@ func (a *Analyzer) compound(cmd syntax.Command, in States, stdin Stream) Flow {
 		if isPipe(c) {
 			return a.pipeline(c, in, whole)
 		}
-		f = a.andOr(c, in, stdin)
+		return a.andOr(c, in, stdin)
 	case *syntax.Block:
 		return a.list(c.Stmts, in, whole)
 	case *syntax.Subshell:
@@ -150,7 +150,10 @@ func chain(c *syntax.BinaryCmd) (first *syntax.Stmt, links []*syntax.BinaryCmd) 
 func (a *Analyzer) andOr(c *syntax.BinaryCmd, in States, stdin Stream) Flow {
 	first, links := chain(c)
 	f := a.stmt(first, in, stdin)
+	// The output is known only if it is that of the last command, as in "cd dir && pwd".
+	lastAlone := true
 	for _, link := range links {
+		lastAlone = lastAlone && link.Op == syntax.AndStmt && len(f.Failed) == 0 && a.out.HasContent && a.out.Content.Text == ""
 		if link.Op == syntax.AndStmt {
 			next := a.stmt(link.Y, f.OK, stdin)
 			f = Flow{next.OK, next.Failed.union(f.Failed)}
@@ -158,6 +161,9 @@ func (a *Analyzer) andOr(c *syntax.BinaryCmd, in States, stdin Stream) Flow {
 			next := a.stmt(link.Y, f.Failed, stdin)
 			f = Flow{next.OK.union(f.OK), next.Failed}
 		}
+	}
+	if !lastAlone {
+		a.out = Stream{}
 	}
 	return f
 }
@@ -314,22 +320,34 @@ func (a *Analyzer) iterate(name string, items []Word, in States, body func(State
 type function struct {
 	body *syntax.Stmt
 	src  string
+	// sure is true if the project vouches for it and it is defined under no condition.
+	sure bool
 	// running guards against recursion.
 	running bool
 }
 
-// define records a function. It may shadow any command, so it is never harmless.
+// define records a function. It may shadow any command, so it is harmless only where the project vouches for it.
 func (a *Analyzer) define(c *syntax.FuncDecl, in States) {
 	if c.Name == nil {
 		a.puzzle(c, "defines a function")
 		return
 	}
-	a.puzzle(c.Name, "defines the function "+Brief(c.Name.Value))
+	vouched := a.programs.Vouches()
+	if !vouched {
+		a.puzzle(c.Name, "defines the function "+Brief(c.Name.Value))
+	}
 	if a.functions == nil {
 		a.functions = map[string]*function{}
 	}
-	a.subshell([]*syntax.Stmt{c.Body}, States{in.merged().WithArgs(nil)}, Stream{})
-	a.functions[c.Name.Value] = &function{body: c.Body, src: a.src}
+	// Calls follow only a function's last form, so any other that may be in force is judged here.
+	if old := a.functions[c.Name.Value]; old != nil && old.sure && old.body != c.Body {
+		a.callFunction(old, nil, in.merged(), Stream{})
+	}
+	sure := vouched && a.Spend(len(a.top)/16) && slices.ContainsFunc(a.top, func(s *syntax.Stmt) bool { return s.Cmd == c && !s.Background })
+	if !sure {
+		a.subshell([]*syntax.Stmt{c.Body}, States{in.merged().WithArgs(nil)}, Stream{})
+	}
+	a.functions[c.Name.Value] = &function{body: c.Body, src: a.src, sure: sure}
 }
 
 func (a *Analyzer) callFunction(fn *function, args []Word, st State, stdin Stream) States {

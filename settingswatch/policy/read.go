@@ -38,6 +38,7 @@ func Read(r *jsonc.Report, text []byte) Policy {
 	checkChoice(r, root.Get("containment"), "on", engine.ContainmentOff)
 	checkChoice(r, root.Get("zed_channel"), zed.Channels...)
 	checkShared(r, root)
+	checkApprovals(r, root)
 	if policy.HistoryDays > maxDays {
 		r.Fail(root.Get("history_days"), "Write 0 to keep everything.", `"history_days" cannot be more than %d.`, maxDays)
 	}
