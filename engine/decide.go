@@ -101,6 +101,7 @@ func Decide(action Action, policy *Policy, facts effect.Facts) Decision {
 
 	worst.raise(whole)
 	worst.raise(r.limit)
+	worst.raise(j.placeholderUse(d.Kinds))
 	if !r.widens.Empty() {
 		d.widens = widensReason(j.phrase(r.widens))
 	}

@@ -21,6 +21,7 @@ import (
 // Gate is as much of [gate.Gate] as the socket may reach. It leaves out the
 // waiting asks and their answers on purpose.
 type Gate interface {
+	Warm(roots []string)
 	Decide(ctx context.Context, r gate.Request) gate.Result
 	DecideBatch(ctx context.Context, b gate.Batch) *gate.Release
 	NoteWords(thread string, words []string)

@@ -50,6 +50,7 @@ type Gate struct {
 	Projects settingswatch.Projects
 
 	disk     *facts.Disk
+	values   secretValues
 	policies policies
 	threads  threads
 	journal  journal

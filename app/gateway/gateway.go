@@ -47,6 +47,7 @@ type Gateway struct {
 	projects     settingswatch.Projects
 	links        *links
 	explanations explanations
+	sent         sentMessages
 }
 
 // New returns a gateway. Its server must set no write timeout: a reply stays open while a person is asked.
@@ -115,7 +116,7 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, to destinat
 		if wire.MayCall(target.Path, body) {
 			return unknownAPI(to.name)
 		}
-		return g.pass(w, r, target, body)
+		return g.pass(w, r, target, g.hideValuesIn(target.Path, body))
 	}
 	request, err := endpoint.ReadRequest(body)
 	if err != nil {
@@ -131,12 +132,14 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, to destinat
 	g.options.Seen(to.name)
 	g.unwrap(request)
 	restore(request)
+	hidden := g.hideValues(request)
 	restored := request.Body()
 	if isInlineAssist(request) {
 		return g.pass(w, r, target, restored...)
 	}
 	t := g.newTurn(r, request)
 	defer t.end()
+	defer t.noteHidden(hidden)()
 	if refused := t.halted(); refused != nil {
 		return refused
 	}

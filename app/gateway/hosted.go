@@ -85,7 +85,7 @@ func (g *Gateway) serveHosted(w http.ResponseWriter, r *http.Request, to destina
 	if !harmless && wire.MayCall(target.Path, body) {
 		return unknownAPI(to.name)
 	}
-	return g.passHosted(w, r, target, body, segment != "rpc")
+	return g.passHosted(w, r, target, g.hideValuesIn(target.Path, body), segment != "rpc")
 }
 
 // passHosted forwards a request as it is, and a WebSocket too. It follows redirects if asked

@@ -26,6 +26,7 @@ type Gate interface {
 	Finish(conversation string, ending func(id string, input json.RawMessage) gate.Ending)
 	NoteWords(thread string, words []string)
 	awayGate
+	valuesGate
 }
 
 // judge puts a reply's calls to the gate, and returns those that Zed gets in their

@@ -58,7 +58,8 @@ func Read(r *jsonc.Report, text []byte) Policy {
 		}
 	}
 	readModes(r, root, &policy.Config)
-	mendPaths(policy.Secrets, policy.Checkouts, policy.ArtifactStores)
+	checkNotSecrets(r, root.Get("not_secrets"))
+	mendPaths(policy.Secrets, policy.NotSecrets, policy.Checkouts, policy.ArtifactStores)
 	for folder, choice := range policy.Projects {
 		mendPaths(choice.Writable)
 		meant := zed.MeantPath(folder)
