@@ -261,9 +261,8 @@ func (c *call) runInstallScripts(eco *ecosystem) {
 			c.unsure("A script that the install runs " + r.Unclear + ".")
 		}
 		if len(r.Steps) > 0 {
-			if c.Is&shell.Network != 0 && c.whyNotDeclared(eco, nil) != "" {
-				c.unsure("It runs scripts of the project that the agent may have written.")
-			}
+			// The project vouches for them as for the recipe of its build.
+			r.Name = "build"
 			c.walkRecipe(r, dir, nil)
 		}
 	}

@@ -59,7 +59,7 @@ func (c *call) requireOrdinary(task shell.Word, recipeRead bool) {
 		name = name[strings.LastIndexByte(name, ':')+1:]
 	}
 	// A build tool's own "clean" removes what it built. A task runner's may do anything, so it must be read.
-	standard := name == "clean" && (recipeRead || c.entry.Hook != "task") || c.entry.Family == "packages-jvm" && catalog.Words("standard-jvm-tasks").Has(name)
+	standard := name == "clean" && (recipeRead || !c.runsTasks()) || c.entry.Family == "packages-jvm" && catalog.Words("standard-jvm-tasks").Has(name)
 	if !task.Known() || !shell.ConsistsOf(task.Text, "_-:./*") || !isOrdinary(name, recipeRead) && !standard {
 		c.Is |= shell.Command
 		c.markPublishingName(name)
@@ -68,6 +68,11 @@ func (c *call) requireOrdinary(task shell.Word, recipeRead bool) {
 		}
 		c.Part.Note("The task " + c.Show(task) + " is not an ordinary build, test, lint or format task.")
 	}
+}
+
+// runsTasks reports whether the call runs tasks whose recipes are read, so that any option may choose another recipe.
+func (c *call) runsTasks() bool {
+	return slices.Contains([]string{"task", "turbo", "nx", "bun", "yarn-workspaces", "package-exec", "npx"}, c.entry.Hook)
 }
 
 // taskHook judges a task: by its name, by what its recipe runs, and by who wrote that recipe.
@@ -153,6 +158,9 @@ func (c *call) sortTaskWords() (tasks, args []shell.Word, vars map[string]string
 
 func (c *call) runTask(task shell.Word, args []shell.Word, vars map[string]string) {
 	r, dir := c.readTask(task, vars)
+	if (c.title == "pnpm" || c.title == "yarn") && catalog.Words("package-manager-commands").Has(task.Text) {
+		c.unsure("The command " + c.Show(task) + " may be " + c.name + "'s own, and not a script.")
+	}
 	if !r.Found && r.Unclear == "" && catalog.Words("runs-programs-too").Has(c.title) && c.isTool(task.Text) {
 		// With no script of that name, yarn and its like run the program.
 		c.Does = ""
@@ -185,7 +193,7 @@ func (c *call) judgeTask(task shell.Word, r recipe.Recipe, dir string, args []sh
 		c.runCode(task, args)
 		return
 	}
-	if len(c.Recipes) == 0 || !r.Found {
+	if (len(c.Recipes) == 0 || !r.Found) && !c.needsNoName(r) {
 		// Inside a recipe, a task that can be read counts by what it does alone.
 		c.requireOrdinary(task.With(cmp.Or(task.Text, r.Name, "all")), r.Found)
 	}

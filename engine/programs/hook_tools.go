@@ -14,7 +14,7 @@ func passedOnHook(c *call) {
 	for _, w := range c.take() {
 		c.apply(catalog.Role{}, w)
 		if w.MayBeFlag() || strings.ContainsAny(w.Text, "@/") || strings.HasPrefix(w.Text, "-") && !catalog.Words("cargo-passed-on").Has(w.Text) {
-			c.unsure("The argument " + c.Show(w) + " of " + c.title + " is not known.")
+			c.unsureOf(w, "The argument "+c.Show(w)+" of "+c.title+" is not known.")
 			c.mention(w, c.st.Dir)
 		}
 	}

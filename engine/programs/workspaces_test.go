@@ -12,7 +12,7 @@ import (
 func monorepo(more map[string]string) factstest.World {
 	files := map[string]string{
 		"package.json": `{"name": "shop", "workspaces": ["apps/*", "libs/**"], "devDependencies": {"@biomejs/biome": "2", "turbo": "2", "nx": "21"},
-			"scripts": {"test": "turbo test", "test:web": "pnpm --filter web test", "lint": "eslint ."}}`,
+			"scripts": {"test": "turbo test", "test:web": "pnpm --filter web test", "lint": "eslint .", "version": "tsc"}}`,
 		"pnpm-workspace.yaml": "packages:\n  - apps/*\n  - libs/**\n",
 		"apps/web/package.json": `{"name": "@shop/web", "dependencies": {"@shop/ui": "workspace:*"}, "devDependencies": {"jest": "29"},
 			"scripts": {"build": "tsc", "test": "jest", "verify": "tsc"}}`,
@@ -41,6 +41,7 @@ func TestSelectorsOfPackageManagers(t *testing.T) {
 		pnpm --filter 'ops^...' build => build
 		pnpm --filter web verify => build
 		pnpm -w lint => build
+		pnpm version major => command
 		pnpm test:web => build
 		pnpm --filter web... verify => destroy
 		pnpm --filter ...core build => network

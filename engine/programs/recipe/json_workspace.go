@@ -223,9 +223,11 @@ var installEvents = []string{
 func (w *Workspace) InstallScripts() Recipe {
 	r := Recipe{Unclear: w.Unclear}
 	for _, m := range w.Members {
-		scripts := at(w.peek(&r, m.Dir, "package.json"), "scripts")
 		for _, event := range installEvents {
-			for _, text := range r.texts(at(scripts, event)) {
+			if at(w.peek(&r, m.Dir, "package.json"), "scripts", event) == nil {
+				continue
+			}
+			for _, text := range r.texts(at(r.load(&jsonFiles, w.tree.Source, path.Join(m.Dir, "package.json")), "scripts", event)) {
 				r.Steps = append(r.Steps, Step{Script: text, Dir: m.Dir})
 			}
 		}
