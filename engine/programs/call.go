@@ -146,6 +146,7 @@ func (c *call) locate(head shell.Word) bool {
 
 // unknownProgram reports a program of which only the arguments can be seen.
 func (c *call) unknownProgram(head shell.Word, args []shell.Word) {
+	defer c.noteRun(c.start(&head, args))
 	if name := shellOfScript(head.Text); name != "" && c.Exists(c.path(head)) {
 		c.foreignFile(head, nil, name)
 	} else if c.vouchesForTool(head, args) {
@@ -175,6 +176,7 @@ func (c *call) unknownProgram(head shell.Word, args []shell.Word) {
 
 // judge applies the catalog and the hooks to a parsed call.
 func (c *call) judge(args []shell.Word) {
+	defer c.noteRun(c.start(nil, args))
 	c.chooseEffect()
 	c.markPublishing(args)
 	for _, f := range c.flags {
