@@ -141,7 +141,7 @@ func (b Book) setEntry(root, field, value, summary string) (PolicyEdit, error) {
 	if value != "" {
 		return editing(summary, settingswatch.Set(path, value))
 	}
-	if field == "mode" && choice.Trusted == "" || field == "trusted" && choice.Mode == "" {
+	if len(choice.Writable) == 0 && (field == "mode" && choice.Trusted == "" || field == "trusted" && choice.Mode == "") {
 		path = path[:2]
 	}
 	return editing(summary, settingswatch.Remove(path))

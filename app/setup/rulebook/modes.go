@@ -48,9 +48,13 @@ func (b Book) SetCell(name string, kind effect.Kind, verdict engine.Verdict) (Po
 		return PolicyEdit{}, err
 	}
 	edit := settingswatch.Set([]string{"modes", name, string(kind)}, verdict)
-	// A cell that is back at its original leaves the file, and so follows later releases again.
-	if shipped, builtin := engine.FindMode(engine.BuiltinModes(), name); builtin && shipped.Name == name && shipped.Cells[kind] == verdict {
-		changed := b.Settings.Policy.Modes[name]
+	changed := b.Settings.Policy.Modes[name]
+	_, follows := changed[string(kind.Parent())]
+	if kind == effect.Lookup {
+		_, follows = changed[string(effect.Network)]
+	}
+	// A cell that is back at its original leaves the file, and so follows later releases again, unless it would then follow another cell.
+	if shipped, builtin := engine.FindMode(engine.BuiltinModes(), name); builtin && shipped.Name == name && shipped.Cells[kind] == verdict && !follows {
 		if _, there := changed[string(kind)]; there && len(changed) == 1 {
 			edit = b.removeEntry(name)
 		} else {
@@ -150,7 +154,7 @@ func (b Book) DeniedOnline(record history.Record) []effect.Kind {
 	if !found || mode.Name == engine.ModeNeverPrompt || record.Outcome != history.Denied || record.Decision.Step != engine.StepTable {
 		return nil
 	}
-	online := []effect.Kind{effect.Lookup, effect.Network}
+	online := []effect.Kind{effect.Lookup, effect.Install, effect.Network}
 	denies := func(kind effect.Kind) bool { return mode.Cell(kind) == engine.Deny }
 	offlineDenial := func(kind effect.Kind) bool { return denies(kind) && !slices.Contains(online, kind) }
 	if kinds := record.Decision.Kinds; !slices.ContainsFunc(kinds, denies) || slices.ContainsFunc(kinds, offlineDenial) {
