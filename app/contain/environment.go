@@ -34,6 +34,8 @@ func environment(t terms, l layout, inherited []string) []string {
 			env = append(env, name+"="+value)
 		}
 	}
+	// npm's note of its last look for an update is thrown away, so it would look and nag each time.
+	preset("npm_config_update_notifier", "false")
 	// No hard link crosses from a cache to the project. uv would warn of that, and pnpm start a store in the project.
 	for _, p := range l.places {
 		switch {

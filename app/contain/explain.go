@@ -24,8 +24,10 @@ const (
 	missing = `no such file|\bENOENT\b|not found|does not exist`
 	// keyFolders and keyPaths are how the commonest hidden places show in a message.
 	keyFolders = `/\.(?:ssh|aws|gnupg|kube|azure|password-store)/|/(?:gcloud|keyrings|Keychains)/`
-	keyPaths   = keyFolders + `|\.(?:netrc|pgpass|npmrc|pypirc|pem|key|p12|pfx|jks)\b|credentials|secret|\.docker/config|\.env\b`
+	keyPaths   = keyFolders + `|[/'" ]\.(?:netrc|pgpass|pypirc|git-credentials|env)\b|/[\w.-]+\.(?:pem|key|p12|pfx|jks)\b|/(?:credentials|secrets?)\b|\.docker/config`
 )
+
+const network = "The network was closed, also between the command and other programs on this computer."
 
 // A sign is a line of output that points to containment: one in which all of the patterns occur.
 type sign struct {
@@ -46,7 +48,6 @@ var signs = sync.OnceValue(func() []sign {
 	const (
 		writes  = "Only the project, the temp folder and tools' caches could be written, and not the project's protected paths."
 		secrets = "Credentials and other secrets were hidden."
-		network = "The network was closed, and with it the servers and sockets of other programs on this computer."
 	)
 	return []sign{
 		{lineWith(`read-only file ?system|\bEROFS\b|attempt to write a readonly database`), false, writes},
@@ -54,19 +55,34 @@ var signs = sync.OnceValue(func() []sign {
 		{lineWith(`cross-device link|\bEXDEV\b`), false, "Files could be copied, but not linked or renamed, between the project and other folders."},
 		{lineWith(refused, keyPaths), false, secrets},
 		{lineWith(missing, keyFolders), false, secrets},
-		{lineWith(`permission denied \(publickey|host key verification failed|\bE40[13]\b|ERR_PNPM_FETCH_40[13]|unable to locate credentials|` +
+		{lineWith(`permission denied \(publickey|host key verification failed|\bcode E40[13]\b|ERR_PNPM_FETCH_40[13]|unable to locate credentials|` +
 			`could not read Username|could not transfer artifact.*\b40[13]\b`), false, secrets},
 		{lineWith(`no new privileges|effective uid is not 0|must be owned by uid 0`), false, "No program could gain privileges."},
 		{lineWith(`network is unreachable|\bE(?:NETUNREACH|AI_AGAIN|NOTFOUND|CONNREFUSED)\b|connection refused|failure in name resolution|` +
 			`could(?: not|n't) (?:resolve|connect)|failed to connect|name or service not known|nodename nor servname|no such host|` +
 			`UnknownHostException|failed to lookup address|cannot connect to the docker daemon`), true, network},
 		{lineWith(refused, `sock|connect|listen|dial |\bbind\b`), true, network},
-		{lineWith(`KeyError|not set|not defined|unset|missing|required|must be set|unbound variable`,
+		{lineWith(`KeyError|not set|must be set|unbound variable|env(?:ironment)? var`,
 			`(?-i:\b[A-Z0-9_]*(?:_KEY|TOKEN|SECRET|PASSWORD|DATABASE_URL)\b)`), true, "Credentials in the environment and the project's .env files were hidden."},
-		// Seatbelt, and the filter on sockets, refuse with this error and no other.
-		{lineWith(`operation not permitted`), false, "Writing outside the project, reading secrets and, when tight, other programs' sockets were closed."},
+		{lineWith(`operation not permitted|no permissions`, `namespace|unshare|clone|bwrap|sandbox`), false, "No further sandbox could be made."},
+		// Seatbelt refuses a file with this error, and so does the filter a socket.
+		{lineWith(`operation not permitted: ['"]?/|/\S+: operation not permitted|EPERM: operation not permitted, \w+ '/`), false, writes + " " + secrets},
+		{lineWith(`^PermissionError: \[Errno 1\] Operation not permitted\s*$`), true, network},
 	}
 })
+
+var (
+	// stoppedServer matches a server that nobody could reach, and that ran until it was stopped.
+	stoppedServer = sync.OnceValue(func() *regexp.Regexp {
+		const serving = `(?:listening|serving|running|started|local:).{0,60}(?:localhost|127\.0\.0\.1|0\.0\.0\.0|port \d)`
+		const stopped = `timed out|user stopped|interrupted`
+		return regexp.MustCompile(`(?i)` + `(?:` + stopped + `)(?s:.*)` + serving + `|` + serving + `(?s:.*)(?:` + stopped + `)`)
+	})
+	// passedTest matches a test's name, which may well tell of an error.
+	passedTest = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[✓✔√]|--- PASS|=== RUN|\bPASSED\b|^\s*ok \d|\.\.\. ok\b`)
+	})
+)
 
 // explained is how much of each end of an output is looked at.
 const explained = 32 << 10
@@ -89,7 +105,10 @@ func Explain(level engine.Containment, output string, exitCode int) (closed stri
 	case exitCode == 0:
 		return "", false
 	}
-	lines := strings.Split(output, "\n")
+	if level == engine.Tight && stoppedServer().MatchString(output) {
+		return network, true
+	}
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), passedTest().MatchString)
 	for _, s := range signs() {
 		shows := func(line string) bool {
 			return !slices.ContainsFunc(s.patterns, func(p *regexp.Regexp) bool { return !p.MatchString(line) })

@@ -21,8 +21,8 @@ import (
 
 // A mount needs something to cover, so it protects neither a path that does not exist nor a symlink.
 // Placeholders for them all would show in the project and break tools: Go takes an empty .git for a
-// repository. So only the folders that Zed and git act on at once get one. The keeper watches the rest.
-var placeholderNames = []string{".zed", "hooks"}
+// repository. So only .zed, which Zed acts on at once, and folders inside .git get one. The keeper watches the rest.
+var placeholderNames = []string{".zed", "hooks", "modules", "worktrees"}
 
 const (
 	// placeholderMode tells a placeholder from a folder of the user's.

@@ -115,7 +115,7 @@ func lay(e engine.Enclosure, further []place) layout {
 
 	// An agent can make a symlink wherever it can write, so such a link opens nothing.
 	plantable := func(link string) bool { return over(given, filepath.Dir(link)).access == writable }
-	closed := slices.DeleteFunc(slices.Clone(given), func(p place) bool { return p.access != hidden })
+	direct := slices.DeleteFunc(slices.Clone(given), func(p place) bool { return p.access != hidden && slices.ContainsFunc(p.links, plantable) })
 	var l layout
 	var all []place
 	for _, p := range given {
@@ -123,7 +123,7 @@ func lay(e engine.Enclosure, further []place) layout {
 		if p.access != writable {
 			l.links = append(l.links, planted...)
 		}
-		if len(planted) == 0 || p.access == hidden || p.access == readOnly && over(closed, p.path).access != hidden {
+		if len(planted) == 0 || p.access == hidden || p.access == readOnly && over(direct, p.path).access != hidden {
 			all = append(all, p)
 		}
 	}

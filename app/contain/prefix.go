@@ -64,7 +64,8 @@ func Strip(line string) (original string, level engine.Containment) {
 	return kept.String() + line[from:], level
 }
 
-func isOwnName(name string) bool { return name == "chaperone" || name == "chaperone-desktop" }
+// isOwnName allows for a version or a system after the name. A test's program is no wrapper.
+func isOwnName(name string) bool { return name == "chaperone" || strings.HasPrefix(name, "chaperone-") }
 
 var plainWord = regexp.MustCompile(`^[\w/.+-]+$`)
 

@@ -30,7 +30,7 @@ func TestACommandBehavesAsWithoutContainment(t *testing.T) {
 		`@ cat <(echo one) /dev/fd/3 3< main.txt`,
 		`printf 'a\nb\n' > two; { @ sh -c 'read x'; cat; } < two`,
 		`@ ls /proc/self/fd`,
-		`@ env | grep -v '^_=' | sort`,
+		`@ env | grep -v '^_=\|^npm_config_' | sort`,
 		`@ grep -E 'Sig(Blk|Ign)' /proc/self/status; trap '' HUP; @ grep SigIgn /proc/self/status`,
 		`@ yes | head -1; echo ${PIPESTATUS[0]}`,
 		`@ no-such-program 2>/dev/null; echo $?; @ ./none 2>/dev/null; echo $?; @ ./main.txt 2>/dev/null; echo $?`,
@@ -131,7 +131,7 @@ func TestSelfTestFindsWhatDoesNotContain(t *testing.T) {
 	if status := contain.New(dir, dir+"/chaperone").Status(); status.Plain.Works || status.InZed.Works || !strings.Contains(status.Plain.Cause, "secret could be read") {
 		t.Errorf("a wrapper that only runs the command: %+v", status)
 	}
-	if status := contain.New(dir, "").Status(); status.Plain.Works || status.Plain.Fix == "" {
+	if status := contain.New(dir, "").Status(); status.Plain.Works || status.Plain.Cause == "" {
 		t.Errorf("no program: %+v", status)
 	}
 	// Zed's sandbox has a /tmp of its own.

@@ -27,7 +27,7 @@ type Status struct {
 	// Plain is for a command that Zed runs as it is.
 	Plain Check `json:"plain"`
 	// InZed is for one that Zed runs in its own sandbox.
-	InZed Check `json:"inZed"`
+	InZed Check `json:"in_zed"`
 }
 
 // obstacle is an error that comes with its mend.
@@ -72,7 +72,7 @@ func (w *Wrapper) selfTest() Status {
 	inZed := checkOf(w.try(engine.Tight, true))
 	if !inZed.Works {
 		inZed.Cause = "Containment cannot start inside Zed's own sandbox. " + inZed.Cause
-		inZed.Fix = "In Settings, you can rely on Chaperone's containment in place of Zed's sandbox."
+		inZed.Fix = "Settings offers to rely on it in place of Zed's sandbox."
 	}
 	return Status{plain, inZed}
 }
@@ -103,7 +103,7 @@ func (w *Wrapper) try(level engine.Containment, inZed bool) error {
 		return err
 	}
 	if w.program == "" {
-		return obstacle{"The program chaperone was not found beside this one.", "Install Chaperone again."}
+		return obstacle{cause: "This program runs under another name than chaperone, and none of that name lies beside it."}
 	}
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return err

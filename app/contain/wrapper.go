@@ -73,7 +73,7 @@ func Program() string {
 		return ""
 	}
 	beside := filepath.Join(filepath.Dir(self), "chaperone")
-	if info, err := os.Stat(beside); err == nil && info.Mode().IsRegular() {
+	if info, err := os.Stat(beside); err == nil && info.Mode().IsRegular() && filepath.Base(self) == "chaperone-desktop" {
 		return beside
 	}
 	if isOwnName(filepath.Base(self)) {
