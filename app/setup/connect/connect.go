@@ -75,7 +75,7 @@ func (s *Store) PlanDisconnect(name string) (*Plan, error) {
 		}
 		if target.Kind == Agent {
 			err = p.disconnectAgent(target)
-		} else {
+		} else if err = p.endReliance(); err == nil {
 			err = p.disconnectProvider(target)
 		}
 		// One URL that only the user can put back must not keep the others connected.

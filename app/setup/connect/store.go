@@ -52,6 +52,8 @@ type state struct {
 	Port    int      `json:"port"`
 	Secret  string   `json:"secret"`
 	Records []record `json:"connections"`
+	// Reliance is set while Zed's sandbox is off in favour of Chaperone's containment.
+	Reliance *record `json:"reliance,omitempty"`
 	// Files says, for each settings file with a connection, what else must be taken back.
 	Files map[string]*traces `json:"files,omitempty"`
 }
