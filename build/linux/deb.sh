@@ -34,7 +34,7 @@ Version: $version
 Architecture: $arch
 Maintainer: $maintainer
 Installed-Size: $(du -sk "$stage/usr" | cut -f1)
-Depends: ${depends#shlibs:Depends=}
+Depends: ${depends#shlibs:Depends=}, bubblewrap
 Recommends: git
 Suggests: notification-daemon, gnome-keyring
 Section: devel
