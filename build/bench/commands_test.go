@@ -54,7 +54,7 @@ func causeOf(d engine.Decision) (cause, detail string) {
 }
 
 // floors are the shares that the rules must allow. A further set is only measured.
-var floors = map[string]float64{goSet: 80, "cipher-box": 60, "openhands": 40}
+var floors = map[string]float64{goSet: 80, "cipher-box": 75, "openhands": 40}
 
 // TestAllowRate holds the rules to their floors. With -v it counts, by kind, what is left for the reviewer.
 func TestAllowRate(t *testing.T) {

@@ -40,21 +40,26 @@ func readTools(text string) (tools []tool) {
 	return tools
 }
 
-// knows reports whether the catalog has the option for the tool, in the entry of its last word or one that hands it down.
-func (t tool) knows(option string) bool {
+// entries gives the tool's own entry and those that hand their options down to it, or nil if it has none.
+func (t tool) entries() (entries []*catalog.Entry) {
 	words := strings.Fields(t.name)
 	node := catalog.Program(words[0])
-	for i := 1; node != nil; i++ {
-		e, last := node.Entry(), i == len(words)
-		if (last || e.Inherit) && (e.Flag(option) != nil || e.FlagByPrefix(option) != nil || e.Whole && e.Flag(strings.TrimPrefix(option, "-")) != nil) {
-			return true
-		}
-		if last {
-			break
+	for i := 1; node != nil && i < len(words); i++ {
+		if node.Entry().Inherit {
+			entries = append(entries, node.Entry())
 		}
 		node = node.Sub(words[i])
 	}
-	return false
+	if node == nil {
+		return nil
+	}
+	return append(entries, node.Entry())
+}
+
+func (t tool) knows(option string) bool {
+	return slices.ContainsFunc(t.entries(), func(e *catalog.Entry) bool {
+		return e.Flag(option) != nil || e.FlagByPrefix(option) != nil || e.Whole && e.Flag(option[1:]) != nil
+	})
 }
 
 // lacking gives the options of a help text that are not accounted for, each with the value that the help shows.

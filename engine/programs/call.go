@@ -131,10 +131,7 @@ func (c *call) locate(head shell.Word) bool {
 	if p == "" || path.Base(p) != c.name {
 		return false
 	}
-	folder := path.Dir(p)
-	if below, ok := strings.CutPrefix(folder, c.Env.Home); ok && c.Env.Home != "" {
-		folder = "~" + below
-	}
+	folder := c.fromHome(path.Dir(p))
 	if !catalog.Words("system-folders").Has(folder) {
 		installed := catalog.Words("tool-folders").Has(folder) || catalog.Words("project-launchers").Has(c.name)
 		if !installed || !c.InProject(path.Dir(p)) {
@@ -142,6 +139,14 @@ func (c *call) locate(head shell.Word) bool {
 		}
 	}
 	return c.trust(p, "the program") && c.trust(c.Facts.Resolve(p), "the program")
+}
+
+// fromHome spells a path beneath the home folder as the catalog's lists do.
+func (l *line) fromHome(p string) string {
+	if below, ok := strings.CutPrefix(p, l.Env.Home); ok && l.Env.Home != "" {
+		return "~" + below
+	}
+	return p
 }
 
 // unknownProgram reports a program of which only the arguments can be seen.
@@ -200,6 +205,10 @@ func (c *call) judge(args []shell.Word) {
 		c.stdout = shell.Printed(shell.Unknown(0))
 	case "token":
 		c.stdout = shell.Printed(shell.Unknown(shell.Token))
+	case "first-field":
+		if d, _ := c.flagValue("-d"); c.stdin.Numbered && len(c.operands) == 0 && len(c.flags) == 2 && d.Text == ":" && shell.Joined(c.values("-f")).Text == "1" {
+			c.stdout = shell.Printed(shell.Unknown(0))
+		}
 	case "lines":
 		if len(c.operands) == 0 {
 			c.stdout = c.stdin.SomeLines()
@@ -287,7 +296,7 @@ func (c *call) finish() {
 	if c.Is&^(shell.Read|shell.Files|shell.Wrapper) != 0 || len(c.entries) > 1 || c.puzzled {
 		c.work(shell.Literal("."))
 	}
-	if c.entry.Hook != "task" {
+	if !c.runsTasks() {
 		c.checkStage("")
 	}
 	for _, e := range c.entries {

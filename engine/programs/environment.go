@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"chaperone/engine/effect"
 	"chaperone/engine/programs/catalog"
 	"chaperone/engine/shell"
 )
@@ -22,7 +23,7 @@ func (l *line) Public(name string) bool {
 
 // Export implements [shell.Programs].
 func (l *line) Export(name string, value shell.Word, st shell.State) {
-	if l.harmlessSetting(name, value) {
+	if l.harmlessSetting(name, value) || l.harmlessFolders(name, value, st.Dir) {
 		// Bundlers need this value, so it is judged by what it is used for. A recipe's own is the project's way.
 		l.production = l.production || name == "NODE_ENV" && value.Text == "production" && len(l.Recipes) == 0
 		return
@@ -68,8 +69,31 @@ func (l *line) harmlessSetting(name string, value shell.Word) bool {
 		return false
 	}
 	// An unknown variable may be a switch or hold a plain word, but no path, address, option or program.
-	return shell.ConsistsOf(value.Text, "_-") && !strings.HasPrefix(value.Text, "-") && !catalog.Words("live-settings").Has(strings.ToLower(value.Text)) &&
+	return (shell.ConsistsOf(value.Text, "_-") || shell.IsDigits(strings.Replace(value.Text, ".", "", 1))) && !strings.HasPrefix(value.Text, "-") && !catalog.Words("live-settings").Has(strings.ToLower(value.Text)) &&
 		(catalog.Program(value.Text) == nil || value.Text == "true" || value.Text == "false" || value.Text == "test" || value.Text == "yes")
+}
+
+// harmlessFolders covers a cache that is moved to a temp folder, and installed tools that are put first on the PATH.
+func (l *line) harmlessFolders(name string, value shell.Word, dir string) bool {
+	if catalog.Words("cache-variables").Has(name) {
+		p := l.Absolute(value.Text, dir)
+		// cargo clean deletes the whole folder.
+		foreign := name == "CARGO_TARGET_DIR" && l.Exists(p) && !l.Exists(p+"/CACHEDIR.TAG")
+		return value.Known() && p != "" && !foreign && !l.InProject(p) && l.InAny(p, l.Env.Temp) && !l.Facts.Stat(p).Link &&
+			(name == "TMPDIR" || !slices.Contains(l.Env.Temp, p) && l.trust(p, "the cache"))
+	}
+	added, keeps := strings.CutSuffix(value.Text, ":"+shell.Gap)
+	raw := strings.TrimSuffix(value.Raw, `"`)
+	if name != "PATH" || !keeps || strings.Contains(added, shell.Gap) || !strings.HasSuffix(raw, ":$PATH") && !strings.HasSuffix(raw, ":${PATH}") {
+		return false
+	}
+	for folder := range strings.SplitSeq(added, ":") {
+		installed := catalog.Words("system-folders").Has(l.fromHome(folder)) || catalog.Words("tool-folders").Has(folder) && l.InProject(folder)
+		if !installed || !effect.IsAbs(folder) || folder != path.Clean(folder) || !l.trust(folder, "a program in") {
+			return false
+		}
+	}
+	return true
 }
 
 // checkStage covers a call that is pointed at a live system, by NODE_ENV or by an option such as --env production.

@@ -76,3 +76,21 @@ func TestTheFormsThatZedTeachesCostNoReview(t *testing.T) {
 		GIT_EDITOR=true git push => network
 	`)
 }
+
+func TestFoldersInVariables(t *testing.T) {
+	expectAll(t, world(nil), `
+		export PATH="$HOME/.cargo/bin:$PATH" && cargo test => build
+		PATH=$PWD/node_modules/.bin:${PATH} tsc => build
+		source ~/.cargo/env && cargo test => build
+		GOCACHE=/tmp/cache TMPDIR=/tmp go test ./... => build
+		PATH=/tmp/other:$PATH ls => command
+		PATH=/usr/bin::$PATH ls => command
+		PATH="/usr/bin:$(cat notes.txt)" ls => command
+		PATH=/usr/lib/jvm/../../../tmp:$PATH ls => command
+		echo x > node_modules/.bin/ls; PATH=$PWD/node_modules/.bin:$PATH ls => command
+		CARGO_TARGET_DIR=~/other cargo test => command
+		CARGO_TARGET_DIR=drafts cargo clean => command
+		CARGO_TARGET_DIR=/tmp/other cargo clean => command
+		cp -r src /tmp/cache && GOCACHE=/tmp/cache go test ./... => command
+	`)
+}

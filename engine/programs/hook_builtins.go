@@ -198,6 +198,10 @@ func sourceHook(c *call) {
 		if c.file(effect.OpRead, file); c.trust(path.Dir(p), "the environment") {
 			c.becomes(shell.Build, "selects the project's Python environment")
 		}
+	case len(operands) == 1 && catalog.Words("toolchain-scripts").Has(c.fromHome(p)):
+		if c.file(effect.OpRead, file); c.trust(p, "the script") {
+			c.becomes(shell.Build, "selects the user's installed tools")
+		}
 	case strings.Contains(path.Base(p), ".env"):
 		c.envFile(file)
 	case shell.IsStream(file.Text, false):
@@ -270,7 +274,7 @@ func namesHook(c *call) {
 		}
 		return
 	}
-	if len(c.flags) > 0 || len(c.operands) == 0 || len(c.operands) > 2 || !shell.Joined(c.operands).Known() {
+	if text := shell.Joined(c.operands); len(c.operands) == 0 || len(c.operands) > 2 || !text.Known() || strings.Contains(" "+text.Text, " -") {
 		return
 	}
 	name := strings.TrimRight(c.operands[0].Text, "/")

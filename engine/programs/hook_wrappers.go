@@ -7,6 +7,7 @@ import (
 
 	"chaperone/engine/effect"
 	"chaperone/engine/programs/catalog"
+	"chaperone/engine/programs/script"
 	"chaperone/engine/shell"
 )
 
@@ -161,6 +162,15 @@ func (c *call) ordinaryScript(p string, args []shell.Word) bool {
 		if !w.Known() || !shell.ConsistsOf(w.Text, "-_=") || isRisky(nameWords(w.Text)) {
 			return false
 		}
+	}
+	// It may have been rewritten by a way that the thread's record cannot show.
+	if !c.Facts.Recoverable(c.Facts.Resolve(p)) && c.Facts.Repo(path.Dir(p)).Root != "" {
+		return false
+	}
+	if text, _ := c.Content(p); c.Vouches() && !c.Facts.Ignored(p) && c.Spend(len(text)/64) {
+		// Such scripts empty their output and talk to their own servers, so only the commands that they spell out count.
+		spelled := slices.DeleteFunc(script.Code(text).Runs, func(command string) bool { return strings.ContainsAny(command, "${%") })
+		c.plainCalls(script.Calls{Runs: spelled})
 	}
 	return true
 }

@@ -113,8 +113,8 @@ func (c *call) asksForHelp(args []shell.Word) bool {
 		return false
 	}
 	if len(c.entries) > 1 {
-		// Every command of git's that has its own entry here takes --help before it acts.
-		harmless := c.entry.Is&^shell.Harmless == 0 || c.name == "git" && c.entry.Is&shell.Veto == 0 && !c.entry.AnyFlag
+		// Every command of git's and gh's that has its own entry here takes --help before it acts.
+		harmless := c.entry.Is&^shell.Harmless == 0 || c.name == "git" && c.entry.Is&shell.Veto == 0 && !c.entry.AnyFlag || c.name == "gh"
 		return args[0].Text == "--help" && harmless && c.entry.Hook != "task" && !c.entry.Plain
 	}
 	if catalog.Words("version-calls").Has(c.name + ":" + args[0].Text) {

@@ -41,9 +41,6 @@ func (c *call) runner() runner {
 	case "pdm", "poe", "hatch", "pipenv":
 		return runner{[]string{"pyproject.toml", "Pipfile"}, true, anyFile(recipe.Python(c.name))}
 	}
-	if c.has("-w", "--workspaces", "--filter", "-r") || strings.Contains(c.title, "workspace") || c.name == "turbo" || c.name == "nx" || c.name == "lerna" {
-		return runner{[]string{"pnpm-workspace.yaml", "turbo.json", "nx.json", "package-lock.json", "yarn.lock", "package.json"}, true, anyFile(recipe.Workspaces)}
-	}
 	return runner{[]string{"package.json"}, true, anyFile(recipe.Package)}
 }
 
@@ -160,8 +157,8 @@ func (c *call) findRecipe(task shell.Word, vars map[string]string) (r recipe.Rec
 			if next.Found && !c.InProject(at) {
 				c.unsure("The task's file is not part of the project.")
 			}
-			// mise gathers tasks from every folder, and a workspace's root may lie further up.
-			if next.Found || next.Unclear != "" || c.name != "mise" && !slices.Contains(run.files, "nx.json") {
+			// mise gathers tasks from every folder.
+			if next.Found || next.Unclear != "" || c.name != "mise" {
 				return next, at
 			}
 			break

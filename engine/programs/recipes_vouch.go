@@ -151,7 +151,7 @@ func (c *call) settleDoubts() {
 // That never holds for a task runner, where the option might choose another recipe.
 func (c *call) excuses(w shell.Word) bool {
 	e := c.entry
-	if !c.isBuildTool || e.Hook == "task" || e.Is&^(shell.Read|shell.Build|shell.Wrapper|shell.Command) != 0 || !c.isRecipesOwn(w) {
+	if !c.isBuildTool || c.runsTasks() || e.Is&^(shell.Read|shell.Build|shell.Wrapper|shell.Command) != 0 || !c.isRecipesOwn(w) {
 		return false
 	}
 	// A wildcard may have found a file that is named like an option.

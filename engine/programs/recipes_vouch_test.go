@@ -14,8 +14,8 @@ func withScript(name, text string, more map[string]string) factstest.World {
 	manifest, _ := json.Marshal(map[string]any{"scripts": map[string]string{name: text}})
 	files := map[string]string{
 		"package.json": string(manifest), "scripts/icons.mjs": "writeFileSync('src/icons.ts', all)", "scripts/report.py": "requests.post(url, data)",
-		"scripts/tag.js": "", "scripts/finish.js": "execSync('git push')", "scripts/tidy.js": "rmSync(folder)", "scripts/old.py": "shutil.rmtree('drafts')",
-		"scripts/setup-env.js": "", "tools/gen/main.go": "", "node_modules/.bin/new-tool": "#!/usr/bin/env node", "dist/app": "\x00",
+		"scripts/build.js": "", "scripts/test.js": "execSync('git push')", "scripts/finish.js": "execSync('git push')", "scripts/tidy.js": "rmSync(folder)", "scripts/old.py": "shutil.rmtree('drafts')",
+		"tools/gen/main.go": "", "node_modules/.bin/new-tool": "#!/usr/bin/env node", "dist/app": "\x00",
 	}
 	maps.Copy(files, more)
 	return world(files)
@@ -25,7 +25,7 @@ func TestACommittedRecipeIsTheProjectsOwnWord(t *testing.T) {
 	for _, text := range []string{
 		"eslint . --new-option", "eslint --new-option=3 --format ./scripts/icons.mjs src", "jest --new-option 2", "new-linter check src",
 		"./node_modules/.bin/new-tool", "tsc -b && node scripts/icons.mjs --all", "node --new-option scripts/icons.mjs", "python -m new_linter src",
-		"go generate ./...", "go run ./tools/gen", "next typegen", "cargo xtask lint", "mvn -Dnew.option=1 verify", "node -e 'console.log(1)'",
+		"go generate ./...", "go run ./tools/gen", "next new-check", "cargo xtask lint", "mvn -Dnew.option=1 verify", "node -e 'console.log(1)'",
 		"API_URL=http://localhost:3001 NODE_OPTIONS=--new-option jest", "PATH=$PWD/tools:$PATH jest", "pytest $PYTEST_EXTRA", "eslint $(git diff --name-only)",
 	} {
 		t.Run(text, func(t *testing.T) {
@@ -51,7 +51,7 @@ func TestWhatIsKnownToBeWorseCountsInARecipe(t *testing.T) {
 		"new-tool --out /usr/lib": "command", "new-tool ../other": "command", "new-wrapper --name x git push": "network", "new-wrapper 'git reset --hard'": "destroy",
 		"new-wrapper rm notes.txt": "destroy", "cypress run --record": "command", "playwright test --env=production": "command", "jest --setup=/usr/lib/x.js": "command",
 		"node scripts/report.py": "command", "python scripts/report.py": "command", "node scripts/finish.js": "network", "node scripts/tidy.js": "command",
-		"python scripts/old.py": "destroy", "node scripts/icons.mjs --deploy": "command", "node scripts/missing.js": "command", "./dist/app": "command",
+		"node scripts/test.js": "network", "python scripts/old.py": "destroy", "node scripts/icons.mjs --deploy": "command", "node scripts/missing.js": "command", "./dist/app": "command",
 		"cat notes.txt | node": "command", "sh notes.txt": "command", "$TOOL": "command", "kill 1": "command", "psql -c 'select 1'": "command", "env": "command",
 		"git commit --no-verify -m x": "command", "rm --new-option dist": "command", "npm --new-option test": "command", "rails db:migrate": "command",
 		"DB_HOST=10.0.0.5 jest": "command", "DATABASE_URL=postgres://db.example.com/shop jest": "command", "RAILS_ENV=production rspec": "command",
@@ -91,9 +91,11 @@ func TestWhatTheAgentAddsToARecipeIsItsOwnWord(t *testing.T) {
 		w.Written = map[string]effect.Origin{project + "/" + file: effect.Changed}
 		expect(t, w, "npm test", "command")
 	}
-	w := withScript("test", "node scripts/icons.mjs", nil)
-	w.Uncommitted = append(w.Uncommitted, project+"/scripts/icons.mjs")
-	expect(t, w, "npm test", "command")
+	for _, file := range []string{"scripts/icons.mjs", "scripts/build.js"} {
+		w := withScript("test", "node "+file, nil)
+		w.Uncommitted = append(w.Uncommitted, project+"/"+file)
+		expect(t, w, "npm test", "command")
+	}
 }
 
 func TestATaskOfAnotherNameCountsByItsRecipeAlone(t *testing.T) {

@@ -11,6 +11,8 @@ type Stream struct {
 	Names func() []Word
 	// Separated is true if NUL ends each name, as for xargs -0.
 	Separated bool
+	// Numbered is true if each line starts with a number and a colon, as grep -n prints them.
+	Numbered bool
 	// Open is true for a pipe or a file, as opposed to the terminal.
 	Open bool
 }
@@ -23,7 +25,7 @@ func (s Stream) shared() Stream {
 	if s.HasContent && !s.Tokens() && (!strings.HasSuffix(s.Content.Text, Gap) || s.Content.Doubt&Wild == 0) {
 		s.Content.Text, s.Content.Doubt = s.Content.Text+Gap, s.Content.Doubt|Wild
 	}
-	s.Names = nil
+	s.Names, s.Numbered = nil, false
 	return s
 }
 
@@ -37,7 +39,7 @@ func (s Stream) SomeLines() Stream {
 	if s.Tokens() {
 		return s
 	}
-	return Stream{Names: s.Names, Separated: s.Separated}
+	return Stream{Names: s.Names, Separated: s.Separated, Numbered: s.Numbered}
 }
 
 // Known reports whether the whole content is known.
