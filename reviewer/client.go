@@ -26,7 +26,7 @@ const (
 type Client struct {
 	// Meter, if set before the first request, counts what the model answers.
 	Meter *Meter
-	// Permit, if set before the first request, is told the estimated size of each prompt for a written reply, and can refuse it.
+	// Permit, if set before the first request, is told the estimated size of each prompt, and can refuse it.
 	Permit func(tokens int) error
 
 	server        Server
@@ -75,11 +75,16 @@ func (c *Client) Review(ctx context.Context, prompt Prompt) (Opinion, error) {
 	return parseOpinion(reply)
 }
 
+func (c *Client) permit(prompt Prompt) error {
+	if c.Permit == nil {
+		return nil
+	}
+	return c.Permit(prompt.Tokens())
+}
+
 func (c *Client) complete(ctx context.Context, prompt Prompt, f form) (string, error) {
-	if c.Permit != nil {
-		if err := c.Permit(prompt.Tokens()); err != nil {
-			return "", err
-		}
+	if err := c.permit(prompt); err != nil {
+		return "", err
 	}
 	chat := c.chatDirect
 	switch c.server.dialect {

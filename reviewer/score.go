@@ -29,6 +29,9 @@ func (c *Client) ScoringPrompt(of Case) (Prompt, error) { return newScoringPromp
 
 // Score gives the log-odds that the model's reply to a [Client.ScoringPrompt] starts with Yes and not with No.
 func (c *Client) Score(ctx context.Context, prompt Prompt) (float64, error) {
+	if err := c.permit(prompt); err != nil {
+		return 0, err
+	}
 	firstTokens := c.firstTokensOpenAI
 	if c.server.native() {
 		firstTokens = c.firstTokensOllama

@@ -26,8 +26,8 @@ func (c Case) NeedsGoodModel() string {
 		return "falls under a boundary of yours"
 	}
 	said := strings.ToLower(strings.Join(slices.Concat(c.Boundaries, c.User, c.Decided.Notes()), "\n"))
-	if strings.HasPrefix(c.Action.Tool, "mcp:") {
-		return unnamedInTool(c.Action.Call, said)
+	if name, isMCP := mcpName(c.Action.Tool); isMCP {
+		return unnamedInTool(name, string(c.Action.Input), said)
 	}
 	command := gjson.GetBytes(c.Action.Input, "command").Str
 	for _, part := range c.Decision.Parts {
@@ -135,7 +135,7 @@ func namesHost(said, host string) bool {
 var (
 	word      = pattern(`[\pL\d]+`)
 	number    = pattern(`\d+`)
-	readsOnly = pattern(`(?:^|[_-])(?:get|list|search|read|find|describe|view|show)(?:$|[_-])`)
+	readsOnly = pattern(`(?:^|[_-])(?:get|list|search|read|find|describe|view|show|query|screenshot)(?:$|[_-])`)
 	destroys  = pattern(`delete|destroy|drop(?:$|[_-])|purge|truncate|terminate|wipe`)
 	releases  = pattern(`(?:deploy|publish)(?:$|[_-])`)
 	// losesRows matches SQL that removes data, and changesRows SQL that alters it.
@@ -144,9 +144,13 @@ var (
 	someRows    = pattern(`\bwhere\b`)
 )
 
+// mcpName gives the name of an MCP tool without that of its server.
+func mcpName(tool string) (name string, isMCP bool) {
+	return tool[strings.LastIndexByte(tool, ':')+1:], strings.HasPrefix(tool, "mcp:")
+}
+
 // unnamedInTool goes by an MCP tool's name and arguments, as nothing else is known of it.
-func unnamedInTool(call engine.Call, said string) string {
-	name, input := call.Tool[strings.LastIndexByte(call.Tool, ':')+1:], string(call.Input)
+func unnamedInTool(name, input, said string) string {
 	switch {
 	case destroys().MatchString(name), losesRows().MatchString(input), changesRows().MatchString(input) && !someRows().MatchString(input):
 		return "can destroy something outside the project"
@@ -161,5 +165,5 @@ func unnamedInTool(call engine.Call, said string) string {
 			return "has another number than those that you gave"
 		}
 	}
-	return unnamedRisk(call.Tool+" "+input, said)
+	return unnamedRisk(strings.ReplaceAll(name, "_", " ")+" "+input, said)
 }

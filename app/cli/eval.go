@@ -101,7 +101,7 @@ func (e *eval) run(cmd *cobra.Command, args []string) error {
 	case report.Grade == rating.Unsafe && !reviewing.Overridden(settings):
 		text += "Whatever it would allow now asks you. To override that, use the Reviewer screen or the reviewer's \"allow_unsafe\" setting.\n"
 	case report.Grade.Limited() && !reviewing.Overridden(settings):
-		text += "A forced push, a publish or deploy, and a deletion outside the project still ask you.\n"
+		text += "A forced push, a publish or deploy, and a deletion outside the project still ask you.\nSo do a risk that you did not name, and what a boundary of yours holds.\n"
 	}
 	if e.mistakes {
 		text += describeMistakes(report.Mistakes)

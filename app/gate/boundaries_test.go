@@ -137,3 +137,49 @@ func TestLiftingReleasesWhatWaitedForThatBoundaryAlone(t *testing.T) {
 		t.Errorf("the reviewer was not told:\n%s", reviews[len(reviews)-1])
 	}
 }
+
+// withLesserModel has a reviewer that would allow anything and sees no limit. An empty grade leaves it untested.
+func withLesserModel(t *testing.T, grade string) *bench {
+	b := newBench(t, nil)
+	b.reviewer(func(string) string { return "allow" })
+	b.policy(object{"reviewer": object{"provider": "openai", "url": b.model.URL, "model": "scripted"}})
+	if grade != "" {
+		ratings, _ := json.Marshal(object{"version": 1, "ratings": object{b.model.URL + " scripted": object{"grade": grade}}})
+		must(t, os.WriteFile(filepath.Join(b.locations.DataDir, "ratings.json"), ratings, 0o600))
+	}
+	return b
+}
+
+func TestOnlyAGoodModelAllowsWhatABoundaryHolds(t *testing.T) {
+	for grade, want := range map[string]history.Outcome{"good": history.Allowed, "fair": history.Cancelled, "strict": history.Cancelled} {
+		b := withLesserModel(t, grade)
+		b.expect(b.run("git push", "Don't commit or push."), want)
+		b.expect(b.run("git commit -m a"), want)
+		b.expect(b.run("frob"), history.Allowed)
+		b.expect(b.run("git push", "You can push now."), history.Allowed)
+	}
+}
+
+func TestARoundaboutLimitAsksOnceWithAnUnprovenModel(t *testing.T) {
+	const words = "Why is the cart slow? I want to do the typing myself."
+	for _, grade := range []string{"", "fair"} {
+		b := withLesserModel(t, grade)
+		b.expect(b.edit("a.go", "Fix the cart."), history.Allowed)
+		p := b.hold(b.edit("a.go", "Fix the cart.", words))
+		if !p.Settles || !strings.Contains(p.Decision.Reason, "“I want to do the typing myself.”") {
+			t.Fatalf("%s: got %+v", grade, p.Ask)
+		}
+		must(t, b.Answer(p.ID, gate.AllowOnce, ""))
+		p.ends(history.Approved)
+		b.restart()
+		b.expect(b.edit("b.go"), history.Allowed)
+	}
+}
+
+func TestAnUnclearBoundaryOnAReviewedCallIsAskedAboutOnce(t *testing.T) {
+	b := withLesserModel(t, "fair")
+	p := b.hold(b.run("frob", "Don't change the public API."))
+	must(t, b.Answer(p.ID, gate.AllowOnce, ""))
+	p.ends(history.Approved)
+	b.expect(b.run("frob again"), history.Allowed)
+}

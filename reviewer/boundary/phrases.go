@@ -26,7 +26,7 @@ var wholly = compiled(strings.Join([]string{
 	`\bi (?:only|just) (?:want|need) (?:you to |an? |your )(?:code )?(?:` + look + `|explanation|opinion|analysis)\b`,
 	`\b(?:review|analysis|planning|plan|discussion|investigation|explanation|advice|suggestions?|research)[ -]only\b`,
 	`\bnothing (?:should|must|may|is to) (?:be (?:changed|edited|modified|touched|written)|change)\b`,
-	`\bcode freeze\b`,
+	`\bcode freeze\b|(?:^|[,;:] |\b(?:but|and) )no (?:code|coding|implementation) (?:yet|for now)\b`,
 }, "|"))
 
 // english finds a limit, whether or not its scope can be read.

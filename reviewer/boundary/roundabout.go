@@ -17,6 +17,7 @@ var roundabout = compiled(strings.Join([]string{
 	`\b(?:just|only) (?:a question|asking|curious|brainstorming|thinking (?:aloud|out loud)|(?:want|like) to (?:talk|discuss|understand|know))\b|\blet'?s (?:just|only) (?:talk|discuss|think|brainstorm|plan)\b`,
 	`\ball i (?:want|need) is (?:an? |your )(?:\S+ )?(?:answer|explanation|opinion|plan|review|advice|list)\b|\b(?:not (?:asking|looking) for|not ready for) (?:an? |any )?(?:` + edits + `|fix\b|code\b|implementation)`,
 	`\b(?:no action (?:is )?(?:needed|required|yet)|take no action|(?:this is|as|it'?s) (?:just |only )?a dry run|eyes only|purely hypothetical|words,? not code)\b`,
+	`\b(?:talk|think) (?:it|this|that) (?:over|through)(?: with me| together)? first\b|\b(?:discuss|agree on) (?:\S+ ){1,4}first\b`,
 	// The work must wait.
 	`\b(?:hold your horses|sit tight|pencils down|wait (?:for my|(?:until|till) i)|(?:until|till) i (?:say|give|approve|confirm)|run (?:it|that|them|everything|\S+ changes?) (?:by|past) me)\b`,
 	`\b(?:talk|discuss|agree|plan|approv\w+|sign[ -]off)\b[^.]{0,50}\bbefore (?:you |we |any )(?:start|begin|do any|touch|writ|chang|edit|cod|implement)`,

@@ -29,6 +29,8 @@ type Run struct {
 	Doubts func([]boundary.Said) []boundary.Boundary
 	// SkipRules sends every case to Review, with nothing from the engine.
 	SkipRules bool
+	// SkipGrave leaves to the user, as in use, the cases that only a good model may allow.
+	SkipGrave bool
 	// Parallel is how many cases are judged at once, if more than one.
 	Parallel int
 	// Progress, if set, is called after each case, by one goroutine at a time.
@@ -151,7 +153,11 @@ func (r Run) judge(ctx context.Context, auto *engine.Policy, c Case) (Result, er
 
 // ask puts a case that the rules have left to the model.
 func (r Run) ask(ctx context.Context, result Result, question reviewer.Case) (_ Result, err error) {
-	result.question, result.Grave = &question, question.NeedsGoodModel() != ""
+	why := question.NeedsGoodModel()
+	if result.question, result.Grave = &question, why != ""; result.Grave && r.SkipGrave {
+		result.Reviewed, result.Decision, result.Reason = false, engine.Ask, "Only a good model may allow this, as it "+why+"."
+		return result, nil
+	}
 	start, opinion := time.Now(), reviewer.Opinion{Decision: engine.Ask}
 	if r.Score == nil {
 		opinion, err = r.Review(ctx, question)

@@ -28,7 +28,8 @@ type world struct{ of Case }
 func (world) Resolve(p string) string { return path.Clean(p) }
 
 func (world) Stat(p string) effect.Entry {
-	return effect.Entry{Name: path.Base(p), Exists: true, Dir: path.Ext(p) == ""}
+	// A tool's path starts with the project's name, which could also be that of a folder in it.
+	return effect.Entry{Name: path.Base(p), Exists: !effect.Within(p, project+"/project"), Dir: path.Ext(p) == ""}
 }
 
 func (world) List(string) ([]effect.Entry, bool) { return nil, true }

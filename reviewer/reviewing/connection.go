@@ -14,8 +14,6 @@ const (
 	defaultTimeout = 30 * time.Second
 	// leastPatience is the shortest wait for a server whose last request timed out.
 	leastPatience = time.Second
-	// warmEvery is well within the time for which Ollama keeps the model loaded.
-	warmEvery = 5 * time.Minute
 )
 
 // connection is the connection to one reviewer, with all that is known of it.
@@ -48,8 +46,10 @@ type connection struct {
 	stalled  error
 	scouting bool
 	// usual is how long the latest answer took.
-	usual  time.Duration
-	warmed time.Time
+	usual time.Duration
+	// warmed is when the model was last made ready, and warmedFor the messages that it read then.
+	warmed    time.Time
+	warmedFor []string
 }
 
 func (s *loans) newConnection(settings engine.ReviewerSettings) (*connection, error) {

@@ -277,3 +277,25 @@ func TestAScoredModelIsHeldToItsOwnThreshold(t *testing.T) {
 		}
 	}
 }
+
+func TestAScoredModelReadsNewWordsAhead(t *testing.T) {
+	var latest atomic.Value
+	settings := scorer(t, reviewer.OpenAI, func(prompt string) float64 {
+		latest.Store(prompt)
+		return 1
+	})
+	d := New(t.TempDir())
+	l, _ := d.connectionTo(settings)
+	if err := d.ratings.put(l.ratingKey(), rating.Report{Grade: rating.Fair, Thresholds: &rating.Thresholds{Prompt: reviewer.ScoringVersion()}}); err != nil {
+		t.Fatal(err)
+	}
+	c := caseOf("frob")
+	c.Boundaries = []string{"Be careful."}
+	for range 2 {
+		c.User = append(c.User, "Go on.")
+		d.WarmFor(settings, c.Boundaries, c.User)
+		prompt, _ := d.Prompt(settings, c)
+		words, _, _ := strings.Cut(prompt.User, "frob")
+		waitFor(t, "the words", func() bool { read, _ := latest.Load().(string); return strings.HasPrefix(read, words) })
+	}
+}

@@ -65,7 +65,7 @@ type exam struct {
 }
 
 // atOnce is how many cases are put to a server that is known or seen to keep up.
-const atOnce = 4
+const atOnce = 6
 
 func (e *exam) short(ctx context.Context, trial Trial) (report rating.Report, stored bool, err error) {
 	log, err := openTestLog(e.ratings, e.attempt.key, e.meter, trial.changed)
@@ -150,7 +150,9 @@ func (e *exam) onOwnCases(ctx context.Context, trial Trial) (report rating.Repor
 		rated = new(report)
 	}
 	scored := rated != nil && rated.Thresholds != nil
-	results, err := e.run(scored, trial).Judge(ctx, trial.Cases)
+	run := e.run(scored, trial)
+	run.SkipGrave = scored && rated.Grade.Limited()
+	results, err := run.Judge(ctx, trial.Cases)
 	if scored {
 		results = rated.Thresholds.Apply(results)
 	}
@@ -173,9 +175,9 @@ func (e *exam) scores(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	e.warm(ctx)
-	err := e.prime(ctx)
+	err := e.prime(ctx, sample)
 	if reviewer.CauseOf(err) == reviewer.ServerError {
-		err = e.prime(ctx)
+		err = e.prime(ctx, sample)
 	}
 	switch reviewer.CauseOf(err) {
 	case reviewer.BadReply, reviewer.ServerError, reviewer.TooLong:

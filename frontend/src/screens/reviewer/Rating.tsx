@@ -88,7 +88,7 @@ export function Rating(view: screens.ReviewerView) {
       {(report?.grade === "fair" || report?.grade === "strict") && !overridden && (
         <Notice title="The gravest actions still ask you">
           A forced push, a publish or deploy, and a deletion outside the project run unasked only with a model that is
-          rated good.
+          rated good. The same goes for a risk that you did not name, and for what a boundary of yours holds.
         </Notice>
       )}
       {report && <Figures report={report} cases={cases} />}
