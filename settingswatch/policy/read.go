@@ -39,6 +39,7 @@ func Read(r *jsonc.Report, text []byte) Policy {
 	checkChoice(r, root.Get("zed_channel"), zed.Channels...)
 	checkShared(r, root)
 	checkApprovals(r, root)
+	checkSites(r, root.Get("documentation_sites"))
 	if policy.HistoryDays > maxDays {
 		r.Fail(root.Get("history_days"), "Write 0 to keep everything.", `"history_days" cannot be more than %d.`, maxDays)
 	}
