@@ -3,13 +3,14 @@ package gate
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"chaperone/app/history"
 	"chaperone/engine"
-	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 )
 
@@ -77,18 +78,40 @@ func (l *ledger) held(need engine.Grant) bool {
 }
 
 func sharesText(a, b engine.Grant) bool {
-	return a.Tool != "" && a.Tool == b.Tool && (len(a.Texts) == 0 || anyPair(a.Texts, b.Texts, func(x, y string) bool { return x == y }))
+	return a.Tool != "" && a.Tool == b.Tool && (len(a.Texts) == 0 || overlap(a.Texts, b.Texts))
 }
 
 // widensFor reports whether a grant gives one of the hosts or paths of a need.
-func widensFor(grant, need engine.Grant) bool {
-	return anyPair(grant.Hosts, need.Hosts, engine.HostCovers) || anyPair(need.WritePaths, grant.WritePaths, effect.Within)
+func widensFor(grant, need engine.Grant) bool { return overlap(entriesOf(grant), entriesFor(need)) }
+
+// entriesOf lists a grant's hosts and paths, in lower case as some disks take them.
+func entriesOf(grant engine.Grant) (entries []string) {
+	for _, entry := range slices.Concat(grant.Hosts, grant.WritePaths) {
+		entries = append(entries, strings.ToLower(entry))
+	}
+	return entries
 }
 
-func anyPair(as, bs []string, match func(a, b string) bool) bool {
-	return slices.ContainsFunc(as, func(a string) bool {
-		return slices.ContainsFunc(bs, func(b string) bool { return match(a, b) })
-	})
+// entriesFor lists every such entry that would give one of a need's: the folders around a path, and the wildcards over a host.
+func entriesFor(need engine.Grant) []string {
+	entries := entriesOf(need)
+	for _, host := range need.Hosts {
+		for i := range host {
+			if host[i] == '.' {
+				entries = append(entries, "*"+strings.ToLower(host[i:]))
+			}
+		}
+	}
+	for _, dir := range need.WritePaths {
+		for dir = strings.ToLower(dir); dir != path.Dir(dir); dir = path.Dir(dir) {
+			entries = append(entries, path.Dir(dir))
+		}
+	}
+	return entries
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(text string) bool { return slices.Contains(b, text) })
 }
 
 // clear reports whether Zed would prompt now for a call with these needs.
@@ -131,7 +154,7 @@ func (l *ledger) grant(ctx context.Context, c *call, grant engine.Grant, rules z
 
 // reserve keeps the claim of a grant that is about to be written, if no waiting call stands against it.
 func (l *ledger) reserve(cl *claim, rules zedrules.Permissions) error {
-	parts := digests(*cl.grant)
+	parts := digests(*cl.grant, entriesOf(*cl.grant))
 	completes := func(need engine.Grant) bool { return l.completes(*cl.grant, need, rules) }
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -8,18 +8,16 @@ import (
 	"chaperone/engine"
 )
 
-// digests stand for the parts of grants in the history, as a command may hold a password.
-func digests(grants ...engine.Grant) (all []string) {
-	for _, grant := range grants {
-		if grant.Tool != "" && len(grant.Texts) == 0 {
-			all = append(all, history.Digest(grant.Tool))
-		}
-		for _, text := range grant.Texts {
-			all = append(all, history.Digest(grant.Tool, text))
-		}
-		for _, name := range slices.Concat(grant.Hosts, grant.WritePaths) {
-			all = append(all, history.Digest("", name))
-		}
+// digests stand for a grant's texts and for entries of the sandbox in the history, as a command may hold a password.
+func digests(grant engine.Grant, entries []string) (all []string) {
+	if grant.Tool != "" && len(grant.Texts) == 0 {
+		all = append(all, history.Digest(grant.Tool))
+	}
+	for _, text := range grant.Texts {
+		all = append(all, history.Digest(grant.Tool, text))
+	}
+	for _, entry := range entries {
+		all = append(all, history.Digest("", entry))
 	}
 	return all
 }
@@ -60,9 +58,13 @@ func (l *ledger) save(conversation string) {
 }
 
 // stored lists the digests by which a claim outlives a restart.
-func (cl *claim) stored() []string {
+func (cl *claim) stored() (all []string) {
 	if cl.barred != "" {
 		return []string{cl.barred}
 	}
-	return digests(cl.needs...)
+	for _, need := range cl.needs {
+		all = append(all, digests(need, entriesFor(need))...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -135,3 +135,34 @@ func TestACallInZedsPromptOutlivesARestart(t *testing.T) {
 		})
 	}
 }
+
+func TestNoWiderGrantClosesTheSandboxsPrompt(t *testing.T) {
+	t.Parallel()
+	for name, r := range map[string]struct{ key, waits, wider string }{
+		"the folder above": {"fs_write_paths", "/srv/data/a", "/srv/data"},
+		"another case":     {"fs_write_paths", "/srv/data", "/srv/Data"},
+		"a wildcard":       {"allow_hosts", "a.b.example.com", "*.example.com"},
+	} {
+		for _, restarts := range []bool{false, true} {
+			w := newWorld(t, object{"mode": "bypass", "bypass_enabled": true})
+			asking := func(command, entry string) scripted.Call {
+				return scripted.Use("terminal", object{"command": command, "cd": "shop", r.key: []string{entry}, "reason": "It needs that."})
+			}
+			waiting, other := w.todays(scripted.Anthropic), w.todays(scripted.Anthropic)
+			w.willCall(asking("./first", r.waits))
+			first := later(t.Context(), waiting, "first")
+			w.answer("./first", gate.AnswerInZed)
+			wantTools(t, must(first()), "terminal")
+			if restarts {
+				w.restart(waiting, other)
+			}
+			w.willCall(asking("./second", r.wider))
+			second := later(t.Context(), other, "second")
+			w.answer("./second", gate.AllowOnce)
+			must(second())
+			if granted := string(must(os.ReadFile(w.locations.ZedGlobal))); strings.Contains(granted, `"`+r.wider+`"`) {
+				t.Errorf("%s was granted while a call waits (after a restart: %v)", name, restarts)
+			}
+		}
+	}
+}
