@@ -23,6 +23,9 @@ type Release struct {
 	// prompts whatever is granted.
 	Grant *Grant
 
+	// BySettings is true if it is one of the user's rules, or their sandbox, that spares the call a prompt.
+	BySettings bool
+
 	// Widens is what the call asks for beyond the user's sandbox settings.
 	Widens Sandbox
 	// Sandbox is true if the sandbox prompts whatever is granted. Otherwise a grant
@@ -59,8 +62,10 @@ type Grant struct {
 
 // release foresees Zed's own prompts.
 func (j *judge) release(r reading, zed zedrules.Result) Release {
-	var release Release
 	tool := j.action.Tool
+	// Zed runs an ordinary edit without a rule, even when its rules say confirm.
+	needsRule := Gated(tool) && tool != "edit_file" && tool != "write_file"
+	release := Release{BySettings: needsRule && zed.Mode == zedrules.Allow || j.action.Editor.Sandboxed && (tool == "fetch" || !r.asked.Empty())}
 	switch {
 	case r.skipsRules:
 	case r.paths && j.promptsForPath(&r.parts[0]):
@@ -69,9 +74,7 @@ func (j *judge) release(r reading, zed zedrules.Result) Release {
 		release.Prompts = !slices.ContainsFunc(j.keys(), func(key string) bool {
 			return j.policy.zed.Decide(key, r.inputs).Mode != zedrules.Confirm
 		})
-	case !Gated(tool) || zed.Mode != zedrules.Confirm || zed.Unsure:
-	case tool == "edit_file" || tool == "write_file":
-		// Zed runs an ordinary edit even when its rules say confirm.
+	case !needsRule || zed.Mode != zedrules.Confirm || zed.Unsure:
 	case r.paths && j.policy.zed.Decide(tool, r.inputs).Mode != zedrules.Confirm:
 		// Zed's prompt looks at the raw paths only.
 	default:

@@ -24,6 +24,9 @@ type Sandbox struct {
 	Unsandboxed bool `json:"allow_unsandboxed,omitempty"`
 }
 
+// WideOpen has every permission that only Zed's prompt gives.
+func WideOpen() Sandbox { return Sandbox{AllHosts: true, AllPaths: true, Unsandboxed: true} }
+
 // maxSandboxEntries bounds the hosts and paths that one call may ask for, as a person has to read them.
 const maxSandboxEntries = 50
 

@@ -49,7 +49,7 @@ func (g *Gate) complete(req Request) Request {
 	if req.zedIsBehind = g.ZedIsBehind != nil && req.Native() && g.ZedIsBehind(); req.zedIsBehind {
 		// It may have missed a connection, or kept a sandbox that the user has closed.
 		req.Editor.Models.Providers, req.Editor.Models.Agents = nil, nil
-		req.Editor.MayHave = engine.Sandbox{AllHosts: true, AllPaths: true, Unsandboxed: true}
+		req.Editor.MayHave = engine.WideOpen()
 	}
 	if req.Editor.Sandboxed && !req.SandboxWorks && req.Editor.SandboxFault == "" && g.CheckSandbox != nil {
 		req.Editor.SandboxFault = g.CheckSandbox()

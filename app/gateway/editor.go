@@ -46,9 +46,8 @@ func (t *turn) readEditor(userAgent string, thread *thread) editor {
 // followSandbox reads from the thread's commands what the user may have allowed at the sandbox's prompts.
 // named is true if the request carries the thread's ID.
 func (e *editor) followSandbox(t *thread, named bool) {
-	everything := engine.Sandbox{AllHosts: true, AllPaths: true, Unsandboxed: true}
 	if t.summary != "" {
-		e.MayHave = everything
+		e.MayHave = engine.WideOpen()
 	}
 	// Without its ID, a thread that was rewound past its first call looks like a new one.
 	for _, wide := range widePermissions {
@@ -84,7 +83,7 @@ func (e *editor) followSandbox(t *thread, named bool) {
 		e.MayHave = widened(e.MayHave, round)
 	}
 	if rewound {
-		e.MayHave = everything
+		e.MayHave = engine.WideOpen()
 	}
 	for _, wide := range widePermissions {
 		if key := t.holderTrait(wide); t.id != "" && t.links.get(key) == t.id && !includes(e.MayHave, wide) {

@@ -19,6 +19,7 @@ import (
 	"chaperone/app/gateway"
 	"chaperone/app/history"
 	"chaperone/app/testing/scripted"
+	"chaperone/app/undo"
 	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
@@ -45,8 +46,9 @@ type world struct {
 	gate     *spy
 	history  *history.Store
 	stop     func()
-	// slowAfter takes effect at the next start.
+	// slowAfter and container take effect at the next start. With a container, restore points are taken too.
 	slowAfter time.Duration
+	container engine.Container
 
 	mu      sync.Mutex
 	replies []scripted.Reply
@@ -130,9 +132,13 @@ func (w *world) start() {
 	w.settings = must(settingswatch.Watch(w.locations))
 	w.history = must(history.Open(w.locations.Database))
 	grants := must(grants.Open(w.locations))
+	var points *undo.Store
+	if w.container != nil {
+		points = undo.New(w.locations.DataDir, func(root string) undo.Exclusions { return w.gate.Exclusions(root) })
+	}
 	w.gate = &spy{Gate: gate.New(gate.Options{
 		Settings: w.settings.Current, Reviewer: reviewing.New(w.locations.DataDir), History: w.history,
-		Grants: grants, SlowAfter: cmp.Or(w.slowAfter, time.Hour),
+		Container: w.container, Undo: points, Grants: grants, SlowAfter: cmp.Or(w.slowAfter, time.Hour),
 		Models: func() engine.Models {
 			return engine.Models{Providers: []engine.GuardedProvider{{ID: "provider"}}, Default: engine.Model{Provider: "provider"}}
 		},
@@ -151,6 +157,9 @@ func (w *world) start() {
 		server.CloseClientConnections()
 		server.Close()
 		grants.Close()
+		if points != nil {
+			points.Close()
+		}
 		w.history.Close()
 		w.settings.Close()
 	}
