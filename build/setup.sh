@@ -71,10 +71,10 @@ for job; do
 	case $job in
 	build)
 		check_toolchains
-		packages="$packages gcc libc6-dev pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev git"
+		packages="$packages gcc libc6-dev pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev git bubblewrap"
 		;;
 	test)
-		packages="$packages procps xvfb dbus dunst gnome-keyring libglib2.0-bin fonts-dejavu-core zsh fish tcsh bubblewrap"
+		packages="$packages procps xvfb dbus dunst gnome-keyring libglib2.0-bin fonts-dejavu-core zsh fish tcsh"
 		# Ubuntu has Chromium only as a snap. There, with-chromium.sh fetches one.
 		if grep -qsx 'ID=debian' /etc/os-release; then packages="$packages chromium"; fi
 		;;
