@@ -17,6 +17,7 @@ import (
 	"chaperone/app/api"
 	"chaperone/app/setup/connect"
 	"chaperone/app/setup/doctor"
+	"chaperone/app/setup/port"
 	"chaperone/engine"
 	"chaperone/engine/printable"
 	"chaperone/settingswatch"
@@ -123,6 +124,10 @@ func (c *connector) run(cmd *cobra.Command, args []string) error {
 		if err := plan.Apply(); err != nil {
 			return err
 		}
+		// A service that runs has the port, and hands it over by itself. Where the system cannot hold it, the user is told to start one.
+		if c.connecting && store.Routing() && serviceStatus(cmd.Context(), locations) == nil {
+			_ = port.Hold(cmd.Context(), locations, store.Port())
+		}
 	}
 	preview := plan.Preview()
 	if cleared > 0 && clearErr == nil {
@@ -208,11 +213,16 @@ func (c *connector) printDone(cmd *cobra.Command, plan *connect.Plan, locations 
 		}
 	}
 	if c.connecting && serviceStatus(cmd.Context(), locations) == nil {
-		fmt.Fprintln(out, notRunning)
+		fmt.Fprintln(out, notRunning(locations))
 	}
 }
 
-const notRunning = "Chaperone is not running: open it, or run `chaperone serve`."
+func notRunning(locations settingswatch.Locations) string {
+	if port.Held(locations) {
+		return "Chaperone is not running. The system holds its port, and starts it on Zed's next request."
+	}
+	return "Chaperone is not running: open it, or run `chaperone serve`."
+}
 
 // serviceStatus is nil unless the service answers.
 func serviceStatus(ctx context.Context, locations settingswatch.Locations) *api.Status {
@@ -266,7 +276,7 @@ func (c *connector) printList(cmd *cobra.Command, store *connect.Store, location
 		fmt.Fprintln(out, "\n"+printable.Line(strings.TrimSpace(guard.Why+" "+guard.Fix)))
 	}
 	if !running {
-		fmt.Fprintln(out, notRunning)
+		fmt.Fprintln(out, notRunning(locations))
 	}
 	return nil
 }

@@ -4,12 +4,15 @@ package desktop
 
 import (
 	"context"
+	"log/slog"
 	goruntime "runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/wailsapp/wails/v2/pkg/runtime"
 
 	"chaperone/app/desktop/screens"
+	"chaperone/app/setup/autostart"
 )
 
 // host is the desktop as Wails offers it. Its methods wait until Wails has started.
@@ -19,6 +22,10 @@ type host struct {
 
 	// quitting is set once the user or a signal has settled on quitting, and ended once the window is gone.
 	quitting, ended atomic.Bool
+
+	// ending guards noRestart, which calls off the restart after a crash.
+	ending    sync.Mutex
+	noRestart func()
 }
 
 func newHost() *host { return &host{ready: make(chan struct{})} }
@@ -31,6 +38,29 @@ func (h *host) started(ctx context.Context) {
 func (h *host) wails() context.Context {
 	<-h.ready
 	return h.ctx
+}
+
+// restartAfterCrash waits for Wails, as a window that cannot even open is not worth restarting.
+func (h *host) restartAfterCrash() {
+	h.wails()
+	h.ending.Lock()
+	defer h.ending.Unlock()
+	if h.ended.Load() {
+		return
+	}
+	var err error
+	if h.noRestart, err = autostart.RestartAfterCrash(); err != nil {
+		slog.Warn("a crash will not restart the window", "error", err)
+	}
+}
+
+// end notes that the window is gone, and that this is no crash.
+func (h *host) end() {
+	h.ending.Lock()
+	defer h.ending.Unlock()
+	if h.ended.Store(true); h.noRestart != nil {
+		h.noRestart()
+	}
 }
 
 func (h *host) PickFolder(title string) (string, error) {

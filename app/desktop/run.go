@@ -101,12 +101,13 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 			h.show()
 			return
 		}
+		h.restartAfterCrash()
 		runTray(ctx, h, started.Gate)
 	}()
 	go followColourScheme(ctx, h)
 	end := func() {
 		h.quitting.Store(true)
-		h.ended.Store(true)
+		h.end()
 		exit(window)
 	}
 	followSession(h.show, end)
@@ -127,7 +128,7 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 		Linux: &linux.Options{ProgramName: "chaperone", Icon: icon, WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
 		Mac:   &mac.Options{About: &mac.AboutInfo{Title: "Chaperone", Message: version, Icon: icon}},
 	})
-	h.ended.Store(true)
+	h.end()
 	removeTray()
 	return errors.Join(err, window.Close())
 }

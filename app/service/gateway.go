@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"sync"
@@ -10,11 +9,7 @@ import (
 
 	"chaperone/app/gateway"
 	"chaperone/app/logbook"
-	"chaperone/engine"
 )
-
-// portRetry is how often a taken port is tried again.
-const portRetry = 2 * time.Second
 
 // openGateway serves Zed's model traffic. A taken port is a problem to show and
 // to outlast, and no reason to leave the external agents unguarded.
@@ -45,35 +40,6 @@ func (s *Service) openGateway(ctx context.Context) error {
 		return err
 	})
 
-	listener, err := s.Connections.Listen()
-	s.reportGateway(err)
-	go func() {
-		for {
-			if err == nil {
-				if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
-					return
-				}
-				s.reportGateway(err)
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(portRetry):
-			}
-			if listener, err = s.Connections.Listen(); err == nil {
-				s.reportGateway(nil)
-			}
-		}
-	}()
+	s.servePort(ctx, server)
 	return nil
-}
-
-func (s *Service) reportGateway(err error) {
-	if err == nil {
-		s.problems.set(&s.problems.gateway, nil)
-		return
-	}
-	problem := engine.Problem{Message: "The gateway cannot listen: " + err.Error() + ".", Fix: "Restart Chaperone."}
-	errors.As(err, &problem)
-	s.problems.set(&s.problems.gateway, &problem)
 }

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"chaperone/app/setup/port"
 	"chaperone/engine/mask"
 	"chaperone/settingswatch"
 	"chaperone/settingswatch/jsonc"
@@ -118,6 +120,7 @@ func (p *Plan) Apply() error {
 			_ = s.locations.KeepGlobal() // doctor reports that no grant can be written
 		} else {
 			settingswatch.DropPlaceholder(s.locations.ZedGlobal)
+			_ = port.Release(context.Background(), s.locations) // the service tries again when it starts
 		}
 		return nil
 	})

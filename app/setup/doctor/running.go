@@ -6,6 +6,7 @@ import (
 	"chaperone/app/notify"
 	"chaperone/app/setup/autostart"
 	"chaperone/app/setup/connect"
+	"chaperone/app/setup/port"
 	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
 )
@@ -98,6 +99,7 @@ func (e *exam) notifications(ctx context.Context) {
 func (e *exam) service(context.Context) {
 	const start = "Open Chaperone, or run `chaperone serve`."
 	routing := e.store != nil && e.store.Routing()
+	held := routing && port.Held(e.Locations)
 	switch {
 	case e.status != nil:
 		e.report(Fault, e.status.Problems...)
@@ -105,13 +107,15 @@ func (e *exam) service(context.Context) {
 		if e.status.Version != e.Version {
 			e.add(Note, "Restart it.", "The running Chaperone is %s, but this program is %s.", e.status.Version, e.Version)
 		}
+	case held && e.store.CheckPort() != nil:
+		e.fine("Chaperone is not running. The system holds its port, and starts it on Zed's next request.")
 	case routing:
 		e.add(Fault, start+" To do without it, run `chaperone disconnect`.", "Chaperone is not running, so Zed cannot reach the connected providers.")
 		e.fail(e.store.CheckPort(), start)
 	default:
 		e.add(Fault, start, "Chaperone is not running, so nothing is guarded.")
 	}
-	if enabled, err := autostart.Enabled(); routing && err == nil && !enabled {
+	if enabled, err := autostart.Enabled(); routing && !held && err == nil && !enabled {
 		e.add(Note, "Turn on start at login, on the Connections screen.", "Chaperone does not start at login, and Zed needs it for the connected providers.")
 	}
 }
