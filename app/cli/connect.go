@@ -213,12 +213,12 @@ func (c *connector) printDone(cmd *cobra.Command, plan *connect.Plan, locations 
 		}
 	}
 	if c.connecting && serviceStatus(cmd.Context(), locations) == nil {
-		fmt.Fprintln(out, notRunning(locations))
+		fmt.Fprintln(out, notRunning(cmd.Context(), locations))
 	}
 }
 
-func notRunning(locations settingswatch.Locations) string {
-	if port.Held(locations) {
+func notRunning(ctx context.Context, locations settingswatch.Locations) string {
+	if port.Listening(ctx, locations) {
 		return "Chaperone is not running. The system holds its port, and starts it on Zed's next request."
 	}
 	return "Chaperone is not running: open it, or run `chaperone serve`."
@@ -276,7 +276,7 @@ func (c *connector) printList(cmd *cobra.Command, store *connect.Store, location
 		fmt.Fprintln(out, "\n"+printable.Line(strings.TrimSpace(guard.Why+" "+guard.Fix)))
 	}
 	if !running {
-		fmt.Fprintln(out, notRunning(locations))
+		fmt.Fprintln(out, notRunning(cmd.Context(), locations))
 	}
 	return nil
 }

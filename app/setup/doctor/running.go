@@ -96,10 +96,10 @@ func (e *exam) notifications(ctx context.Context) {
 	e.fine("The desktop can show them.")
 }
 
-func (e *exam) service(context.Context) {
+func (e *exam) service(ctx context.Context) {
 	const start = "Open Chaperone, or run `chaperone serve`."
 	routing := e.store != nil && e.store.Routing()
-	held := routing && port.Held(e.Locations)
+	held := routing && port.Listening(ctx, e.Locations)
 	switch {
 	case e.status != nil:
 		e.report(Fault, e.status.Problems...)
@@ -107,7 +107,7 @@ func (e *exam) service(context.Context) {
 		if e.status.Version != e.Version {
 			e.add(Note, "Restart it.", "The running Chaperone is %s, but this program is %s.", e.status.Version, e.Version)
 		}
-	case held && e.store.CheckPort() != nil:
+	case held:
 		e.fine("Chaperone is not running. The system holds its port, and starts it on Zed's next request.")
 	case routing:
 		e.add(Fault, start+" To do without it, run `chaperone disconnect`.", "Chaperone is not running, so Zed cannot reach the connected providers.")

@@ -106,6 +106,8 @@ func (c *computer) systemctl(w http.ResponseWriter, r *http.Request) {
 	switch last := args[len(args)-1]; {
 	case args[0] == "show-environment":
 		fmt.Fprintln(w, "HOME="+c.at.Home)
+	case args[0] == "is-active" && c.free == nil:
+		http.Error(w, "inactive", http.StatusConflict)
 	case args[0] == "enable":
 		c.enabled = last
 	case args[0] == "disable":

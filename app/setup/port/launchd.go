@@ -28,6 +28,11 @@ func (l launchd) serves(context.Context) bool {
 	return err == nil && me.HomeDir == l.at.Home
 }
 
+func (launchd) listens(ctx context.Context) bool {
+	_, err := run(ctx, "launchctl", "print", launchdDomain()+"/"+launchdLabel)
+	return err == nil
+}
+
 func (l launchd) hold(ctx context.Context, program string, port int) error {
 	job, text := launchdDomain()+"/"+launchdLabel, agentText(program, port)
 	if differs(l.entry(), text) {
@@ -35,7 +40,7 @@ func (l launchd) hold(ctx context.Context, program string, port int) error {
 		if err := settingswatch.WritePrivate(l.entry(), []byte(text)); err != nil {
 			return err
 		}
-	} else if _, err := run(ctx, "launchctl", "print", job); err == nil {
+	} else if l.listens(ctx) {
 		return nil
 	}
 	_, err := run(ctx, "launchctl", "bootstrap", launchdDomain(), l.entry())

@@ -37,6 +37,7 @@ type manager interface {
 	serves(ctx context.Context) bool
 	// entry is the file that exists while it is told to hold the port.
 	entry() string
+	listens(ctx context.Context) bool
 	hold(ctx context.Context, program string, port int) error
 	release(ctx context.Context) error
 }
@@ -55,6 +56,11 @@ func CanHold(ctx context.Context, at settingswatch.Locations) bool { return mana
 func Held(at settingswatch.Locations) bool {
 	_, err := os.Stat(managerOf(at).entry())
 	return err == nil
+}
+
+// Listening reports whether the system does hold the port. It may have found it taken at login.
+func Listening(ctx context.Context, at settingswatch.Locations) bool {
+	return Held(at) && CanHold(ctx, at) && managerOf(at).listens(ctx)
 }
 
 // Hold has the system listen on the port, from now and at each login, and start this

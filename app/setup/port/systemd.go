@@ -39,6 +39,10 @@ func (s systemd) serves(ctx context.Context) bool {
 	return slices.Contains(strings.Split(variables, "\n"), "HOME="+s.at.Home)
 }
 
+func (systemd) listens(ctx context.Context) bool {
+	return systemctl(ctx, "is-active", socketUnit) == nil
+}
+
 func (s systemd) hold(ctx context.Context, program string, port int) error {
 	socket, service := socketText(program, port), serviceText(program, s.at)
 	// A socket that listens does not take up a new port.
