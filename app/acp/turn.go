@@ -75,7 +75,7 @@ func (p *proxy) noteWords(s *session, m message) {
 // tell passes the session's words to the service. A failure loses nothing, as each ask carries them too.
 func (p *proxy) tell(s *session) {
 	prompt, before, told := p.promptOf(s), s.told, make(chan struct{})
-	s.told = told
+	s.told, prompt.Roots = told, s.roots
 	p.working.Go(func() {
 		defer close(told)
 		if before != nil {

@@ -43,6 +43,8 @@ func (s Session) thread() string {
 type Prompt struct {
 	Session
 	Words []string `json:"words"`
+	// Roots, if given, are searched for secrets while the agent thinks, which speeds up its first step.
+	Roots []string `json:"roots,omitempty"`
 }
 
 // Step is one permission request of an external agent. Its calls, such as the
@@ -115,6 +117,7 @@ func (s *Server) noteWords(w http.ResponseWriter, r *http.Request) {
 	}
 	s.seen(prompt.Agent)
 	s.carryOver(prompt.Session)
+	s.options.Gate.Warm(prompt.Roots)
 	if prompt.thread() != "" && len(prompt.Words) > 0 {
 		s.options.Gate.NoteWords(prompt.thread(), prompt.Words)
 	}
