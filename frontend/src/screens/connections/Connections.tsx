@@ -61,6 +61,7 @@ export default function Connections() {
 
 function Warnings({ connections, problems, starts_at_login }: screens.ConnectionsView) {
   const needed = connections.some((c) => c.state === "guarded" || c.state === "waiting");
+  const startsOnRequest = useQuery(api.app.startsOnRequest, [], ["settings", "connections"]).data;
   return (
     <>
       <ProblemNotices problems={problems} />
@@ -74,8 +75,12 @@ function Warnings({ connections, problems, starts_at_login }: screens.Connection
             </Button>
           }
         >
-          Until you open it, connected models do not answer and connected agents are not guarded.
-          {connections.some((c) => c.hosted && c.can_disconnect) && " Zed cannot sign in or update either."}
+          {startsOnRequest
+            ? "Zed's first request to a connected model starts it. Until then, connected agents are not guarded."
+            : "Until you open it, connected models do not answer and connected agents are not guarded."}
+          {!startsOnRequest &&
+            connections.some((c) => c.hosted && c.can_disconnect) &&
+            " Zed cannot sign in or update either."}
         </Notice>
       )}
     </>
