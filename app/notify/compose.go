@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"chaperone/app/gate"
 	"chaperone/engine"
@@ -17,13 +18,14 @@ import (
 const (
 	maxSubject = 200
 	maxReason  = 140
+	maxAlways  = 160
 	maxName    = 30
 )
 
 // compose words the notification for an ask. canOpen says whether there is a window to open.
 func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 	n := Notification{Until: ask.Deadline, Stays: true}
-	allow := "Allow"
+	allow, always := "Allow", ""
 	var lines []string
 	if hideDetails {
 		n.Title = "An agent is waiting for you"
@@ -36,9 +38,14 @@ func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 		if omitted > 0 {
 			lines = append(lines, fmt.Sprintf("%d characters are not shown. %s", omitted, whereToRead(canOpen)))
 			allow = "Allow (shown in part)"
+		} else if !ask.InZed {
+			always = alwaysLine(ask)
 		}
 		reason, _ := printable.Shorten(printable.Line(masked.Decision.Reason), maxReason)
-		lines = append(lines, subject, reason)
+		if lines = append(lines, subject); always != "" {
+			lines = append(lines, always)
+		}
+		lines = append(lines, reason)
 	}
 
 	if canOpen {
@@ -52,6 +59,9 @@ func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 			allow = strings.Replace(allow, "Allow", "Allow and lift", 1)
 		}
 		n.Actions = append(n.Actions, Action{string(gate.AllowOnce), allow}, Action{string(gate.Refuse), "Deny"})
+		if always != "" {
+			n.Actions = append(n.Actions, Action{string(gate.AllowAlways), "Always"})
+		}
 		if ask.CanHandOff {
 			n.Actions = append(n.Actions, Action{string(gate.AnswerInZed), "Answer in Zed"})
 		}
@@ -61,6 +71,24 @@ func compose(ask gate.Ask, hideDetails, canOpen bool) Notification {
 	}
 	n.Body = strings.Join(lines, "\n")
 	return n
+}
+
+// alwaysLine says what the button Always would save. It is "" where that cannot be said in full, and the button is then left out.
+func alwaysLine(ask gate.Ask) string {
+	if len(ask.Offers) == 0 {
+		return ""
+	}
+	var sentences []string
+	for _, a := range ask.Offers[0].Approvals {
+		if a.Project == "" {
+			return "" // holding everywhere is a choice for the window
+		}
+		sentences = append(sentences, a.Words())
+	}
+	if words := strings.Join(sentences, " "); utf8.RuneCountInString(words) <= maxAlways {
+		return "Always, in this project: " + words
+	}
+	return ""
 }
 
 func whereToRead(canOpen bool) string {

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,27 @@ func TestCompose(t *testing.T) {
 		}
 		if diff := cmp.Diff(append([]string{c.title, c.body}, c.labels...), got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func offering(a gate.Ask) gate.Ask {
+	a.Offers = []engine.Offer{{Approvals: []engine.Approval{{Scope: engine.ScopePush, Tool: "terminal", Subject: "feature to origin", Project: a.Action.Workspace[0]}}}}
+	return a
+}
+
+func TestAlwaysIsLeftOutWhereItCannotBeRead(t *testing.T) {
+	plain, cut, wordy, inZed := offering(ask("a", "git push")), offering(ask("a", strings.Repeat("x", 300))), offering(ask("a", "git push")), offering(ask("a", "git push"))
+	wordy.Offers[0].Approvals[0].With, inZed.InZed = []string{strings.Repeat("x", 200)}, true
+	offered := func(n Notification) bool {
+		return strings.Contains(n.Body, "Always") || slices.ContainsFunc(n.Actions, func(a Action) bool { return a.ID == string(gate.AllowAlways) })
+	}
+	if !offered(compose(plain, false, true)) {
+		t.Error("it is not offered for a plain ask")
+	}
+	for _, n := range []Notification{compose(plain, true, true), compose(cut, false, true), compose(wordy, false, true), compose(inZed, false, true)} {
+		if offered(n) {
+			t.Errorf("it is offered in %+v", n)
 		}
 	}
 }

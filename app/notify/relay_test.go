@@ -269,3 +269,18 @@ func (s staying) Show(ctx context.Context, n Notification, done func(string)) (f
 	n.Stays = true
 	return s.Notifier.Show(ctx, n, done)
 }
+
+func TestAlwaysIsOfferedWithItsWords(t *testing.T) {
+	t.Parallel()
+	d := newDesktop(t)
+	d.startDunst("full")
+	g, _, _ := d.relay()
+	g.add(offering(ask("one", "git push")), offering(ask("two", "git push")))
+	d.await(2)
+	d.click(`^#Always .*in two`)
+	d.await(1)
+	g.expect(t, "two always")
+	if body := d.lastBody(); !strings.Contains(body, "Always, in this project: Push “feature” to “origin”.") {
+		t.Errorf("the body is %q", body)
+	}
+}

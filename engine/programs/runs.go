@@ -36,7 +36,7 @@ func (c *call) noteRun(s start) {
 	c.Part.Runs = c.Part.Runs[:s.runs]
 	run := effect.Run{Dir: c.st.Dir, Script: c.scriptOf(s)}
 	switch transparent := s.head == nil && c.Is == shell.Wrapper && !c.puzzled; {
-	case c.takesCode(s, run.Script) || len(inner) > 1 || !c.inPlainShell():
+	case c.takesCode(s, run.Script) || len(inner) > 1 || len(inner) > 0 && s.head != nil || !c.inPlainShell():
 	case len(inner) == 1 && transparent:
 		run = inner[0]
 	case len(inner) == 1:
@@ -175,6 +175,9 @@ func (c *call) around(run effect.Run, s start) effect.Run {
 		if w.Text != program {
 			p.pin(w)
 		}
+	}
+	if run.Script+run.Site+run.Push != "" {
+		p.pin(shell.Literal(c.title)) // such an approval does not name the command
 	}
 	run.Command, run.With = c.title+" "+run.Command, p.sorted()
 	if p.unknown {

@@ -206,9 +206,7 @@ func (p *pins) arguments(words []shell.Word, understood bool) {
 var address = regexp.MustCompile(`://|\w@[a-zA-Z][\w-]*[.:]|\b\d+\.\d+\.\d+\.\d+\b`)
 
 func isAlarming(word string) bool {
-	return slices.ContainsFunc(nameWords(word), func(w string) bool {
-		return catalog.Words("risky-tasks").Has(w) || catalog.Words("live-stages").Has(w) || w == "force" || w == "all"
-	})
+	return slices.ContainsFunc(nameWords(word), catalog.Words("alarming-words").Has)
 }
 
 // push words the branches and the remote of a push. A refspec that renames or forces stays as it is written.

@@ -13,7 +13,7 @@ import (
 // maxNarrowText bounds a text that is worth keeping as a rule.
 const maxNarrowText = 1000
 
-// Narrow returns the allow rules that answering "always" to an ask would save:
+// Narrow returns the allow rules for one call, as the tester adds them to a draft:
 // each sub-command that was not allowed, or the path, exactly as it is; the
 // website of a fetch; or the whole of an MCP tool.
 //
@@ -133,61 +133,4 @@ func obeysInput(command string) bool {
 		}
 	}
 	return false
-}
-
-// Answered is an action that a person was asked about, with how often they said yes and no.
-type Answered struct {
-	Action   engine.Action
-	Decision engine.Decision
-	Approved int
-	Refused  int
-}
-
-// Suggestion is an allow rule that would have spared repeated asks.
-type Suggestion struct {
-	Tool string        `json:"tool"`
-	Rule zedrules.Rule `json:"rule"`
-	// Words is the rule as [Describe] gives it.
-	Words    string `json:"words"`
-	Approved int    `json:"approved"`
-}
-
-// suggestAfter is how many approvals make a habit.
-const suggestAfter = 3
-
-// Suggest returns the narrow rules for what was approved at least three times and
-// never refused, the most often approved first. It leaves out what the present
-// rules already allow, and whatever destroys data or reaches outside the project.
-func Suggest(answers []Answered, present zedrules.Permissions) []Suggestion {
-	type key struct {
-		tool string
-		rule zedrules.Rule
-	}
-	set := zedrules.Compile(present)
-	approved, barred := map[key]int{}, map[key]bool{}
-	var order []key
-	for _, answer := range answers {
-		tool, rules, _ := Narrow(answer.Action, answer.Decision)
-		for _, rule := range rules {
-			k := key{tool, rule}
-			if _, seen := approved[k]; !seen {
-				order = append(order, k)
-			}
-			approved[k] += answer.Approved
-			barred[k] = barred[k] || answer.Refused > 0 || lasting(answer.Decision.Kinds)
-		}
-	}
-	suggestions := []Suggestion{}
-	for _, k := range order {
-		if approved[k] < suggestAfter || barred[k] {
-			continue
-		}
-		if example, ok := exampleOf(k.rule); ok {
-			if _, allowed := set.MatchNarrow(k.tool, example); !allowed {
-				suggestions = append(suggestions, Suggestion{k.tool, k.rule, Describe(k.tool, k.rule), approved[k]})
-			}
-		}
-	}
-	slices.SortStableFunc(suggestions, func(a, b Suggestion) int { return b.Approved - a.Approved })
-	return suggestions
 }

@@ -70,26 +70,3 @@ func TestNarrowDeclines(t *testing.T) {
 		}
 	}
 }
-
-func TestSuggest(t *testing.T) {
-	answer := func(tool, text string, approved, refused int) Answered {
-		action, d := decide(tool, text, zedrules.Permissions{})
-		return Answered{action, d, approved, refused}
-	}
-	present := zedrules.Permissions{Tools: map[string]zedrules.ToolRules{"terminal": {AlwaysAllow: rules(`^known\b`)}}}
-	var got []string
-	for _, s := range Suggest([]Answered{
-		answer("terminal", "mytool sync", 3, 0),
-		answer("terminal", "seldom", 2, 0),
-		answer("terminal", "disputed", 9, 1),
-		answer("terminal", "known x", 9, 0),
-		answer("write_file", "/opt/outside", 9, 0),
-		answer("fetch", "https://docs.rs/a", 2, 0),
-		answer("fetch", "https://docs.rs/b", 2, 0),
-	}, present) {
-		got = append(got, s.Words)
-	}
-	if want := []string{"Pages on the website “docs.rs”", "Exactly the command “mytool sync”"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

@@ -26,7 +26,8 @@ test("each answer reaches its own call", async ({ app, page }) => {
   expect((await denied.result).Outcome).toBe("refused");
   await app.answer("./once", "Allow once");
   expect((await once.result).Outcome).toBe("approved");
-  await app.answer("./thread", "For this thread");
+  await app.answer("./thread", "For this thread…");
+  await page.getByRole("button", { name: "Allow for this thread" }).click();
   expect((await thread.result).Outcome).toBe("approved");
   expect((await app.decideInThread("t", "./thread")).Decision.decision).toBe("allow");
 
@@ -37,29 +38,6 @@ test("each answer reaches its own call", async ({ app, page }) => {
 
   await app.answer("./in-zed", "Answer in Zed");
   expect((await zed.result).Outcome).toBe("in-zed");
-});
-
-test("Always shows the exact rule first, and then only that command runs unasked", async ({ app, page }) => {
-  await app.start({ policy: { mode: "default" } });
-  const first = app.decide("./seed --env dev");
-  await app.answer("./seed", "Always…");
-  const dialog = page.getByRole("dialog");
-  await expect(dialog.getByRole("list", { name: "New rules" })).toContainText("./seed --env dev");
-  await dialog.getByText("Show the change to the file").click();
-  await expect(dialog.getByRole("group", { name: "Changes" })).toContainText("always_allow");
-  await app.look("asks-always");
-  await page.keyboard.press("Escape");
-  expect(app.json(app.policyFile)).toEqual({ mode: "default" });
-
-  await app.answer("./seed", "Always…");
-  await dialog.getByRole("button", { name: "Save and allow" }).click();
-  expect((await first).decision).toBe("allow");
-  expect(app.json(app.policyFile).tool_permissions.tools.terminal.always_allow).toHaveLength(1);
-  expect(await app.decide("./seed --env dev")).toMatchObject({ decision: "allow", step: "allow-rule" });
-
-  const other = app.decide("./seed --env dev --drop");
-  await app.answer("--drop", "Deny");
-  expect((await other).decision).toBe("deny");
 });
 
 test("an ask shows the whole command with its hidden characters, or the diff", async ({ app }) => {

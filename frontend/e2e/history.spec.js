@@ -119,7 +119,7 @@ test("a long list scrolls to its end, and holds still while new decisions come",
   await expect(rows(page).filter({ hasText: "ls newest" })).toBeInViewport();
 });
 
-test("repeated approvals become a rule that the gate obeys", async ({ app, page }) => {
+test("repeated approvals become an approval that the gate obeys", async ({ app, page }) => {
   await app.start({ zed: {}, screen: "History" });
   for (let i = 0; i < 3; i++) {
     await answer(app, "git push origin feature", "once");
@@ -127,16 +127,15 @@ test("repeated approvals become a rule that the gate obeys", async ({ app, page 
   }
   await answer(app, "npm publish", "deny");
   await page.getByRole("button", { name: "See 1 suggestion", exact: true }).click();
-  await expect(dialog(page, "Suggested rules").getByRole("listitem")).toHaveText([
-    /git push origin feature.*Allowed 3 times/,
+  await expect(dialog(page, "Suggested approvals").getByRole("listitem")).toHaveText([
+    /Push “feature” to “origin”.*Allowed 3 times/,
   ]);
   await app.look("history-suggestions");
-  await page.getByRole("button", { name: "Add rule…" }).click();
-  await page.getByRole("button", { name: "Save the rule" }).click();
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
   await expect(page.getByText("Nothing more to suggest")).toBeVisible();
 
-  expect(app.json(app.policyFile).tool_permissions.tools.terminal.always_allow).toHaveLength(1);
-  expect((await app.decide("git push origin feature")).step).toBe("allow-rule");
+  expect(app.json(app.policyFile).approvals).toHaveLength(1);
+  expect(await app.decide("git push -u origin feature")).toMatchObject({ decision: "allow", step: "approval" });
 });
 
 test("a reviewer's denial can become an ask", async ({ app, page, serve }) => {

@@ -6,7 +6,6 @@ import (
 
 	"chaperone/app/gate"
 	"chaperone/engine"
-	"chaperone/engine/rulekit"
 )
 
 // Asks serves the calls that wait for a person.
@@ -44,14 +43,8 @@ type AskDetail struct {
 	Thread  string   `json:"thread"`
 	Holding []string `json:"holding"`
 	Settles bool     `json:"settles"`
-	// Always lists the rules that "always" would save. It is empty where no narrow rule would stop the asking.
-	Always []NarrowRule `json:"always"`
-}
-
-// NarrowRule is an allow rule with its meaning in words.
-type NarrowRule struct {
-	Pattern string `json:"pattern"`
-	Words   string `json:"words"`
+	// Offers lists the scopes of "Always" and "For this thread". It is empty where no approval would stop the asking.
+	Offers []OfferView `json:"offers"`
 }
 
 func (a *Asks) find(id string) (gate.Ask, bool) {
@@ -71,12 +64,7 @@ func (a *Asks) Detail(id string) *AskDetail {
 	detail := &AskDetail{
 		Agent: ask.Action.Agent, Workspace: ask.Action.Workspace, Request: ask.Request, Decision: ask.Decision,
 		Call: a.env.viewCall(ask.Action.Call, ask.Decision), Since: ask.Since, Deadline: ask.Deadline, InThread: ask.Thread != "",
-		Thread: ask.Thread, Holding: ask.Holding, Settles: ask.Settles,
-	}
-	if tool, rules, ok := rulekit.Narrow(ask.Action, ask.Decision); ok {
-		for _, rule := range rules {
-			detail.Always = append(detail.Always, NarrowRule{rule.Pattern, rulekit.Describe(tool, rule)})
-		}
+		Thread: ask.Thread, Holding: ask.Holding, Settles: ask.Settles, Offers: a.env.viewOffers(ask.Offers),
 	}
 	return detail
 }
@@ -84,13 +72,4 @@ func (a *Asks) Detail(id string) *AskDetail {
 // Answer gives a person's answer. The note goes to the agent with a denial.
 func (a *Asks) Answer(id string, choice gate.Choice, note string) error {
 	return a.env.Gate.Answer(id, choice, note)
-}
-
-// Always proposes the narrow rules that would let this call run from now on. The ask still needs its answer.
-func (a *Asks) Always(id string) (Proposal, error) {
-	ask, waiting := a.find(id)
-	if !waiting {
-		return Proposal{}, gate.ErrNoSuchAsk
-	}
-	return a.env.proposePolicy(a.env.book().Always(ask.Action, ask.Decision))
 }

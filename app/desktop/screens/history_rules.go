@@ -1,24 +1,41 @@
 package screens
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"chaperone/app/gate"
 	"chaperone/app/history"
 	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
-	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
 )
 
-// Suggestions lists allow rules for what the user keeps approving.
-func (h *History) Suggestions(ctx context.Context) ([]rulekit.Suggestion, error) {
-	return rulebook.Suggestions(ctx, h.env.History, h.env.Settings.Current())
+// NarrowRule is a rule with its meaning in words.
+type NarrowRule struct {
+	Pattern string `json:"pattern"`
+	Words   string `json:"words"`
 }
 
-// AcceptSuggestion proposes to add a suggested rule.
-func (h *History) AcceptSuggestion(ctx context.Context, tool, pattern string) (Proposal, error) {
-	return h.env.proposePolicy(h.env.book().AcceptSuggestion(ctx, h.env.History, tool, pattern))
+// Suggestions lists approvals for what the user keeps allowing.
+func (h *History) Suggestions(ctx context.Context) (views []ApprovalView, err error) {
+	suggestions, err := h.env.book().Suggestions(ctx, h.env.History)
+	for _, s := range suggestions {
+		views = append(views, h.env.viewApproval(s.Approval, history.Use{Count: s.Approved}))
+	}
+	return views, err
+}
+
+// AcceptSuggestion proposes to save an approval, if it is still suggested.
+func (h *History) AcceptSuggestion(ctx context.Context, id string) (Proposal, error) {
+	suggestions, err := h.env.book().Suggestions(ctx, h.env.History)
+	for _, s := range suggestions {
+		if s.Approval.ID() == id {
+			return h.env.proposePolicy(rulebook.Approve([]engine.Approval{s.Approval}), nil)
+		}
+	}
+	return Proposal{}, cmp.Or(err, errors.New("this approval is no longer suggested"))
 }
 
 // AskNextTime proposes confirm rules that bring a call which the reviewer denied

@@ -1,8 +1,6 @@
 package rulebook
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,14 +11,10 @@ import (
 	"chaperone/engine/mask"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
-	"chaperone/settingswatch"
 	"chaperone/settingswatch/policy"
 )
 
-const savedAllow = "Saved. Such calls now run without asking."
-
-// addRules puts rules in Chaperone's own policy. There an allow rule leaves Zed as strict as
-// it was for when Chaperone is not running, and a notification can answer a confirm rule.
+// addRules puts rules in Chaperone's own policy. There a notification can answer a confirm rule.
 func (b Book) addRules(summary, tool string, list zedrules.List, rules ...zedrules.Rule) (PolicyEdit, error) {
 	edit := PolicyEdit{Summary: summary}
 	var additions []rulekit.Edit
@@ -34,46 +28,6 @@ func (b Book) addRules(summary, tool string, list zedrules.List, rules ...zedrul
 		edit.Edits = append(edit.Edits, fileEdit([]string{"tool_permissions"}, e))
 	}
 	return edit, nil
-}
-
-// Always saves the narrow rules that let a call which was asked about run from now on.
-func (b Book) Always(action engine.Action, d engine.Decision) (PolicyEdit, error) {
-	tool, rules, ok := rulekit.Narrow(action, d)
-	if !ok {
-		return PolicyEdit{}, errors.New("no narrow rule would allow this call")
-	}
-	return b.addRules(savedAllow, tool, zedrules.AlwaysAllow, rules...)
-}
-
-// Suggestions returns allow rules for what the user keeps approving.
-func Suggestions(ctx context.Context, store *history.Store, s *settingswatch.Snapshot) ([]rulekit.Suggestion, error) {
-	repeats, err := store.Answered(ctx, 500)
-	if err != nil {
-		return nil, err
-	}
-	answers := make([]rulekit.Answered, len(repeats))
-	for i, r := range repeats {
-		answers[i] = rulekit.Answered{
-			Action: r.Record.Action, Decision: r.Record.Decision,
-			Approved: r.Outcomes[history.Approved], Refused: r.Outcomes[history.Refused],
-		}
-	}
-	suggestions := rulekit.Suggest(answers, zedrules.Merge(s.Zed.Permissions, s.Policy.ToolPermissions))
-	// The history holds no tokens, so a rule made from a masked call would match nothing.
-	return slices.DeleteFunc(suggestions, func(s rulekit.Suggestion) bool {
-		return strings.Contains(s.Rule.Pattern, zedrules.Escape(mask.Hidden))
-	}), nil
-}
-
-// AcceptSuggestion saves a rule, if it is still suggested.
-func (b Book) AcceptSuggestion(ctx context.Context, store *history.Store, tool, pattern string) (PolicyEdit, error) {
-	suggestions, err := Suggestions(ctx, store, b.Settings)
-	for _, s := range suggestions {
-		if s.Tool == tool && s.Rule.Pattern == pattern {
-			return b.addRules(savedAllow, tool, zedrules.AlwaysAllow, s.Rule)
-		}
-	}
-	return PolicyEdit{}, cmp.Or(err, errors.New("this rule is no longer suggested"))
 }
 
 // AskNextTime saves what [ConfirmRules] gave.

@@ -1,6 +1,7 @@
 import { CircleCheck, Plus } from "lucide-react";
-import { api, type rulekit, type screens } from "@/api";
-import { Button, Code, Dialog, Empty, Facts, List, ListItem, plural, preview, Visible } from "@/ui";
+import { api, type screens } from "@/api";
+import { Button, Code, commit, Dialog, Empty, Facts, List, ListItem, plural, Visible } from "@/ui";
+import { whereItHolds } from "../rules/Approvals";
 
 /** Rules in plain words, each with its exact pattern. */
 export function RuleWords({ label, rules }: { label: string; rules: screens.NarrowRule[] }) {
@@ -15,20 +16,12 @@ export function RuleWords({ label, rules }: { label: string; rules: screens.Narr
   ));
 }
 
-export function SuggestionsDialog(props: { suggestions: rulekit.Suggestion[]; onClose: () => void }) {
-  const add = ({ tool, rule: { pattern }, words }: rulekit.Suggestion) =>
-    preview(api.history.acceptSuggestion(tool, pattern), {
-      title: "Allow this from now on",
-      description: "The rule holds in every project. Secrets, protected places and deny rules still come first.",
-      confirm: "Save the rule",
-      tucked: true,
-      children: <RuleWords label="Always allow" rules={[{ pattern, words }]} />,
-    });
+export function SuggestionsDialog(props: { suggestions: screens.ApprovalView[]; onClose: () => void }) {
   return (
     <Dialog
       wide
-      title="Suggested rules"
-      description="You allowed each of these at least three times lately, and never denied it."
+      title="Suggested approvals"
+      description="You allowed such calls at least three times lately, and denied none. Approved, they run without asking."
       onClose={props.onClose}
     >
       {props.suggestions.length === 0 ? (
@@ -37,12 +30,14 @@ export function SuggestionsDialog(props: { suggestions: rulekit.Suggestion[]; on
         <List label="Suggestions">
           {props.suggestions.map((suggestion) => (
             <ListItem
-              key={`${suggestion.tool} ${suggestion.rule.pattern}`}
+              key={suggestion.id}
               title={<Visible text={suggestion.words} />}
-              description={`Allowed ${plural(suggestion.approved, "time")}${suggestion.tool === "terminal" ? "" : `, for ${suggestion.tool}`}`}
+              description={
+                <Visible text={`${whereItHolds(suggestion)} · Allowed ${plural(suggestion.use.count, "time")}`} />
+              }
               actions={
-                <Button small icon={Plus} onClick={() => add(suggestion)}>
-                  Add rule…
+                <Button small icon={Plus} onClick={() => commit(api.history.acceptSuggestion(suggestion.id))}>
+                  Approve
                 </Button>
               }
             />

@@ -1,7 +1,8 @@
 import { MessageSquareText, SquareArrowOutUpRight } from "lucide-react";
 import { useRef, useState } from "react";
-import { api, type gate, type screens } from "@/api";
-import { Button, Code, CodeBlock, Dialog, List, ListItem, preview, TextArea, Visible } from "@/ui";
+import type { gate, screens } from "@/api";
+import { Button, CodeBlock, Dialog, TextArea } from "@/ui";
+import type { Reach } from "./ApproveDialog";
 import type { Slot } from "./useAskSlots";
 import { useSteady } from "./useSteady";
 import styles from "./Home.module.css";
@@ -10,32 +11,17 @@ interface Props {
   slot: Slot;
   ask: screens.AskDetail;
   answer: (choice: gate.Choice, note?: string) => Promise<void>;
+  approve: (reach: Reach) => void;
 }
 
-export function Answers({ slot, ask, answer }: Props) {
+export function Answers({ slot, ask, answer, approve }: Props) {
   const row = useRef<HTMLDivElement>(null);
   const steady = useSteady(row);
   const [noting, setNoting] = useState(false);
+  const scoped = ask.offers.length > 0;
 
   // Not `disabled`, which would drop the keyboard's focus each time that the page moves.
   const acts = (act: () => unknown) => ({ "aria-disabled": !steady, onClick: () => steady && act() });
-
-  async function always() {
-    const saved = await preview(api.asks.always(slot.id), {
-      title: "Always allow this?",
-      description: "This call runs now, and calls that match run without asking, in every project. Denials still win.",
-      confirm: "Save and allow",
-      tucked: true,
-      children: (
-        <List label="New rules">
-          {ask.always.map(({ pattern, words }) => (
-            <ListItem key={pattern} title={<Visible text={words} />} description={<Code plain>{pattern}</Code>} />
-          ))}
-        </List>
-      ),
-    });
-    if (saved) await answer("once");
-  }
 
   return (
     <div ref={row} className={styles.answers}>
@@ -46,8 +32,12 @@ export function Answers({ slot, ask, answer }: Props) {
           <Button variant="primary" {...acts(() => answer("once"))}>
             {ask.settles ? "Allow and lift" : "Allow once"}
           </Button>
-          {ask.in_thread && !ask.settles && <Button {...acts(() => answer("thread"))}>For this thread</Button>}
-          {ask.always.length > 0 && <Button {...acts(always)}>Always…</Button>}
+          {ask.in_thread && !ask.settles && (
+            <Button {...acts(() => (scoped ? approve("thread") : answer("thread")))}>
+              {scoped ? "For this thread…" : "For this thread"}
+            </Button>
+          )}
+          {scoped && <Button {...acts(() => approve("project"))}>Always…</Button>}
           {slot.can_hand_off && (
             <Button variant="ghost" icon={SquareArrowOutUpRight} {...acts(() => answer("zed"))}>
               Answer in Zed

@@ -19,6 +19,7 @@ import {
   type Tone,
 } from "@/ui";
 import { Answers } from "./Answers";
+import type { Approving } from "./ApproveDialog";
 import { AskBoundaries } from "./Boundaries";
 import { Deadline } from "./Deadline";
 import type { Slot } from "./useAskSlots";
@@ -27,12 +28,13 @@ import styles from "./Home.module.css";
 const endings: Record<gate.Choice | "elsewhere", { text: string; icon: LucideIcon; tone: Tone }> = {
   once: { text: "Allowed", icon: Check, tone: "allow" },
   thread: { text: "Allowed for this thread", icon: Check, tone: "allow" },
+  always: { text: "Allowed from now on", icon: Check, tone: "allow" },
   deny: { text: "Denied", icon: X, tone: "deny" },
   zed: { text: "Passed to Zed's prompt", icon: SquareArrowOutUpRight, tone: "accent" },
   elsewhere: { text: "No longer waiting", icon: CircleSlash, tone: "neutral" },
 };
 
-export function AskCard({ slot }: { slot: Slot }) {
+export function AskCard({ slot, onApprove }: { slot: Slot; onApprove: (approving: Approving) => void }) {
   const titleId = useId();
   const card = useRef<HTMLElement>(null);
   const [answered, setAnswered] = useState<gate.Choice>();
@@ -50,11 +52,11 @@ export function AskCard({ slot }: { slot: Slot }) {
     (next ?? element.closest("main"))?.focus({ preventScroll: true });
   }, [slot.ended, answered]);
 
-  async function answer(choice: gate.Choice, note = "") {
+  async function answer(choice: gate.Choice, send: () => Promise<void>) {
     // Noted first, as the list may lose the ask before the call returns.
     setAnswered(choice);
     try {
-      await api.asks.answer(slot.id, choice, note);
+      await send();
     } catch (cause) {
       setAnswered(undefined);
       throw cause;
@@ -107,7 +109,12 @@ export function AskCard({ slot }: { slot: Slot }) {
           </Stack>
         </Disclosure>
       </div>
-      <Answers slot={slot} ask={ask} answer={answer} />
+      <Answers
+        slot={slot}
+        ask={ask}
+        answer={(choice, note = "") => answer(choice, () => api.asks.answer(slot.id, choice, note))}
+        approve={(reach) => onApprove({ id: slot.id, ask, reach, answer })}
+      />
       {slot.ended && (
         <div className={styles.ending} role="status">
           <IconTile icon={ending.icon} tone={ending.tone} />

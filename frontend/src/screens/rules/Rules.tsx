@@ -2,6 +2,7 @@ import { Plus, Sparkles, Undo2 } from "lucide-react";
 import { Activity, useEffect, useState } from "react";
 import { api, useQuery, type rulekit, type screens } from "@/api";
 import { Button, Loaded, offerUndo, Page, plural, preview, Tabs, toast, useArrival, useUnsaved } from "@/ui";
+import { Approvals } from "./Approvals";
 import { Changes } from "./Changes";
 import { Editor } from "./Editor";
 import { Impact } from "./Impact";
@@ -19,9 +20,10 @@ export default function Rules() {
   const [open, setOpen] = useState<string | null>("terminal");
   const [editing, setEditing] = useState<Editing>();
   const [presets, setPresets] = useState(false);
-  const [tab, setTab] = useState<"rules" | "sandbox">("rules");
+  const [tab, setTab] = useState<"rules" | "approvals" | "sandbox">("rules");
 
   const seen = useQuery(api.rules.seen, [], ["settings"]).data;
+  const approvals = useQuery(api.rules.approvals, tab === "approvals" ? [] : null, ["settings", "gate"]);
   const draft: screens.Draft = { edits: steps.flat(), project: picked ?? seen?.projects[0] ?? "" };
   const query = useQuery(api.rules.view, [draft, [...(seen?.mcp_tools ?? []), ...addedTools]], ["settings"]);
   const view = query.data;
@@ -62,7 +64,11 @@ export default function Rules() {
       wide
       fill={tab === "rules"}
       title="Rules"
-      description="Exceptions to your mode. Zed obeys them too, even without Chaperone."
+      description={
+        tab === "approvals"
+          ? "What you answered with Always. Each also covers later calls that do no more."
+          : "Exceptions to your mode. Zed obeys them too, even without Chaperone."
+      }
       actions={
         tab === "rules" && (
           <>
@@ -99,9 +105,11 @@ export default function Rules() {
         onChange={setTab}
         options={[
           { value: "rules", label: "Allow, ask or deny" },
+          { value: "approvals", label: "Approvals" },
           { value: "sandbox", label: "Sandbox" },
         ]}
       >
+        {tab === "approvals" && <Loaded query={approvals}>{(list) => <Approvals approvals={list} />}</Loaded>}
         {tab === "sandbox" && <Sandbox />}
         <Activity mode={tab === "rules" ? "visible" : "hidden"}>
           <Loaded query={query}>
