@@ -20,6 +20,7 @@ func (c *call) markTraits(known bool) {
 		p.Processes, p.Known = true, p.Known || len(c.Recipes) == 0
 		return
 	}
+	p.Known = p.Known || c.servesOrShips()
 	if !known || c.entry == nil {
 		p.Code = true
 		return
@@ -48,6 +49,31 @@ func (c *call) markTraits(known bool) {
 	default:
 		p.Code = p.Code || acts
 	}
+}
+
+var serverWords = []string{"dev", "start", "serve", "server", "runserver", "preview", "storybook", "uvicorn", "gunicorn", "streamlit", "jupyter"}
+
+// servesOrShips reports whether the name of a program, task or script speaks of a server, a deployment or a
+// live system. Each needs the network, so tight containment would only cost it a try.
+func (c *call) servesOrShips() bool {
+	if len(c.Recipes) > 0 || c.Part.Class&shell.Command == 0 {
+		return false
+	}
+	names := []string{c.title}
+	for _, w := range c.rest {
+		if shell.ConsistsOf(w.Text, "./:_-=") {
+			names = append(names, path.Base(w.Text))
+		}
+	}
+	telling := func(word string) bool {
+		return slices.Contains(serverWords, word) || catalog.Words("publishing-tasks").Has(word) || catalog.Words("live-stages").Has(word)
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		words := nameWords(name)
+		// A flag such as --release or --dev only names a flavour.
+		isSwitch := strings.HasPrefix(name, "-") && !strings.Contains(name, "=")
+		return !isSwitch && slices.ContainsFunc(words, telling) && !slices.ContainsFunc(words, catalog.Words("testing-words").Has)
+	})
 }
 
 var (
