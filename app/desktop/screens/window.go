@@ -34,6 +34,7 @@ func (w *Window) Screens() []any {
 		&Modes{env: env},
 		&Rules{env: env},
 		&Places{env: env},
+		&Containment{env: env},
 		&Reviewer{env: env},
 		&Connections{env: env},
 		&History{env: env},

@@ -72,7 +72,7 @@ func Examine(ctx context.Context, options Options) []Finding {
 		run   func(context.Context)
 	}{
 		{"Zed", e.zed}, {"Policy", e.policy}, {"Project", e.project}, {"Connections", e.connections}, {"Grants", e.grants},
-		{"Reviewer", e.reviewer}, {"Notifications", e.notifications}, {"History", e.history}, {"Service", e.service},
+		{"Containment", e.containment}, {"Reviewer", e.reviewer}, {"Notifications", e.notifications}, {"History", e.history}, {"Service", e.service},
 	} {
 		e.topic = check.topic
 		check.run(ctx)

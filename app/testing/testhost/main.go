@@ -12,6 +12,7 @@ import (
 	"os"
 	"sync"
 
+	"chaperone/app/contain"
 	"chaperone/app/desktop/bridge"
 	"chaperone/app/desktop/screens"
 	"chaperone/app/service"
@@ -40,6 +41,9 @@ func send(r reply) {
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == contain.Command {
+		os.Exit(contain.Main(os.Args[2:]))
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	live := &desktop{}
 	window := screens.New(live, service.Options{Notifier: live})

@@ -36,6 +36,8 @@ export class App {
   #url;
   #backend;
   #zeds = [];
+  /** A copy of the backend to run in its place. Set it before start. */
+  program;
 
   constructor(page, url) {
     this.page = page;
@@ -107,7 +109,8 @@ export class App {
     if (zed !== undefined) this.write(this.zedFile, zed);
     const { page } = this;
     // A hint for a page that is loading or closed is lost, as it is in the real window.
-    this.#backend = new Backend(this.env, (topic) => page.evaluate((t) => window.hint(t), topic).catch(() => {}));
+    const hint = (topic) => page.evaluate((t) => window.hint(t), topic).catch(() => {});
+    this.#backend = new Backend(this.env, hint, this.program);
     await page.exposeFunction("backendCancel", (id) => this.#backend.cancel(id));
     await page.exposeFunction("backendCall", (...args) =>
       this.#backend.send(...args).then(

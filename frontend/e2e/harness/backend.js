@@ -13,8 +13,8 @@ export class Backend {
   /** Resolves once no change is being applied or undone. */
   settled = Promise.resolve();
 
-  constructor(env, onHint) {
-    this.#child = spawn(join(bin, "testhost"), [], { env, cwd: env.HOME });
+  constructor(env, onHint, program = join(bin, "testhost")) {
+    this.#child = spawn(program, [], { env, cwd: env.HOME });
     this.exited = once(this.#child, "close").then(() => {
       for (const { reject } of this.#pending.values()) reject(new Error(`The backend has stopped. ${this.log}`));
     });

@@ -1,6 +1,7 @@
 import { Fragment, useState } from "react";
 import { api, useQuery, type effect, type engine, type history, type rulekit } from "@/api";
 import { Code, Visible } from "./code";
+import { Contained } from "./contained";
 import { Badge } from "./feedback";
 import { Row, Stack } from "./layout";
 import { kinds, lists, modeTitle, outcomes, steps, verdicts, zedVerdicts } from "./words";
@@ -53,6 +54,7 @@ export function Explanation({ decision }: { decision: engine.Decision }) {
       <p>
         <Visible text={decision.reason} />
       </p>
+      <Contained decision={decision} />
       <Parts decision={decision} />
       {decision.zed && (
         <Row className="muted small">

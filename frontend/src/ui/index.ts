@@ -10,6 +10,7 @@ export * from "./feedback";
 export * from "./Dialog";
 export * from "./code";
 export * from "./charts";
+export * from "./contained";
 export * from "./decision";
 export * from "./Logo";
 export * from "./ModePicker";

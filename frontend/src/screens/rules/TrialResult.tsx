@@ -4,6 +4,7 @@ import type { engine, rulekit, screens } from "@/api";
 import {
   Button,
   Code,
+  Contained,
   IconTile,
   KindChips,
   lists,
@@ -70,6 +71,7 @@ export function TrialResult({ draft, trial, result, current, edit }: Props) {
             Without your unsaved changes: <VerdictBadge verdict={result.saved} />
           </Row>
         )}
+        <Contained decision={decision} />
         {parts.length === 0 && <KindChips kinds={decision.kinds} />}
         <div className={styles.parts}>
           <Parts decision={decision} />

@@ -1,0 +1,39 @@
+import { Box } from "lucide-react";
+import type { engine } from "@/api";
+import { Badge } from "./feedback";
+import { Row } from "./layout";
+
+const levels: Record<engine.Containment, { label: string; meaning: string }> = {
+  loose: {
+    label: "Loosely contained",
+    meaning: "Its code can use the network, but cannot read your keys or change your files outside the project.",
+  },
+  tight: {
+    label: "Tightly contained",
+    meaning: "Its code has no network and no secrets, and can change only the project and the temp folder.",
+  },
+};
+
+const runsCode = (decision: engine.Decision) => decision.kinds.some((kind) => kind === "command" || kind === "build");
+
+/** Whether and how a command that runs unseen code is contained. It is empty for any other call. */
+export function Contained({ decision }: { decision: engine.Decision }) {
+  if (decision.decision === "deny" || !(decision.contained || runsCode(decision))) return null;
+  const level = decision.contained && levels[decision.contained];
+  // What a person or a reviewer allows runs as it is, also beside a build that is contained.
+  const partly = decision.decision !== "allow" || decision.step === "reviewer" || decision.step === "approval";
+  return (
+    <Row className="muted small" role="note" aria-label="Containment">
+      <Badge tone={level ? "accent" : "neutral"} icon={Box}>
+        {level ? (partly ? "Partly contained" : level.label) : "Not contained"}
+      </Badge>
+      <span className="grow">
+        {!level
+          ? "Chaperone sets no limits on this command once it runs."
+          : partly
+            ? "Its builds and tests are loosely contained. The part that needs approval runs as it is."
+            : level.meaning}
+      </span>
+    </Row>
+  );
+}
