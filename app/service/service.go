@@ -91,6 +91,7 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 	s.work.Go(func() { s.watchAway(ctx) })
 	s.work.Go(func() { s.announceAway(ctx) })
 	s.work.Go(func() { s.tendContainment(ctx) })
+	s.work.Go(func() { s.watchReliance(ctx) })
 	s.work.Go(func() { s.prune(ctx) })
 	s.work.Go(func() { s.pruneRestorePoints(ctx) })
 	s.work.Go(func() { s.shrink(ctx) })

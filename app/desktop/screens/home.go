@@ -64,7 +64,7 @@ func (h *Home) Status() HomeStatus {
 
 // Problems lists what is wrong, each with its mend. That Zed must restart is the headline instead.
 func (h *Home) Problems() []engine.Problem {
-	return slices.DeleteFunc(h.env.shortened(h.env.Problems()), func(p engine.Problem) bool { return p.Fix == reload.Fix })
+	return slices.DeleteFunc(h.env.shortened(append(h.env.Problems(), h.env.ContainmentProblem()...)), func(p engine.Problem) bool { return p.Fix == reload.Fix })
 }
 
 // shortened gives problems with their files as they are shown.

@@ -21,6 +21,7 @@ import {
   Switch,
   toast,
 } from "@/ui";
+import { Containment } from "./Containment";
 
 const timeouts = [30, 60, 120, 300, 600, 1800, 3600];
 
@@ -45,6 +46,7 @@ export default function Settings() {
         {(settings) => (
           <>
             <Asking {...settings} />
+            <Containment />
             <Running {...settings} />
             <Reference {...settings} />
             <Diagnostics />
