@@ -139,3 +139,50 @@ test("an agent works in a real copy, and its work comes back", async ({ app, pag
   await page.evaluate(() => window.dispatchEvent(new Event("focus")));
   await expect(section(page, "Copies")).toContainText("No copies yet");
 });
+
+test("a file is marked as not secret in Places or from its denial, and never by a project", async ({ app, page }) => {
+  for (const file of [".env.test", "api/.env.ci", ".env"]) app.write(join(app.project, file), "A=1\n");
+  app.write(join(app.project, ".chaperone.json"), { not_secrets: [join(app.project, ".env")] });
+  app.write(join(app.home, ".aws/credentials"), "fake\n");
+  await app.start({ policy: { mode: "auto" }, screen: "Places" });
+  const verdict = async (command) => (await app.decide(command)).decision;
+  expect(await verdict("cat .env")).toBe("deny");
+  expect(await verdict("cat .env.test")).toBe("deny");
+
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("button", { name: "Mark a file" }).click();
+  for (const [typed, complaint] of [
+    [".env.test", "full path"],
+    ["~/shop/api", "choose one file"],
+    ["~/shop/.env.tset", "there is no file"],
+    ["~/.aws/credentials", "stays a secret"],
+    [app.policyFile, "own state"],
+  ]) {
+    await dialog.getByRole("textbox").fill(typed);
+    await page.keyboard.press("Enter");
+    await expect(page.getByRole("alert")).toContainText(complaint, { ignoreCase: true });
+  }
+  await app.willPick(join(app.project, ".env.test"));
+  await dialog.getByRole("button", { name: "Choose a file" }).click();
+  await expect(dialog.getByRole("textbox")).toHaveValue("~/shop/.env.test");
+  await dialog.getByRole("button", { name: "Mark", exact: true }).click();
+  await expect(section(page, "Not secret")).toContainText("~/shop/.env.test");
+  await app.expectPolicy().toEqual({ mode: "auto", not_secrets: ["~/shop/.env.test"] });
+  expect(await verdict("cat .env.test")).toBe("allow");
+  await app.look("places-not-secret");
+  await page.getByRole("button", { name: "Remove the mark from ~/shop/.env.test" }).click();
+  await expect(section(page, "Not secret")).toContainText("No files marked");
+
+  expect(await verdict("grep -r A api")).toBe("deny");
+  await app.open("History");
+  await page.getByText("grep -r A api").click();
+  const offers = page.getByRole("button", { name: /^Mark .* as not secret$/ });
+  await expect(offers).toHaveCount(1);
+  await app.look("history-not-secret");
+  await page.getByRole("button", { name: "Mark ~/shop/api/.env.ci as not secret" }).click();
+  await page.getByRole("button", { name: "Mark as not secret", exact: true }).click();
+  await app.expectPolicy().toMatchObject({ not_secrets: ["~/shop/api/.env.ci"] });
+  await expect(offers).toHaveCount(0);
+  expect(await verdict("grep -r A api")).toBe("allow");
+  expect(await verdict("cat .env.test")).toBe("deny");
+});

@@ -32,9 +32,10 @@ type Place struct {
 
 // PlacesView is the screen's content.
 type PlacesView struct {
-	Secrets   []Place `json:"secrets"`
-	Checkouts []Place `json:"checkouts"`
-	Stores    []Place `json:"stores"`
+	Secrets    []Place `json:"secrets"`
+	NotSecrets []Place `json:"not_secrets"`
+	Checkouts  []Place `json:"checkouts"`
+	Stores     []Place `json:"stores"`
 	// Projects are the folders in which agents worked lately, the latest first.
 	Projects []string `json:"projects"`
 }
@@ -43,9 +44,10 @@ type PlacesView struct {
 func (p *Places) View(ctx context.Context) PlacesView {
 	sources := p.env.Settings.Current().Sources
 	view := PlacesView{
-		Secrets:   slices.Concat(p.places(sources.Config.Secrets, ""), p.places(sources.PrivateFiles, "private_files in Zed's settings")),
-		Checkouts: p.places(sources.Config.Checkouts, ""),
-		Stores:    p.places(sources.Config.ArtifactStores, ""),
+		Secrets:    slices.Concat(p.places(sources.Config.Secrets, ""), p.places(sources.PrivateFiles, "private_files in Zed's settings")),
+		NotSecrets: p.notSecrets(sources.Config.NotSecrets),
+		Checkouts:  p.places(sources.Config.Checkouts, ""),
+		Stores:     p.places(sources.Config.ArtifactStores, ""),
 	}
 	for i, checkout := range view.Checkouts {
 		if !filepath.IsAbs(p.expand(checkout.Value)) {

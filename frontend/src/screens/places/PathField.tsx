@@ -12,12 +12,14 @@ interface Props {
   placeholder: string;
   /** Offers a file picker beside the folder picker. */
   files?: boolean;
+  /** False leaves out the folder picker. */
+  folders?: boolean;
   value: string;
   onChange: (value: string) => void;
 }
 
 /** A path that is typed, or picked in the system's dialog. */
-export function PathField({ files, ...field }: Props) {
+export function PathField({ files, folders = true, ...field }: Props) {
   const pick = (file: boolean) => api.places.pick(file).then((path) => path && field.onChange(path));
   return (
     <div className={classes(styles.pathField, !field.hideLabel && styles.labelled)}>
@@ -27,9 +29,11 @@ export function PathField({ files, ...field }: Props) {
           File…
         </Button>
       )}
-      <Button icon={FolderOpen} aria-label="Choose a folder" onClick={() => pick(false)}>
-        Folder…
-      </Button>
+      {folders && (
+        <Button icon={FolderOpen} aria-label="Choose a folder" onClick={() => pick(false)}>
+          Folder…
+        </Button>
+      )}
     </div>
   );
 }

@@ -14,6 +14,8 @@ import { api, type rulebook, type screens } from "@/api";
 import { Badge, Button, Code, commit, Dialog, IconButton, List, ListItem, Section } from "@/ui";
 import { PathField } from "./PathField";
 
+type Protection = Exclude<rulebook.PlaceList, "not_secrets">;
+
 interface Wording {
   title: string;
   description: string;
@@ -26,7 +28,7 @@ interface Wording {
   standing: { title: string; description: string; icon: LucideIcon; always: boolean };
 }
 
-const wording: Record<rulebook.PlaceList, Wording> = {
+const wording: Record<Protection, Wording> = {
   secrets: {
     title: "Secrets",
     description: "No agent may read or change these, in any mode.",
@@ -75,7 +77,7 @@ const wording: Record<rulebook.PlaceList, Wording> = {
   },
 };
 
-export function PlaceSection({ list, places }: { list: rulebook.PlaceList; places: screens.Place[] }) {
+export function PlaceSection({ list, places }: { list: Protection; places: screens.Place[] }) {
   const words = wording[list];
   const { always, ...standing } = words.standing;
   const [adding, setAdding] = useState(false);
@@ -115,7 +117,7 @@ export function PlaceSection({ list, places }: { list: rulebook.PlaceList; place
   );
 }
 
-function AddDialog({ list, onClose }: { list: rulebook.PlaceList; onClose: () => void }) {
+function AddDialog({ list, onClose }: { list: Protection; onClose: () => void }) {
   const words = wording[list];
   const [value, setValue] = useState("");
   const run = () => commit(api.places.add(list, value)).then(onClose);

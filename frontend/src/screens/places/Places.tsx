@@ -1,6 +1,7 @@
 import { api, useQuery } from "@/api";
 import { Loaded, Page } from "@/ui";
 import { Copies } from "./Copies";
+import { NotSecrets } from "./NotSecrets";
 import { PathCheck } from "./PathCheck";
 import { PlaceSection } from "./PlaceSection";
 
@@ -9,10 +10,11 @@ export default function Places() {
   return (
     <Page title="Places" description="Files and folders that agents must stay out of, or ask about first.">
       <Loaded query={view}>
-        {({ secrets, checkouts, stores, projects }) => (
+        {({ secrets, not_secrets: notSecrets, checkouts, stores, projects }) => (
           <>
             <Copies projects={projects} />
             <PlaceSection list="secrets" places={secrets} />
+            <NotSecrets places={notSecrets} />
             <PlaceSection list="checkouts" places={checkouts} />
             <PlaceSection list="artifact_stores" places={stores} />
             <PathCheck />
