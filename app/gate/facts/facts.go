@@ -36,6 +36,7 @@ type Disk struct {
 	trees           cache[string, tree]
 	ignored         cache[string, bool]
 	changes         cache[string, listing]
+	revisions       cache[string, gitResult]
 	blobs           cache[blob, []effect.Finding]
 }
 
@@ -45,7 +46,7 @@ const keptNames = 500_000
 // New returns a Disk with empty caches.
 func New() *Disk {
 	d := &Disk{}
-	d.listings.limit, d.contents.limit, d.repos.limit = 64, 32, 256
+	d.listings.limit, d.contents.limit, d.repos.limit, d.revisions.limit = 64, 32, 256, 1024
 	d.inspections.limit, d.blobs.limit, d.ignored.limit = 2*maxInspectedFiles, 4*maxOrdinaryVersions, 2*maxFolders
 	d.values.limit, d.values.size = keptNames, func(values []effect.Value) int { return 10 + len(values) }
 	d.pieces.limit, d.unchanged.limit = 2*maxLongBytes/pieceBytes, 2*maxInspectedFiles

@@ -186,3 +186,18 @@ func TestAFileThatIsMarkedNotSecret(t *testing.T) {
 		cat ../keys/id_rsa => secret`)
 	p.in(top + "/fix").expect("cat .env.test => allow\ncat api/.env.test => secret")
 }
+
+func TestARevisionIsFollowedAsItMoves(t *testing.T) {
+	p := newProject(t)
+	p.git("branch", "side")
+	p.git("symbolic-ref", "refs/heads/alias", "refs/heads/side")
+	p.commit(".env", "A=1")
+	p.commit("a.txt", "b\n")
+	const calls = "git show side => X\ngit show alias => X\ngit show later => X\ngit diff side~1..side => X"
+	settle()
+	p.expect(strings.ReplaceAll(calls, "X", "allow"))
+	p.git("branch", "-f", "side", "HEAD~1")
+	p.git("tag", "later", "HEAD~1")
+	settle()
+	p.expect(strings.ReplaceAll(calls, "X", "secret"))
+}

@@ -113,7 +113,7 @@ func (s *showing) resolve() (ids []string, known bool) {
 	case len(revisions) == 0:
 		revisions = []string{"HEAD"}
 	}
-	result := s.git(slices.Concat([]string{"rev-parse"}, revisions, []string{"--"})...)
+	result := s.revParse(revisions)
 	// Git may take for a pathspec what looks like one, though no file has that name.
 	s.unfinished = s.unfinished || result.failed && slices.ContainsFunc(revisions, func(r string) bool {
 		return strings.HasPrefix(r, ":") || strings.ContainsAny(r, `*?[\`)

@@ -2,21 +2,27 @@ package facts_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"chaperone/app/gate/facts"
 )
 
-// measure reports a decision's time with empty caches, as the first in a project, and with full ones.
+// measure reports a decision's time with empty caches, after the search that a request to the gateway starts, and with full caches.
 func measure(b *testing.B, p *project, calls ...string) {
 	settle()
 	for _, call := range calls {
 		b.Run(call, func(b *testing.B) {
-			var first, later time.Duration
+			var first, warmed, later time.Duration
 			for b.Loop() {
-				p.disk = facts.New()
-				for _, sum := range []*time.Duration{&first, &later} {
+				for _, sum := range []*time.Duration{&first, &warmed, &later} {
+					if sum != &later {
+						p.disk = facts.New()
+					}
+					if sum == &warmed {
+						p.policy().SecretsIn([]string{p.dir}, p.disk.For(nil))
+					}
 					start := time.Now()
 					if d := p.decide("auto", call); d.Verdict != "allow" && d.Verdict != "review" {
 						b.Fatal(d.Reason)
@@ -26,6 +32,7 @@ func measure(b *testing.B, p *project, calls ...string) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(first.Seconds()*1000/float64(b.N), "first-ms")
+			b.ReportMetric(warmed.Seconds()*1000/float64(b.N), "warmed-ms")
 			b.ReportMetric(later.Seconds()*1000/float64(b.N), "later-ms")
 		})
 	}
@@ -60,4 +67,15 @@ func BenchmarkLargeRepository(b *testing.B) {
 	measure(b, p, "rg foo", "grep -r foo .", `grep {"regex": "foo"}`, "git grep foo", "git add -A", "tar czf /tmp/a.tgz .",
 		"git diff", "git diff HEAD~1", "git show", "git log -p", "git grep foo HEAD",
 		"cat new/*", "rm -r packages", "rm packages/p1/*/*.ts", "rm packages/*/m1?0/a*.ts")
+}
+
+func BenchmarkLongLog(b *testing.B) {
+	const line = "2026-01-01T10:00:00Z INFO GET https://shop.example/cart?page=2 status=200 took=12ms\n"
+	p := newProject(b)
+	var log strings.Builder
+	for i := 0; log.Len() < 100<<20; i++ {
+		fmt.Fprint(&log, i, " ", line)
+	}
+	p.write("app.log", log.String())
+	measure(b, p, "tail app.log")
 }
