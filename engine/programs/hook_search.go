@@ -78,6 +78,8 @@ func grepHook(c *call) {
 	switch {
 	case len(roots) == 0 && c.only("-v", "-i", "-E", "-F", "-w", "-x", "-e", "-m"):
 		c.stdout = c.stdin.SomeLines()
+	case len(roots) == 1 && roots[0].Known() && !c.IsFolder(c.path(roots[0])) && c.has("-n") && c.only("-n", "-v", "-i", "-E", "-F", "-w", "-x", "-e", "-m"):
+		c.stdout = shell.Stream{Numbered: true}
 	case len(names) > 0 && c.has("-l", "-L", "--files") && !c.has("-c", "--color", "--json", "--stats", "--vimgrep"):
 		c.stdout = shell.Stream{Names: func() []shell.Word { return names }, Separated: c.has("--null")}
 	case len(roots) <= 1 && !recursive && c.has("-c") && c.only("-c", "-v", "-i", "-E", "-F", "-w", "-x", "-e") && (len(roots) == 0 || roots[0].Known()):
