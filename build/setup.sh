@@ -74,7 +74,7 @@ for job; do
 		packages="$packages gcc libc6-dev pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev git bubblewrap"
 		;;
 	test)
-		packages="$packages procps xvfb dbus dunst gnome-keyring libglib2.0-bin fonts-dejavu-core zsh fish tcsh"
+		packages="$packages procps xvfb dbus dunst gnome-keyring libglib2.0-bin fonts-dejavu-core zsh fish tcsh systemd"
 		# Ubuntu has Chromium only as a snap. There, with-chromium.sh fetches one.
 		if grep -qsx 'ID=debian' /etc/os-release; then packages="$packages chromium"; fi
 		;;
