@@ -21,6 +21,7 @@ import {
   Stack,
   Visible,
 } from "@/ui";
+import { NotSecretOffers } from "../places/NotSecrets";
 import { RuleWords } from "./SuggestionsDialog";
 
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
@@ -131,6 +132,7 @@ function Detail(detail: screens.DecisionDetail) {
           This mode stays offline. It can ask you instead.
         </Notice>
       )}
+      {decision.step === "secrets" && <NotSecretOffers record={record.id} />}
       {asksNow && <Notice tone="allow">A rule now brings calls like this one to you.</Notice>}
       <Facts
         rows={[
