@@ -19,7 +19,7 @@ endif
 NPM := npm --prefix frontend
 MODULES := frontend/node_modules/.package-lock.json
 
-.PHONY: help run build frontend test test-go test-window test-real tools lint cross bench \
+.PHONY: help run build frontend test test-go test-window test-real tools lint cross bench flags \
 	package package-deb package-windows package-macos install uninstall clean
 .NOTPARALLEL:
 
@@ -80,6 +80,10 @@ bench: build ## Run the benchmarks (the last needs Linux and micromamba, for rea
 	build/with-chromium.sh $(NPM) run --silent bench
 	@build/setup.sh real && build/tools/zed.sh
 	CHAPERONE_BIN='$(CHAPERONE_BIN)' go test -tags real -run '^$$' -bench RealGrants -benchtime 100x -timeout 30m ./app/testing/e2e
+
+flags: ## List the options of common tools that the catalog lacks (needs micromamba and apt-get)
+	@build/flags/install.sh
+	go run ./build/flags
 
 package: package-deb package-windows ## Make a .deb and a Windows zip in dist/
 
