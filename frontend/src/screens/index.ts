@@ -1,4 +1,15 @@
-import { Bot, Cable, FolderLock, Grid3x3, History, House, ListChecks, Settings, type LucideIcon } from "lucide-react";
+import {
+  Bot,
+  Cable,
+  FolderLock,
+  Grid3x3,
+  History,
+  House,
+  ListChecks,
+  MessagesSquare,
+  Settings,
+  type LucideIcon,
+} from "lucide-react";
 import { lazy, type ComponentType } from "react";
 import type { ScreenId } from "@/ui";
 import Home from "./home/Home";
@@ -19,6 +30,7 @@ export const screens: Screen[] = [
   { id: "reviewer", title: "Reviewer", icon: Bot, view: lazy(() => import("./reviewer/Reviewer")) },
   { id: "connections", title: "Connections", icon: Cable, view: lazy(() => import("./connections/Connections")) },
   { id: "history", title: "History", icon: History, view: lazy(() => import("./history/History")) },
+  { id: "threads", title: "Threads", icon: MessagesSquare, view: lazy(() => import("./threads/Threads")) },
   { id: "settings", title: "Settings", icon: Settings, view: lazy(() => import("./settings/Settings")) },
 ];
 
