@@ -119,6 +119,7 @@ func (p *proxy) answer(a *ask, line, status string) {
 		}
 		p.released[callKey{a.session.owner(), a.callID}] = a.release
 	}
+	a.noteRunning()
 	p.reportDropped(a)
 	if a.inZed {
 		// Newer versions of Zed close a prompt on this, older ones on the new status.

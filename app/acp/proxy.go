@@ -26,6 +26,7 @@ type Service interface {
 	ClosedInZed(ctx context.Context, token string, allowed bool) error
 	Dropped(ctx context.Context, token string) error
 	EndTurn(ctx context.Context, session api.Session, ending away.Ending) error
+	StepOver(ctx context.Context, token string, ran bool) error
 }
 
 // quickCall bounds the calls to the service that wait for nobody.

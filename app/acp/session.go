@@ -35,12 +35,14 @@ type session struct {
 	words []string
 	// reopened is true if Zed loaded or resumed the session, whose earlier words only the service has.
 	reopened bool
-	// told is closed once the service has been sent the latest words. It keeps them in order.
+	// told is closed once the service has been sent the latest news. It keeps them in order.
 	told  chan struct{}
 	calls map[string]*toolCall
 	// order lists the keys of calls, oldest first.
 	order   []string
 	earlier []engine.Call
+	// running holds the tokens of the steps that were let run, by their call's ID, until that ends.
+	running map[string][]string
 	// plan is the name of Claude's plan file, once it has been looked up.
 	plan string
 	// said holds the notices that were shown.
@@ -202,6 +204,7 @@ func (p *proxy) track(s *session, update gjson.Result, announced bool) {
 		*c = c.patch(update)
 		return
 	}
+	p.callEnded(s, id)
 	if announced {
 		// A replayed call comes whole. Its content is the result, which no reviewer may see.
 		*c = c.patch(update)

@@ -74,8 +74,15 @@ func (p *proxy) noteWords(s *session, m message) {
 
 // tell passes the session's words to the service. A failure loses nothing, as each ask carries them too.
 func (p *proxy) tell(s *session) {
-	prompt, before, told := p.promptOf(s), s.told, make(chan struct{})
-	s.told, prompt.Roots = told, s.roots
+	prompt := p.promptOf(s)
+	prompt.Roots = s.roots
+	p.inOrder(s, func(ctx context.Context) { _ = p.service.NoteWords(ctx, prompt) })
+}
+
+// inOrder calls the service in the background, after the session's earlier news and before its next step.
+func (p *proxy) inOrder(s *session, call func(context.Context)) {
+	before, told := s.told, make(chan struct{})
+	s.told = told
 	p.working.Go(func() {
 		defer close(told)
 		if before != nil {
@@ -83,7 +90,7 @@ func (p *proxy) tell(s *session) {
 		}
 		ctx, cancel := context.WithTimeout(p.ctx, quickCall)
 		defer cancel()
-		_ = p.service.NoteWords(ctx, prompt)
+		call(ctx)
 	})
 }
 
@@ -98,6 +105,7 @@ func (p *proxy) promptOf(s *session) api.Prompt {
 
 // endTurn takes the agent's reply to Zed's prompt, which has that ID, or to a follow-up.
 func (p *proxy) endTurn(s *session, t *turn, id string, reply message) {
+	p.turnEnded(s)
 	stop := reply.result.Get("stopReason").Str
 	owed := s.turn == t && !t.stopped && len(t.reasons) > 0 && (stop == "end_turn" || stop == "cancelled")
 	if owed && t.fruitless < maxFollowUps {
