@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -178,17 +179,21 @@ type Filter struct {
 	Thread string
 	// Folder is a project's root or lies in one. Of nested projects, each counts.
 	Folder string
-	Since  time.Time
+	// Since and Until bound when a step started.
+	Since, Until time.Time
 }
 
-const filtered = `(?1 = '' OR thread = ?1) AND started >= ?3 AND ?4 IN (0, steps.id) AND (?2 = '' OR steps.id IN
+const filtered = `(?1 = '' OR thread = ?1) AND started BETWEEN ?3 AND ?5 AND ?4 IN (0, steps.id) AND (?2 = '' OR steps.id IN
 	(SELECT step FROM spans WHERE substr(?2 || '/', 1, length(root) + 1) = root || '/'))`
 
 func (f Filter) args() []any {
-	if f.Since.IsZero() {
-		return []any{f.Thread, f.Folder, 0, f.Step}
+	nanos := func(t time.Time, unset int64) int64 {
+		if t.IsZero() {
+			return unset
+		}
+		return t.UnixNano()
 	}
-	return []any{f.Thread, f.Folder, f.Since.UnixNano(), f.Step}
+	return []any{f.Thread, f.Folder, nanos(f.Since, 0), f.Step, nanos(f.Until, math.MaxInt64)}
 }
 
 // changes looks at what the filter's open steps have done so far, and gives the changes of all its steps.
@@ -241,13 +246,13 @@ func loadSteps(q querier, condition string, args ...any) (steps []Step, err erro
 	return steps, err
 }
 
-// ChangedBy gives the net change of a thread's steps since a time, less what was undone.
-func (s *Store) ChangedBy(ctx context.Context, thread string, since time.Time) (files []File, err error) {
+// ChangedBy gives the net change of a thread's steps, undos included, that started between two times. Either may be zero.
+func (s *Store) ChangedBy(ctx context.Context, thread string, since, until time.Time) (files []File, err error) {
 	if thread == "" {
 		return nil, nil
 	}
 	err = s.useIfAny(func(db database) error {
-		changes, err := Filter{Thread: thread, Since: since}.changes(ctx, s, db)
+		changes, err := Filter{Thread: thread, Since: since, Until: until}.changes(ctx, s, db)
 		files = filesOf(changes)
 		return err
 	})
