@@ -35,6 +35,8 @@ type index struct {
 	top            entry
 	// entries and bytes count towards the limits.
 	entries, bytes int64
+	// optional holds [Exclusions.Optional] as of the last scan, from the root.
+	optional scope
 }
 
 // entry is a name in a folder, as it was last seen.
@@ -143,7 +145,7 @@ func (x *index) gap(of scope) string {
 			return
 		}
 		p := join(dir, e.name)
-		if (e.output || !of.anywhere) && !of.concerns(p) {
+		if (e.output || !of.anywhere) && !of.concerns(p) || x.optional.paths[p] && !of.leadsTo(p) {
 			return
 		}
 		switch {

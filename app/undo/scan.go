@@ -11,10 +11,15 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"chaperone/engine/effect"
 )
 
 // longestWrite is how long a scan keeps others from writing, but for one large file.
 const longestWrite = 200 * time.Millisecond
+
+// largeFile is the size above which a file is probably not one that a person wrote.
+const largeFile = 1e6
 
 // scan brings a project's index up to date.
 type scan struct {
@@ -44,6 +49,12 @@ func (s *Store) scan(ctx context.Context, db database, p *project, anywhere bool
 			s.changes.Send()
 		}
 	}()
+	p.index.optional = scope{}
+	for _, dir := range c.exclusions.Optional {
+		if rel, ok := effect.Below(dir, p.root); ok {
+			p.index.optional.add(rel)
+		}
+	}
 	if c.credit, err = openSteps(db, p, s.Limits.Prompt); err != nil {
 		return err
 	}
@@ -199,7 +210,12 @@ func (c *scan) exclude(f *finding) omission {
 	if f.now.kind != file {
 		return stored
 	}
-	onlyIfNamed := f.now.output || c.index.bytes-f.entry.weight()+f.now.size > c.limits.ProjectBytes && f.now.size > f.entry.weight()
+	room := c.limits.ProjectBytes
+	if f.now.size > largeFile {
+		// A folder of data must leave room for the source that comes after it.
+		room -= room / 4
+	}
+	onlyIfNamed := f.now.output || c.index.bytes-f.entry.weight()+f.now.size > room && f.now.size > f.entry.weight()
 	switch {
 	case f.path == ".git":
 		return isRepository

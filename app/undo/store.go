@@ -49,6 +49,8 @@ type Exclusions struct {
 	HoldsSecret func(content []byte) bool
 	// Output reports whether a build or an install makes a file or folder again.
 	Output func(path string, mode fs.FileMode) bool
+	// Optional are folders that are covered within the limits, and make no point incomplete: no call writes there unasked.
+	Optional []string
 	// Revision changes when Secret may answer otherwise for a file that has not changed.
 	Revision string
 }
