@@ -3,7 +3,7 @@ import { classes } from "./layout";
 import { createStore } from "./store";
 
 export type ScreenId =
-  "home" | "modes" | "rules" | "places" | "reviewer" | "connections" | "history" | "settings" | "first-run";
+  "home" | "modes" | "rules" | "places" | "reviewer" | "connections" | "history" | "threads" | "settings" | "first-run";
 
 export type Params = Record<string, string>;
 
