@@ -191,13 +191,28 @@ func soundsGrave(name string) bool {
 
 // vouchesForTool covers a program that the catalog lacks, found on the PATH or among the project's installed tools.
 func (c *call) vouchesForTool(head shell.Word, args []shell.Word) bool {
-	if !c.vouching.ordinary || findProgram(c.name) != nil {
+	if !c.vouching.ordinary || findProgram(c.name) != nil || !shell.ConsistsOf(c.name, "_-.") {
 		return false
 	}
 	if p := c.path(head); strings.ContainsAny(head.Text, `/\`) && (!catalog.Words("tool-folders").Has(path.Dir(p)) || !c.InProject(p) || !c.trust(p, "the program")) {
 		return false
 	}
-	return c.vouchesForCall(head, args)
+	if !c.vouchesForCall(head, args) {
+		return false
+	}
+	// It may be a task runner: one with a file of its own, as gulp has, or one that is handed the package's scripts.
+	entries, _ := c.Listing(c.st.Dir)
+	for _, e := range entries {
+		if strings.HasPrefix(strings.ToLower(e.Name), c.name+"file") {
+			c.trust(c.st.Dir+"/"+e.Name, "the task's file")
+		}
+	}
+	for _, w := range args {
+		if w.Known() && !absent("package.json", entries) && recipe.Package(c.recipeSource(c.st.Dir, entries, nil), w.Text).Found {
+			c.run([]shell.Word{shell.Literal("npm"), shell.Literal("run"), w})
+		}
+	}
+	return true
 }
 
 // excuseCommand covers the calls that are a command only because they run the project's code or a sub-command that

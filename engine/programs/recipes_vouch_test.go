@@ -126,3 +126,16 @@ func TestTheShellScriptsThatARecipeCalls(t *testing.T) {
 		expect(t, w, "./scripts/check.sh", "command")
 	}
 }
+
+func TestAnUnknownToolMayRunOtherTasks(t *testing.T) {
+	w := world(map[string]string{"gulpfile.js": "", "package.json": `{"scripts": {"a": "git push", "b": "jest", "build": "gulp build",
+		"test": "new-runner b a", "lint": "concurrently npm:b npm:a", "check": "concurrently npm:b", "verify": "concurrently 'npm:*'"}}`})
+	expectAll(t, w, `
+		npm test => network
+		npm run lint => network
+		npm run check => build
+		npm run verify => command
+		npm run build => build
+		echo x >> gulpfile.js && npm run build => command
+	`)
+}

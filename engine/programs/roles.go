@@ -58,7 +58,7 @@ func (c *call) applyOperands() {
 	}
 }
 
-// apply reports the use of one argument. docs/commands.md lists the roles.
+// apply reports the use of one argument. docs/catalog.md lists the roles.
 func (c *call) apply(role catalog.Role, w shell.Word) {
 	if role.Choices != nil && (!w.Known() || !role.Choices.Has(w.Text)) {
 		c.unsureOf(w, "The argument "+c.Show(w)+" of "+c.title+" is not known.")
@@ -106,7 +106,12 @@ func roleNamed(name string) func(*call, shell.Word) {
 	case "name":
 		return (*call).plainName
 	case "shell":
-		return func(c *call, w shell.Word) { c.shellText(w, nil) }
+		return func(c *call, w shell.Word) {
+			if manager, task, ok := strings.Cut(w.Text, ":"); ok && c.name == "concurrently" && slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, manager) {
+				w = w.With(manager + " run " + task)
+			}
+			c.shellText(w, nil)
+		}
 	case "jq":
 		return (*call).jqProgram
 	case "url":
