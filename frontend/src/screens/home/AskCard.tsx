@@ -6,6 +6,7 @@ import {
   baseName,
   Code,
   CodeBlock,
+  Contained,
   Diff,
   Disclosure,
   Explanation,
@@ -97,6 +98,7 @@ export function AskCard({ slot, onApprove }: { slot: Slot; onApprove: (approving
             ["If you wait", !slot.in_zed && ask.deadline && <Deadline at={ask.deadline} running={!slot.ended} />],
           ]}
         />
+        <Contained decision={ask.decision} />
         {ask.in_thread && <AskBoundaries ask={ask} ended={slot.ended} />}
         <Disclosure title="Details">
           <Stack>
