@@ -9,14 +9,14 @@ const fetchDocs = { tool: "fetch", input: { url: "https://example.com/docs" } };
 test("a cell is changed by click and by keyboard, and reset", async ({ app, page }) => {
   const policy = '{\n  // mine\n  "mode": "default"\n}\n';
   await app.start({ policy, screen: "Modes" });
-  await expect(bar(page, "Allowed without a prompt", "Default")).toContainText("11%");
-  await expect(bar(page, "Stops to ask", "Default")).toContainText("67%");
+  await expect(bar(page, "Allowed without a prompt", "Default")).toContainText("9%");
+  await expect(bar(page, "Stops to ask", "Default")).toContainText("64%");
 
   await cell(page, "Default, Network").click();
   await app.look("modes-menu");
   await page.getByRole("menuitemradio", { name: /^Allow/ }).click();
   await app.expectPolicy().toEqual({ mode: "default", modes: { default: { network: "allow" } } });
-  await expect(bar(page, "Allowed without a prompt", "Default")).toContainText("22%");
+  await expect(bar(page, "Allowed without a prompt", "Default")).toContainText("27%");
   expect((await app.decide(fetchDocs)).decision).toBe("allow");
 
   await expect(cell(page, "Default, Network")).toBeFocused();
@@ -101,7 +101,7 @@ test("a project gets its own mode, and its file waits for trust in exactly that 
   await page.getByLabel("Mode of shop").selectOption("Not set (Default)");
 
   await page.getByRole("button", { name: "Review…" }).click();
-  await expect(page.getByRole("list", { name: "What changes" }).getByRole("listitem")).toHaveCount(3);
+  await expect(page.getByRole("list", { name: "What changes" }).getByRole("listitem")).toHaveCount(4);
   await app.look("modes-trust");
   app.write(file, { mode: "auto" });
   await page.getByRole("button", { name: "Trust this file" }).click();
@@ -121,4 +121,51 @@ test("a project gets its own mode, and its file waits for trust in exactly that 
   expect(await mode()).toBe("default");
   await expect(page.getByText("has changed since you trusted it")).toBeVisible();
   await app.look("modes-projects");
+});
+
+test("the list of documentation sites is edited, and a project's file cannot add to it", async ({ app, page }) => {
+  app.write(join(app.project, ".chaperone.json"), { documentation_sites: { add: ["example.com"] } });
+  await app.start({ policy: { mode: "auto" }, screen: "Modes" });
+  const kinds = async (url) => (await app.decide({ tool: "fetch", input: { url } })).kinds;
+  expect(await kinds("https://docs.rs/serde")).toEqual(["lookup"]);
+  expect(await kinds("https://example.com/docs")).toEqual(["network"]);
+
+  await page.getByRole("button", { name: "Add a site" }).click();
+  await page.keyboard.type("my docs");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("dialog")).toContainText("is not the name of a site");
+  await page.getByLabel("Site", { exact: true }).fill("https://Example.com/start");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("list", { name: "Your sites" })).toHaveText("example.com");
+  expect(await kinds("https://example.com/docs")).toEqual(["lookup"]);
+
+  await page.getByText(/\d+ well-known sites/).click();
+  await page.getByRole("button", { name: "Remove docs.rs" }).click();
+  await app.expectPolicy().toEqual({ mode: "auto", documentation_sites: { add: ["example.com"], remove: ["docs.rs"] } });
+  await expect(page.getByRole("button", { name: "Remove docs.rs" })).toBeHidden();
+  expect(await kinds("https://docs.rs/serde")).toEqual(["network"]);
+  await app.look("modes-sites");
+
+  await page.getByRole("button", { name: "Reset the list" }).click();
+  await app.expectPolicy().toEqual({ mode: "auto" });
+});
+
+test("installs and the wider lookups follow a changed network cell until they are set", async ({ app, page }) => {
+  const workspace = [app.repository("web", { "package.json": "{}" })];
+  await app.start({ policy: { mode: "auto", modes: { auto: { network: "deny" } } }, screen: "Modes" });
+  const decision = async (command) => (await app.decide(command, { workspace })).decision;
+  await expect(cell(page, "Auto, Install")).toHaveAccessibleName("Auto, Install: Deny, changed");
+  expect([await decision("npm ci"), await decision("curl localhost:3000")]).toEqual(["deny", "deny"]);
+  await page.getByText("What the kinds mean").click();
+  await app.look("modes-kinds");
+
+  await cell(page, "Auto, Install").click();
+  await page.getByRole("menuitemradio", { name: /^Allow/ }).click();
+  await expect(cell(page, "Auto, Install")).toHaveAccessibleName("Auto, Install: Allow");
+  await page.getByRole("button", { name: "Count them as Lookup" }).scrollIntoViewIfNeeded();
+  await app.look("modes-sites-unused");
+  await page.getByRole("button", { name: "Count them as Lookup" }).click();
+  await expect(page.getByRole("button", { name: "Count them as Lookup" })).toBeHidden();
+  expect([await decision("npm ci"), await decision("curl localhost:3000")]).toEqual(["allow", "allow"]);
+  expect(await decision("npm install left-pad")).toBe("deny");
 });

@@ -7,6 +7,7 @@ import { Charts } from "./Charts";
 import { ModeTable } from "./ModeTable";
 import { NewMode } from "./NewMode";
 import { Projects } from "./Projects";
+import { Sites } from "./Sites";
 
 export default function Modes() {
   const query = useQuery(api.modes.table, [], ["settings"]);
@@ -27,6 +28,7 @@ export default function Modes() {
             <ModeTable table={table} />
             <Charts current={table.current} />
             <Projects table={table} />
+            <Sites />
             <Bypass unlocked={table.bypass_unlocked} />
             {adding && <NewMode table={table} onClose={() => setAdding(false)} />}
           </>

@@ -1,0 +1,105 @@
+import { Plus, X } from "lucide-react";
+import { useState } from "react";
+import { api, useQuery } from "@/api";
+import {
+  Button,
+  Card,
+  commit,
+  Dialog,
+  Disclosure,
+  IconButton,
+  Loaded,
+  modeTitle,
+  Notice,
+  plural,
+  Section,
+  Stack,
+  TextField,
+} from "@/ui";
+import styles from "./Modes.module.css";
+
+export function Sites() {
+  const query = useQuery(api.modes.sites, [], ["settings"]);
+  const [adding, setAdding] = useState(false);
+  return (
+    <Section
+      title="Documentation sites"
+      description="Reading a page of these sites, or of a server on this computer, is a Lookup. Sending anything to them is Network."
+      actions={
+        <>
+          {query.data?.changed && (
+            <Button variant="ghost" onClick={() => commit(api.modes.resetSites())}>
+              Reset the list
+            </Button>
+          )}
+          <Button icon={Plus} onClick={() => setAdding(true)}>
+            Add a site…
+          </Button>
+        </>
+      }
+    >
+      <Loaded query={query}>
+        {({ added, shipped, unused }) => (
+          <Stack gap={2}>
+            {unused.map(({ name, cells }) => (
+              <Notice
+                key={name}
+                actions={
+                  <Button small onClick={() => commit(api.modes.setCell(name, "lookup", cells.lookup ?? "deny"))}>
+                    Count them as Lookup
+                  </Button>
+                }
+              >
+                In <strong>{modeTitle(name)}</strong> these reads count as Network, as you changed that cell and not
+                Lookup.
+              </Notice>
+            ))}
+            <Card>
+              <Stack gap={3}>
+                {added.length > 0 && <Names label="Your sites" sites={added} />}
+                <Disclosure title={plural(shipped.length, "well-known site")}>
+                  <Names label="Well-known sites" sites={shipped} />
+                </Disclosure>
+              </Stack>
+            </Card>
+          </Stack>
+        )}
+      </Loaded>
+      {adding && <AddSite onClose={() => setAdding(false)} />}
+    </Section>
+  );
+}
+
+function Names({ label, sites }: { label: string; sites: string[] }) {
+  return (
+    <ul className={styles.sites} aria-label={label}>
+      {sites.map((site) => (
+        <li key={site}>
+          {site}
+          <IconButton small icon={X} label={`Remove ${site}`} onClick={() => commit(api.modes.removeSite(site))} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function AddSite({ onClose }: { onClose: () => void }) {
+  const [site, setSite] = useState("");
+  const run = () => commit(api.modes.addSite(site)).then(onClose);
+  return (
+    <Dialog
+      title="Add a documentation site"
+      description="Add only a site whose owner you trust. An agent reads its pages, and the owner sees each address that is asked for."
+      onClose={onClose}
+      submit={{ label: "Add site", disabled: site.trim() === "", run }}
+    >
+      <TextField
+        label="Site"
+        placeholder="docs.example.com"
+        hint="You can paste the address of any of its pages. The whole site is added."
+        value={site}
+        onChange={setSite}
+      />
+    </Dialog>
+  );
+}
