@@ -56,7 +56,7 @@ func TestConfirmAndAllowRules(t *testing.T) {
 			"always_confirm": [{"pattern": "--force"}], "always_deny": [{"pattern": "--mirror"}]},
 		"write_file": {"default": "confirm", "always_allow": [{"pattern": "^shop/src/"}]},
 		"delete_path": {"always_allow": [{"pattern": "^shop/(toolchain|away/)"}]},
-		"fetch": {"always_allow": [{"pattern": "^https?://docs\\.rs"}]},
+		"fetch": {"always_allow": [{"pattern": "^https?://docs\\.example"}]},
 		"mcp:tracker:search": {"default": "allow"}}`
 	fish := external(run("frob; other"))
 	fish.Shell = "fish"
@@ -78,9 +78,9 @@ func TestConfirmAndAllowRules(t *testing.T) {
 		{"in the normalised form too", on("write_file", "shop/src/../new.go"), engine.Ask, engine.StepConfirm},
 		{"a path rule", on("delete_path", "shop/toolchain"), engine.Allow, engine.StepAllowRule},
 		{"not through a link", on("delete_path", "shop/away/diary.txt"), engine.Review, engine.StepTable},
-		{"a site", call("fetch", "url", "https://docs.rs/regex"), engine.Allow, engine.StepAllowRule},
-		{"not a longer host", call("fetch", "url", "https://docs.rs.example.net/"), engine.Review, engine.StepTable},
-		{"not a user name", call("fetch", "url", "https://docs.rs@example.net/"), engine.Review, engine.StepTable},
+		{"a site", call("fetch", "url", "https://docs.example/regex"), engine.Allow, engine.StepAllowRule},
+		{"not a longer host", call("fetch", "url", "https://docs.example.example.net/"), engine.Review, engine.StepTable},
+		{"not a user name", call("fetch", "url", "https://docs.example@example.net/"), engine.Review, engine.StepTable},
 		{"a tool's allow default", call("mcp:tracker:search"), engine.Allow, engine.StepAllowRule},
 		{"not for an uncertain name", uncertain, engine.Review, engine.StepTable},
 	})

@@ -62,47 +62,6 @@ func standsFor(pattern, task string) bool {
 	return task == pattern || isPattern && strings.HasPrefix(task, start)
 }
 
-// Workspaces reads a script in the root and every package of a workspace, whichever of them a filter
-// would pick, and the tasks that turbo.json or nx.json runs before it.
-func Workspaces(src Source, task string) Recipe {
-	r := Recipe{Name: task}
-	listed := at(r.load(&jsonFiles, src, "package.json"), "workspaces")
-	if packages := at(listed, "packages"); packages != nil {
-		listed = packages
-	}
-	patterns := append(r.texts(listed), r.texts(at(r.load(&yamlFiles, src, "pnpm-workspace.yaml"), "packages"))...)
-	dirs := []string{"."}
-	for _, pattern := range patterns {
-		if !strings.HasPrefix(pattern, "!") {
-			for _, file := range src.Glob(pattern + "/package.json") {
-				if !strings.Contains(file, "node_modules/") {
-					dirs = append(dirs, path.Dir(file))
-				}
-			}
-		}
-	}
-	turbo, nx := r.load(&jsonFiles, src, "turbo.json"), r.load(&jsonFiles, src, "nx.json")
-	for queue := []string{task}; len(queue) > 0; queue = queue[1:] {
-		name := strings.TrimPrefix(queue[0][strings.LastIndexByte(queue[0], '#')+1:], "^")
-		if !r.visit(name) {
-			continue
-		}
-		for _, dir := range dirs {
-			r.packageScript(src, dir, name)
-			target := at(r.load(&jsonFiles, src, path.Join(dir, "project.json")), "targets", name)
-			for _, command := range []any{at(target, "command"), at(target, "options", "command"), at(target, "options", "commands")} {
-				for _, text := range r.texts(command) {
-					r.Steps = append(r.Steps, Step{Script: text})
-				}
-			}
-		}
-		for _, settings := range []any{at(turbo, "tasks"), at(turbo, "pipeline"), at(nx, "targetDefaults")} {
-			queue = append(queue, r.texts(at(settings, name, "dependsOn"))...)
-		}
-	}
-	return r
-}
-
 // Composer reads a script of composer.json.
 func Composer(src Source, task string) Recipe {
 	r := Recipe{Name: task}
