@@ -236,7 +236,7 @@ func TestAKilledCommandLeavesNothing(t *testing.T) {
 	var output strings.Builder
 	cmd.Stdout, cmd.Stderr = &output, &output
 	testkit.Must(t, cmd.Start())
-	w.await("ready")
+	w.awaitReady()
 	testkit.Must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 	_ = cmd.Wait()
 	w.wantFiles(before, "SIGKILL")
@@ -252,7 +252,7 @@ func TestTidyFinishesForAKilledKeeper(t *testing.T) {
 		t.Skip(w.wrapper.Status().InZed.Cause)
 	}
 	testkit.Must(t, cmd.Start())
-	w.await("ready")
+	w.awaitReady()
 	w.wrapper.Tidy()
 	if _, err := os.Stat(w.project + "/.zed"); err != nil {
 		t.Error("a running command lost its placeholder")
@@ -266,10 +266,11 @@ func TestTidyFinishesForAKilledKeeper(t *testing.T) {
 	w.wantFiles(before, "Tidy")
 }
 
-func (w *world) await(name string) {
+// awaitReady waits for the command to make $TMPDIR/ready.
+func (w *world) awaitReady() {
 	w.Helper()
-	testkit.Eventually(w, name, func() bool {
-		_, err := os.Stat(filepath.Join(w.temp, name))
+	testkit.Eventually(w, "the command", func() bool {
+		_, err := os.Stat(w.temp + "/ready")
 		return err == nil
 	})
 }

@@ -29,8 +29,7 @@ const (
 	placeholderMode = os.ModeSticky | 0o700
 	watchEvery      = 20 * time.Millisecond
 	// maxSetAside is how many paths a command may make before it is stopped.
-	maxSetAside    = 50
-	setAsideFolder = "set-aside"
+	maxSetAside = 50
 	// setAsidePrefix starts the name of what had to be set aside within the project.
 	setAsidePrefix = ".chaperone-set-aside-"
 )

@@ -54,7 +54,7 @@ func TestSignalsReachTheCommand(t *testing.T) {
 			var output strings.Builder
 			cmd.Stdout = &output
 			testkit.Must(t, cmd.Start())
-			w.await("ready")
+			w.awaitReady()
 			testkit.Must(t, syscall.Kill(toGroup*cmd.Process.Pid, syscall.SIGINT))
 			_ = cmd.Wait()
 			if output.String() != "cleaned\n" || cmd.ProcessState.ExitCode() != 7 {
@@ -79,7 +79,7 @@ func TestTheTerminalStaysATerminal(t *testing.T) {
 	testkit.Must(t, cmd.Start())
 	_ = terminal.Close()
 	_, _ = master.WriteString("typed\n")
-	w.await("ready")
+	w.awaitReady()
 	seen := make([]byte, len("typed\r\ngot typed"))
 	_, _ = io.ReadFull(master, seen)
 	_, _ = master.WriteString("\x03")
@@ -123,10 +123,10 @@ func TestBubblewrapWithoutOverlays(t *testing.T) {
 }
 
 func TestSelfTestFindsWhatDoesNotContain(t *testing.T) {
-	real := containtest.Program(t)
+	program := containtest.Program(t)
 	dir := containtest.Dir(t)
 	containtest.Wrapper(t, dir)
-	testkit.Save(t, dir+"/chaperone", "#!/bin/sh\nshift 3\nexec "+real+" \"$@\"\n")
+	testkit.Save(t, dir+"/chaperone", "#!/bin/sh\nshift 3\nexec "+program+" \"$@\"\n")
 	testkit.Must(t, os.Chmod(dir+"/chaperone", 0o755))
 	if status := contain.New(dir, dir+"/chaperone").Status(); status.Plain.Works || status.InZed.Works || !strings.Contains(status.Plain.Cause, "secret could be read") {
 		t.Errorf("a wrapper that only runs the command: %+v", status)
@@ -138,7 +138,7 @@ func TestSelfTestFindsWhatDoesNotContain(t *testing.T) {
 	hidden, err := os.MkdirTemp("/tmp", "contain")
 	testkit.Must(t, err)
 	defer os.RemoveAll(hidden)
-	if status := contain.New(hidden, real).Status(); !status.Plain.Works || status.InZed.Works {
+	if status := contain.New(hidden, program).Status(); !status.Plain.Works || status.InZed.Works {
 		t.Errorf("terms in /tmp: %+v", status)
 	}
 }

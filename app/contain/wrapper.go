@@ -26,6 +26,8 @@ import (
 
 const (
 	termsFolder = "contain"
+	// setAsideFolder, in termsFolder, is never pruned: the user may have made what is there.
+	setAsideFolder = "set-aside"
 	// keepTerms is how long after their last use terms are kept, for a call that waits in Zed.
 	keepTerms = 7 * 24 * time.Hour
 )
@@ -146,8 +148,8 @@ func (w *Wrapper) store(e engine.Enclosure) (string, error) {
 func (w *Wrapper) prune() {
 	entries, _ := os.ReadDir(w.dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && termsName.MatchString(entry.Name()) && time.Since(info.ModTime()) > keepTerms {
-			_ = os.Remove(filepath.Join(w.dir, entry.Name()))
+		if info, err := entry.Info(); err == nil && entry.Name() != setAsideFolder && time.Since(info.ModTime()) > keepTerms {
+			_ = os.RemoveAll(filepath.Join(w.dir, entry.Name()))
 		}
 	}
 }
