@@ -22,6 +22,8 @@ type session struct {
 	*script
 	reviewer            *scripted.Model
 	modelURL, reviewURL string
+	// uncontained switches containment off in the policy.
+	uncontained bool
 }
 
 // script plays one exchange at a time.
@@ -119,10 +121,14 @@ func (s *session) run(t *testing.T, name string, test func(*session)) {
 // setPolicy writes the policy, and waits until a running service has it.
 func (s *session) setPolicy(mode string) {
 	s.t.Helper()
-	s.Write(s.PolicyFile(), Object{
+	policy := Object{
 		"mode": mode, "bypass_enabled": true,
 		"reviewer": Object{"provider": "openai", "url": s.reviewURL + "/v1", "model": scripted.ModelName, "allow_unsafe": scripted.ModelName, "timeout_seconds": 90},
-	})
+	}
+	if s.uncontained {
+		policy["containment"] = "off"
+	}
+	s.Write(s.PolicyFile(), policy)
 	if !Exists(s.socket()) {
 		return
 	}
@@ -233,7 +239,9 @@ func (s *session) command(message, command string, meanwhile func()) string {
 }
 
 // addScript adds a command whose purpose the reviewer cannot tell. It makes the file that it is given.
+// Containment goes off, as it would spare the script its review.
 func (s *session) addScript() {
+	s.uncontained = true
 	s.Write(filepath.Join(s.Project, "unclear"), "#!/bin/sh\ntouch \"$1\"\n")
 	s.Run("chmod", "+x", "unclear")
 }
