@@ -38,6 +38,7 @@ func (w *Window) Screens() []any {
 		&Reviewer{env: env},
 		&Connections{env: env},
 		&History{env: env},
+		&Threads{env: env},
 		&Settings{env: env},
 		&FirstRun{env: env},
 	}
@@ -58,6 +59,7 @@ func (w *Window) Start() (*service.Service, error) {
 	w.follow(TopicSettings, started.Settings.Subscribe)
 	w.follow(TopicSettings, started.SubscribeProblems)
 	w.follow(TopicGate, started.Gate.Subscribe)
+	w.follow(TopicSteps, started.Undo.Subscribe)
 	w.follow(TopicConnections, started.Connections.Subscribe)
 	return started, nil
 }
