@@ -72,9 +72,9 @@ func (l *line) recipesCommitted() bool {
 }
 
 func (l *line) isCommitted(p string) bool {
-	real := l.Facts.Resolve(p)
-	return l.Spend(1) && l.InProject(p) && l.Exists(p) && l.origin(p) == effect.Untouched && l.origin(real) == effect.Untouched &&
-		l.Facts.Recoverable(real) && !l.Facts.Ignored(real)
+	resolved := l.Facts.Resolve(p)
+	return l.Spend(1) && l.InProject(p) && l.Exists(p) && l.origin(p) == effect.Untouched && l.origin(resolved) == effect.Untouched &&
+		l.Facts.Recoverable(resolved) && !l.Facts.Ignored(resolved)
 }
 
 // needsNoName reports whether a task can count by what its recipe does, whatever else its name suggests.
