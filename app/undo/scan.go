@@ -63,7 +63,7 @@ func (s *Store) scan(ctx context.Context, db database, p *project, anywhere bool
 	} else if !vanished(err) {
 		return err
 	}
-	own, _ := filepath.EvalSymlinks(s.dir) // it holds the open database, so it exists
+	own, _ := filepath.EvalSymlinks(filepath.Dir(s.dir)) // it holds the open database, so it exists
 	w := &walker{
 		ctx: ctx, root: p.root, scope: c.credit.scope, began: time.Now(), own: filepath.ToSlash(own), exclusions: c.exclusions,
 		again: p.index.revision != c.exclusions.Revision, steady: len(c.credit.spans) > 0, drafts: c.credit.drafts(),

@@ -403,3 +403,13 @@ func TestTheProjectsOwnFolderComesBack(t *testing.T) {
 	p.undo(undo.Request{Step: p.step(func() { p.remove("") }).ID})
 	p.wantTree(before)
 }
+
+func TestTheDataFolderIsNotCopiedIntoItself(t *testing.T) {
+	home := newProject(t).root
+	p := projectAt(t, home, home+"/data")
+	p.write("data/history.db", "words", "a", "1")
+	wantFiles(t, p.step(func() { p.write("a", "2") }).Files, "changed a")
+	if p.holds("words") {
+		t.Error("the history is stored")
+	}
+}

@@ -45,7 +45,7 @@ type walker struct {
 	root  string
 	scope scope
 	began time.Time
-	// own is the store's folder, should it lie in the project.
+	// own is Chaperone's data folder, should it lie in the project.
 	own string
 	// again has every file looked at anew. steady keeps covered folders covered, as a step is open.
 	again, steady bool
