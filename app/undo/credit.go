@@ -7,13 +7,12 @@ import (
 	"time"
 )
 
-// doubt is how far a change may be someone else's. The values are stored.
+// doubt is how far a change may be someone else's, with 0 for not at all. The values are stored.
 type doubt int
 
 const (
-	noDoubt doubt = iota
 	// unlessRan is for a late change of a named file. It is sure once the step is known to have run.
-	unlessRan
+	unlessRan doubt = iota + 1
 	doubtful
 )
 

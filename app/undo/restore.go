@@ -194,7 +194,8 @@ func (r *restoration) check(item Item) error {
 		return nil
 	}
 	info, err := r.dir.Lstat(item.Path)
-	if item.from.kind == absent && (err != nil || r.behindSymlink(item.Path)) || err == nil && item.stamp.untouched(stampOf(info)) {
+	found := err == nil
+	if item.from.kind == absent && (!found || r.behindSymlink(item.Path)) || found && item.stamp.untouched(stampOf(info)) {
 		return nil
 	}
 	return fmt.Errorf("%s changed meanwhile", item.Path)
