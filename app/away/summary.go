@@ -11,6 +11,7 @@ import (
 
 	"chaperone/app/gate/facts"
 	"chaperone/app/history"
+	"chaperone/app/undo"
 	"chaperone/engine"
 )
 
@@ -19,6 +20,7 @@ const (
 	Suffix = " Away is on, so it is refused and listed for later."
 	// NoThread starts the name under which calls are listed that came without a thread.
 	NoThread = "none:"
+	maxFiles = 200
 )
 
 // Summary is what agents did in the last absence in which any worked.
@@ -40,6 +42,11 @@ type ThreadSummary struct {
 	Last      time.Time `json:"last"`
 	// Ran counts the calls that were let run.
 	Ran int `json:"ran"`
+	// Files are the first of those that the thread changed, and MoreFiles counts the rest.
+	Files     []undo.File `json:"files"`
+	MoreFiles int         `json:"more_files"`
+	// FilesFault says why Files could not be read, if so.
+	FilesFault string `json:"files_fault,omitempty"`
 	// Commits are those made in the project while the thread worked, oldest first.
 	Commits []facts.Commit `json:"commits"`
 	Refused []RefusedCall  `json:"refused"`
@@ -72,6 +79,8 @@ type RefusedCall struct {
 // Sources are where a summary finds what the log only points to.
 type Sources struct {
 	History *history.Store
+	// Undo may be nil, and then no file is listed.
+	Undo *undo.Store
 }
 
 // Summary sums the log up. It leaves out what the history no longer has.
@@ -128,10 +137,19 @@ func (t thread) summary(ctx context.Context, from Sources, states map[int64]Appr
 	}
 	part := ThreadSummary{
 		Thread: first.Thread, Agent: first.Action.Agent, Workspace: first.Action.Workspace, Request: first.Request,
-		Ending: t.Ending, Last: t.Last, Ran: t.Ran, Unlisted: t.Unlisted, Commits: []facts.Commit{}, Refused: []RefusedCall{},
+		Ending: t.Ending, Last: t.Last, Ran: t.Ran, Unlisted: t.Unlisted,
+		Files: []undo.File{}, Commits: []facts.Commit{}, Refused: []RefusedCall{},
 	}
 	if t.Ending != Open {
 		end = t.Last
+	}
+	if from.Undo != nil {
+		files, err := from.Undo.ChangedBy(ctx, part.Thread, t.First, end)
+		if err != nil {
+			part.FilesFault = engine.Sentence(err.Error())
+		}
+		files = slices.DeleteFunc(files, func(f undo.File) bool { return f.Folder })
+		part.Files, part.MoreFiles = append(part.Files, files[:min(len(files), maxFiles)]...), max(0, len(files)-maxFiles)
 	}
 	for _, root := range part.Workspace {
 		for _, commit := range facts.Commits(root, t.First, end) {

@@ -71,7 +71,9 @@ func readSummary(ctx context.Context, log *away.Log, at settingswatch.Locations)
 		return away.Summary{}, err
 	}
 	defer store.Close()
-	return log.Summary(ctx, away.Sources{History: store})
+	points := openRestorePoints(at)
+	defer points.Close()
+	return log.Summary(ctx, away.Sources{History: store, Undo: points})
 }
 
 var endingWords = map[away.Ending]string{
@@ -93,6 +95,15 @@ func printSummary(out io.Writer, summary away.Summary) {
 		line("%s in %s: %s", t.Agent, strings.Join(t.Workspace, ", "), request)
 		if t.Thread != "" {
 			line("  %s. Last heard from at %s. Calls that ran: %d.", endingWords[t.Ending], t.Last.Local().Format("15:04"), t.Ran)
+		}
+		for _, file := range t.Files {
+			line("  %-8s %s", file.Action, file.Path)
+		}
+		if t.MoreFiles > 0 {
+			line(`  "chaperone undo --list" has %d more files.`, t.MoreFiles)
+		}
+		if t.FilesFault != "" {
+			line("  The changed files are unknown. %s", t.FilesFault)
 		}
 		for _, commit := range t.Commits {
 			line("  commit   %s %s", commit.Hash, commit.Subject)

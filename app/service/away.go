@@ -11,7 +11,7 @@ import (
 
 // AwaySummary says what agents did while Away was last on.
 func (s *Service) AwaySummary(ctx context.Context) (away.Summary, error) {
-	return s.Gate.Away.Summary(ctx, away.Sources{History: s.History})
+	return s.Gate.Away.Summary(ctx, away.Sources{History: s.History, Undo: s.Undo})
 }
 
 // watchAway tells the gate when "chaperone away" has used the switch.

@@ -80,6 +80,8 @@ func TestRealNightAway(t *testing.T) {
 
 	began := time.Now()
 	s.send(&job)
+	// Nobody is looking, and without a graphics card the painting would take most of the time.
+	s.Run("xdotool", "getactivewindow", "windowminimize")
 	results := map[int]string{}
 	for step := range jobSteps {
 		// A prompt in Zed would stall the job here.

@@ -84,11 +84,27 @@ function Thread({ thread, agent, workspace, request, ending, last, ran, ...work 
     >
       <Facts
         rows={[
+          ["Files changed", thread && <Files thread={thread} {...work} />],
           ["Commits made", work.commits.length === 0 ? "None" : <Lines lines={work.commits.map(commitLine)} />],
           ["Refused", work.refused.length + work.unlisted === 0 ? "Nothing" : <Refusals {...work} />],
         ]}
       />
     </ListItem>
+  );
+}
+
+type Changed = Pick<away.ThreadSummary, "thread" | "files" | "more_files" | "files_fault">;
+
+function Files({ thread, files, more_files, files_fault }: Changed) {
+  if (files_fault) return <Visible text={`Unknown. ${files_fault}`} />;
+  if (files.length === 0) return "None";
+  return (
+    <Stack gap={1}>
+      <Lines lines={files.map(({ action, path }) => [action, path])} />
+      <Link to="threads" params={{ thread }}>
+        {more_files > 0 ? `See all ${plural(files.length + more_files, "file")}` : "See the changes"}, or undo them
+      </Link>
+    </Stack>
   );
 }
 
