@@ -101,7 +101,10 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.gate == nil {
-		t.gate = gate.New(gate.Options{Reviewer: r.env.Reviewer, Models: r.env.Gate.Models, Settings: func() *settingswatch.Snapshot { return t.snapshot }})
+		t.gate = gate.New(gate.Options{
+			Reviewer: r.env.Reviewer, Models: r.env.Gate.Models, Container: r.env.Gate.Container,
+			Settings: func() *settingswatch.Snapshot { return t.snapshot },
+		})
 	}
 	saved := r.env.Settings.Current()
 	t.snapshot = saved
