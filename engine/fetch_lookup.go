@@ -13,7 +13,10 @@ import (
 )
 
 // The gateway's port is one of GatewayPorts from FirstGatewayPort, below those that systems hand out to outgoing connections.
-const FirstGatewayPort, GatewayPorts = 20000, 12000
+const (
+	FirstGatewayPort = 20000
+	GatewayPorts     = 12000
+)
 
 // controlPorts are those of services that hold credentials or control other programs: Docker, etcd, Kubernetes,
 // Caddy, ngrok, Vault, Consul, Nomad, and the debuggers of Chrome and Node.

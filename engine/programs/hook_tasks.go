@@ -110,10 +110,10 @@ func (c *call) sortTaskWords() (tasks, args []shell.Word, vars map[string]string
 	dashes := c.dashes
 	operands := c.take()
 	last := c.title[strings.LastIndexByte(c.title, ' ')+1:]
-	switch {
-	case last == "test" || last == "t":
+	switch last {
+	case "test", "t":
 		operands = append([]shell.Word{shell.Literal("test")}, operands...)
-	case last == "start":
+	case "start":
 		operands = append([]shell.Word{shell.Literal(last)}, operands...)
 	}
 	if c.name == "mise" && slices.ContainsFunc(operands, func(w shell.Word) bool { return w.Text == ":::" }) {

@@ -141,7 +141,9 @@ test("the list of documentation sites is edited, and a project's file cannot add
 
   await page.getByText(/\d+ well-known sites/).click();
   await page.getByRole("button", { name: "Remove docs.rs" }).click();
-  await app.expectPolicy().toEqual({ mode: "auto", documentation_sites: { add: ["example.com"], remove: ["docs.rs"] } });
+  await app
+    .expectPolicy()
+    .toEqual({ mode: "auto", documentation_sites: { add: ["example.com"], remove: ["docs.rs"] } });
   await expect(page.getByRole("button", { name: "Remove docs.rs" })).toBeHidden();
   expect(await kinds("https://docs.rs/serde")).toEqual(["network"]);
   await app.look("modes-sites");
