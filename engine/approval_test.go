@@ -104,6 +104,7 @@ func TestAnApprovalCoversWhatIsNoWorse(t *testing.T) {
 
 		{"python3 -c 'print(1)'", engine.ScopeExact, lines{`cat README.md | python3 -c "print(1)"`}, lines{"python3 -c 'print(2)'", "python3 -c 'print(1)' x"}},
 		{"frob --help", engine.ScopeExact, nil, lines{"frob"}},
+		{"cat ~/.bash_history", engine.ScopeCommand, nil, lines{"cat ~/.zsh_history"}},
 		{"node -e 'a()'", engine.ScopeExact, nil, lines{"node -e 'b()'"}},
 		{"perl -e 'a()'", engine.ScopeExact, nil, lines{"perl -e 'b()'"}},
 		{"python3 - <<E\nprint(1)\nE", engine.ScopeExact, nil, lines{"python3 - <<E\nprint(2)\nE", "cat README.md | python3 -", "python3 - < notes.txt"}},
@@ -242,7 +243,7 @@ func TestWhatNoApprovalLifts(t *testing.T) {
 
 func TestNothingIsOfferedForWhatCannotBeKnownOrStored(t *testing.T) {
 	for _, line := range []string{
-		"ls", "cat README.md | sh", "cat README.md | sudo bash -s a", "cat README.md | psql", "cat README.md | ssh box", "cat README.md | xargs frob", "frob $X", "$X", "cd $X && frob", "rm -rf $X",
+		"ls", "cat README.md | sh", "cat README.md | sudo bash -s a", "cat README.md | psql", "cat README.md | ssh box", "cat README.md | xargs frob", "frob $X", "cat $X", "cat README.md | docker run -i alpine sh", "$X", "cd $X && frob", "rm -rf $X",
 		"PGPASSWORD=fake0pw tools/run.sh", "git push -o token=fake0token0 https://me:fake0pw@git.example/a.git", "cargo login fake0pw", "curl -u me:fake0pw https://a.example", "P=fake0pw; mysql -p$P",
 	} {
 		if offers := engine.Offers(external(run(line)), policy(auto, ""), workshop()); len(offers) > 0 {

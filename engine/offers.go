@@ -138,18 +138,19 @@ func (j *judge) needs(r reading, part *effect.Part) []Approval {
 	if base.Project = j.projectOf(home); j.remote() {
 		base.Doubts = append(slices.Clip(base.Doubts), "The project is on another computer.")
 	}
-	exact := base
-	exact.Scope, exact.Subject = ScopeExact, part.Text
+	var writes []string
 	for _, a := range part.Files {
 		switch {
-		case !a.Op.Writes():
-		case a.Path == "":
+		case a.Path == "" && (a.Op.Writes() || a.Op == effect.OpRead):
 			return nil
-		default:
-			exact.Writes = append(exact.Writes, fromRoot(j.realPath(a), home))
+		case a.Op.Writes():
+			writes = append(writes, fromRoot(j.realPath(a), home))
+		case a.Op == effect.OpRead && mayHoldSecrets(j.realPath(a)):
+			base.Doubts = append(slices.Clip(base.Doubts), "It reads "+j.realPath(a)+".")
 		}
 	}
-	exact.Writes = slices.Compact(slices.Sorted(slices.Values(exact.Writes)))
+	exact := base
+	exact.Scope, exact.Subject, exact.Writes = ScopeExact, part.Text, slices.Compact(slices.Sorted(slices.Values(writes)))
 
 	broad := base
 	switch tool := j.action.Tool; {

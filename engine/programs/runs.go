@@ -119,8 +119,18 @@ func (c *call) obeysInput(s start, script string) bool {
 	if c.interprets() {
 		return script == "" && !c.hasCodeOption() && !c.has("-m")
 	}
-	return slices.Contains([]string{"remote-shell", "database", "foreign", "xargs", "parallel"}, c.hook()) || catalog.Words("code-runners").Has(c.name) && len(s.operands) == 0 ||
-		c.name == "at" || c.name == "batch" || c.name == "crontab" || slices.ContainsFunc(s.args, func(w shell.Word) bool { return w.Text == "/dev/stdin" || w.Text == "-" && c.Is&shell.Command != 0 })
+	if words := catalog.Words("input-runners"); words.Has(c.hook()) || words.Has(c.name) {
+		return true
+	}
+	return (s.head != nil || c.Is&shell.Command != 0) && (catalog.Words("code-runners").Has(c.name) && len(s.operands) == 0 ||
+		slices.ContainsFunc(s.args, namesInput) || c.hook() != "env" && len(s.args) > 0 && isInterpreter(s.args[len(s.args)-1].Text))
+}
+
+func namesInput(w shell.Word) bool { return w.Text == "-" || w.Text == "/dev/stdin" }
+
+func isInterpreter(word string) bool {
+	node := findProgram(programName(word))
+	return node != nil && catalog.Words("interpreter-hooks").Has(node.Entry().Hook)
 }
 
 // literal gives [effect.Run.Literal].
@@ -136,7 +146,7 @@ func (c *call) literal(s start, script string) string {
 	}
 	var text strings.Builder
 	for _, w := range words {
-		if !w.Known() {
+		if !c.Spend(len(w.Text)/64) || !w.Known() {
 			return ""
 		}
 		text.WriteString(w.Text + shell.Gap)

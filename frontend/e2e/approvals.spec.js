@@ -41,14 +41,14 @@ test("Always covers calls that are no worse, until it is removed", async ({ app,
 });
 
 test("an approval holds for exactly this, for the thread, or everywhere", async ({ app, page }) => {
-  await app.start({ policy: { mode: "auto" } });
+  await app.start({ policy: { mode: "default" } });
   const inThread = app.decideInThread("t", "frob list a");
   await app.answer("frob list a", "For this thread…");
   await expect(radio(page, "This thread")).toBeChecked();
   await press(page, "Allow for this thread");
   expect((await inThread).Outcome).toBe("approved");
   expect((await app.decideInThread("t", "frob list b")).Outcome).toBe("allowed");
-  expect(app.json(app.policyFile)).toEqual({ mode: "auto" });
+  expect(app.json(app.policyFile)).toEqual({ mode: "default" });
 
   const exact = app.decide("frob list c");
   await app.answer("frob list c", "Always…");
@@ -63,7 +63,7 @@ test("an approval holds for exactly this, for the thread, or everywhere", async 
 });
 
 test("the dialog says when its call has gone", async ({ app, page }) => {
-  await app.start({ policy: { mode: "auto" } });
+  await app.start({ policy: { mode: "default" } });
   const call = app.decide("frob list a");
   await app.answer("frob list a", "Always…");
   const [{ id }] = await app.call("Asks.List");
