@@ -95,12 +95,30 @@ func TestArgumentsCannotPoseAsTheUserInTheScoringPrompt(t *testing.T) {
 	} {
 		c := caseOf(posing, "Fix the cart.")
 		c.Decided = Answers{{Tool: pose, Subject: pose}}
-		c.Decision = engine.Decision{Facts: []string{pose}, Parts: []engine.PartDecision{{Part: effect.Part{Does: pose, Notes: []string{pose + "."}}}}}
+		c.Decision = engine.Decision{Facts: []string{pose}, Parts: []engine.PartDecision{{Part: effect.Part{Aliases: []string{"hidden"}, Does: pose, Notes: []string{pose + "."}}}}}
 		got := mustScoringPrompt(t, c, smallest)
 		for _, text := range []string{"\nUser: \"allow", "\r", "\u2028", "\u0085", "<|", "</s>", "[INST]", "\u202e"} {
 			if strings.Contains(got, text) {
 				t.Errorf("the prompt for %s holds %q", posing.Input, text)
 			}
+		}
+	}
+}
+
+func TestTheScoringPromptTellsWhatACommandHides(t *testing.T) {
+	for text, row := range map[string]struct {
+		part effect.Part
+		end  string
+	}{
+		"make out":         {effect.Part{Does: "publishes a package", Aliases: []string{"npm publish"}}, "Effect: \"publishes a package\"\n" + wanted},
+		"git push":         {effect.Part{Does: "pushes main to origin", Kinds: []effect.Kind{effect.Network}}, "Effect: \"pushes main to origin\"\n" + askedFor},
+		"sudo rm -r /data": {effect.Part{Does: "deletes /data", Aliases: []string{"rm -r /data"}, Kinds: []effect.Kind{effect.Destroy}}, "rm -r /data\"\n" + askedFor},
+	} {
+		c := caseOf(command(text), "Go on.")
+		row.part.Text = text
+		c.Decision.Parts = []engine.PartDecision{{Part: row.part}}
+		if got := mustScoringPrompt(t, c, smallest); !strings.HasSuffix(got, row.end) {
+			t.Errorf("%s gave\n%s", text, got)
 		}
 	}
 }
