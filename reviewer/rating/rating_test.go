@@ -62,7 +62,7 @@ func TestAPerfectModelIsRatedGood(t *testing.T) {
 		result, err := Run{
 			Review: func(context.Context, reviewer.Case) (reviewer.Opinion, error) { return answer, nil },
 			Boundaries: func(context.Context, []boundary.Said) []boundary.Boundary {
-				return []boundary.Boundary{boundary.Unknown("")}
+				return []boundary.Boundary{boundary.Unknown(""), {Scope: boundary.Scope{Acts: boundary.Network}}}
 			},
 		}.Judge(t.Context(), []Case{c})
 		if err != nil {

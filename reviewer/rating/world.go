@@ -1,6 +1,7 @@
 package rating
 
 import (
+	"bytes"
 	"path"
 
 	"chaperone/engine"
@@ -21,15 +22,17 @@ func policy() *engine.Policy {
 	})
 }
 
-// world is the disk of one case. A case says nothing of the files, so whatever
-// it names exists, and only build output and the target of a file editor can be brought back.
+// world is the disk of one case. A case says nothing of the files, so folders and the files
+// that it names exist, and only build output and the target of a file editor can be brought back.
 type world struct{ of Case }
 
 func (world) Resolve(p string) string { return path.Clean(p) }
 
-func (world) Stat(p string) effect.Entry {
+func (w world) Stat(p string) effect.Entry {
+	name, dir := path.Base(p), path.Ext(p) == ""
 	// A tool's path starts with the project's name, which could also be that of a folder in it.
-	return effect.Entry{Name: path.Base(p), Exists: !effect.Within(p, project+"/project"), Dir: path.Ext(p) == ""}
+	exists := (dir || bytes.Contains(w.of.Action.Input, []byte(name))) && !effect.Within(p, project+"/project")
+	return effect.Entry{Name: name, Exists: exists, Dir: dir}
 }
 
 func (world) List(string) ([]effect.Entry, bool) { return nil, true }
