@@ -37,6 +37,8 @@ func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
 	machine := j.policy.machine
 	e := Enclosure{Level: level, Home: j.facts.Resolve(machine.Home), Writable: slices.Clone(machine.Temp)}
 	secrets, complete := j.secrets()
+	// A made-up project has no files to search, and its command never runs.
+	complete = complete || j.action.Sample
 	for _, s := range secrets {
 		if s.Kind == EnvFile && level == Loose {
 			e.ReadOnly = append(e.ReadOnly, s.Path)
