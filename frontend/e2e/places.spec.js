@@ -176,10 +176,10 @@ test("a file is marked as not secret in Places or from its denial, and never by 
   expect(await verdict("grep -r A api")).toBe("deny");
   await app.open("History");
   await page.getByText("grep -r A api").click();
-  const offers = page.getByRole("button", { name: /^Mark .* as not secret$/ });
+  const offers = page.getByRole("button", { name: /^Mark as not secret: / });
   await expect(offers).toHaveCount(1);
   await app.look("history-not-secret");
-  await page.getByRole("button", { name: "Mark ~/shop/api/.env.ci as not secret" }).click();
+  await page.getByRole("button", { name: "Mark as not secret: ~/shop/api/.env.ci" }).click();
   await page.getByRole("button", { name: "Mark as not secret", exact: true }).click();
   await app.expectPolicy().toMatchObject({ not_secrets: ["~/shop/api/.env.ci"] });
   await expect(offers).toHaveCount(0);

@@ -89,7 +89,7 @@ export function NotSecretOffers({ record }: { record: number }) {
       key={file}
       tone="accent"
       actions={
-        <Button small icon={Eye} aria-label={`Mark ${file} as not secret`} onClick={() => mark(file)}>
+        <Button small icon={Eye} aria-label={`Mark as not secret: ${file}`} onClick={() => mark(file)}>
           Mark as not secret
         </Button>
       }
