@@ -109,7 +109,7 @@ func (c *call) takesCode(s start, script string) bool {
 	case catalog.Words("code-runners").Has(c.name) || c.hasCodeOption() || slices.ContainsFunc(c.Args, isCode):
 		return true
 	case c.interprets():
-		return script == "" && !(c.hook() == "python" && c.has("-m") && len(s.operands) > 0)
+		return script == "" && (c.hook() != "python" || !c.has("-m") || len(s.operands) == 0)
 	}
 	return catalog.Words("code-hooks").Has(c.hook()) && (c.Is&^shell.Harmless != 0 || c.puzzled || c.hook() != "sed")
 }

@@ -26,7 +26,7 @@ func (b Book) MarkNotSecret(value string, staysSecret func(path string) string) 
 		return PolicyEdit{}, fmt.Errorf("there is no file %s", value)
 	case info.IsDir():
 		return PolicyEdit{}, errors.New("a folder cannot be marked: choose one file")
-	case slices.ContainsFunc(b.Settings.Policy.Config.NotSecrets, func(other string) bool { return Expand(b.Locations.Home, other) == path }):
+	case slices.ContainsFunc(b.Settings.Policy.NotSecrets, func(other string) bool { return Expand(b.Locations.Home, other) == path }):
 		return PolicyEdit{}, fmt.Errorf("%s is in the list already", value)
 	}
 	return editing("Agents may now read and change "+value+".", settingswatch.Append([]string{string(notSecrets)}, value))
