@@ -53,7 +53,7 @@ func TestRealContainment(t *testing.T) {
 		client := api.Dial(s.socket())
 		defer client.Close()
 		s.Wait("the mode "+mode+" with no reviewer", func() bool {
-			answer, _ := client.Decide(s.t.Context(), api.Request{Tool: "terminal", Input: []byte(`{"command": "ls ~/main"}`), Workspace: []string{s.Project}})
+			answer, _ := client.Decide(s.t.Context(), api.Request{Tool: "terminal", Input: []byte(`{"command": "cat ~/main/notes.txt"}`), Workspace: []string{s.Project}})
 			return answer.Mode == mode && answer.Step == engine.StepCheckout
 		})
 	}
