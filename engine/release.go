@@ -23,9 +23,6 @@ type Release struct {
 	// prompts whatever is granted.
 	Grant *Grant
 
-	// BySettings is true if it is one of the user's rules, or their sandbox, that spares the call a prompt.
-	BySettings bool
-
 	// Widens is what the call asks for beyond the user's sandbox settings.
 	Widens Sandbox
 	// Sandbox is true if the sandbox prompts whatever is granted. Otherwise a grant
@@ -60,12 +57,13 @@ type Grant struct {
 	WritePaths []string `json:"write_paths,omitempty"`
 }
 
+// NeedsRule reports whether Zed prompts for a tool unless a rule allows it. It runs an ordinary edit even when its rules say confirm.
+func NeedsRule(tool string) bool { return Gated(tool) && tool != "edit_file" && tool != "write_file" }
+
 // release foresees Zed's own prompts.
 func (j *judge) release(r reading, zed zedrules.Result) Release {
+	var release Release
 	tool := j.action.Tool
-	// Zed runs an ordinary edit without a rule, even when its rules say confirm.
-	needsRule := Gated(tool) && tool != "edit_file" && tool != "write_file"
-	release := Release{BySettings: needsRule && zed.Mode == zedrules.Allow || j.action.Editor.Sandboxed && (tool == "fetch" || !r.asked.Empty())}
 	switch {
 	case r.skipsRules:
 	case r.paths && j.promptsForPath(&r.parts[0]):
@@ -74,7 +72,7 @@ func (j *judge) release(r reading, zed zedrules.Result) Release {
 		release.Prompts = !slices.ContainsFunc(j.keys(), func(key string) bool {
 			return j.policy.zed.Decide(key, r.inputs).Mode != zedrules.Confirm
 		})
-	case !needsRule || zed.Mode != zedrules.Confirm || zed.Unsure:
+	case !NeedsRule(tool) || zed.Mode != zedrules.Confirm || zed.Unsure:
 	case r.paths && j.policy.zed.Decide(tool, r.inputs).Mode != zedrules.Confirm:
 		// Zed's prompt looks at the raw paths only.
 	default:

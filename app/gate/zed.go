@@ -100,8 +100,12 @@ func (g *Gate) prepareZed(ctx context.Context, c *call) {
 
 var errZedIsBehind = errors.New("it has missed a change of its settings, and the user must restart it")
 
-// restsOnSettings reports whether Zed would prompt for a call if it had missed a change of its settings.
-func restsOnSettings(c *call) bool { return c.decision.Release.BySettings }
+// restsOnSettings reports whether it is one of the user's rules, or their sandbox, that spares a call Zed's prompt.
+func restsOnSettings(c *call) bool {
+	// A grant stands for the rule where the command is wrapped.
+	byRule := engine.NeedsRule(c.Tool) && c.decision.Zed == zedrules.Allow && c.decision.Release.Grant == nil
+	return byRule || c.Editor.Sandboxed && (c.Tool == "fetch" || !engine.SandboxAsked(c.Call).Empty())
+}
 
 // grantsFor lists what to write for a call. A tool of an uncertain server is granted
 // under each key that it may have, if a person has answered already.
