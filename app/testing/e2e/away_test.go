@@ -78,8 +78,8 @@ func TestRealNightAway(t *testing.T) {
 	s.holdPort()
 	s.Zed = s.StartZed(s.Project, nil)
 
-	began := time.Now()
 	s.send(&job)
+	began := time.Now()
 	// Nobody is looking, and without a graphics card the painting would take most of the time.
 	s.Run("xdotool", "getactivewindow", "windowminimize")
 	results := map[int]string{}
