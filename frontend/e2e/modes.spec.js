@@ -125,7 +125,7 @@ test("a project gets its own mode, and its file waits for trust in exactly that 
 
 test("the list of documentation sites is edited, and a project's file cannot add to it", async ({ app, page }) => {
   app.write(join(app.project, ".chaperone.json"), { documentation_sites: { add: ["example.com"] } });
-  await app.start({ policy: { mode: "auto" }, screen: "Modes" });
+  await app.start({ policy: { mode: "plan" }, screen: "Modes" });
   const kinds = async (url) => (await app.decide({ tool: "fetch", input: { url } })).kinds;
   expect(await kinds("https://docs.rs/serde")).toEqual(["lookup"]);
   expect(await kinds("https://example.com/docs")).toEqual(["network"]);
@@ -143,13 +143,13 @@ test("the list of documentation sites is edited, and a project's file cannot add
   await page.getByRole("button", { name: "Remove docs.rs" }).click();
   await app
     .expectPolicy()
-    .toEqual({ mode: "auto", documentation_sites: { add: ["example.com"], remove: ["docs.rs"] } });
+    .toEqual({ mode: "plan", documentation_sites: { add: ["example.com"], remove: ["docs.rs"] } });
   await expect(page.getByRole("button", { name: "Remove docs.rs" })).toBeHidden();
   expect(await kinds("https://docs.rs/serde")).toEqual(["network"]);
   await app.look("modes-sites");
 
   await page.getByRole("button", { name: "Reset the list" }).click();
-  await app.expectPolicy().toEqual({ mode: "auto" });
+  await app.expectPolicy().toEqual({ mode: "plan" });
 });
 
 test("installs and the wider lookups follow a changed network cell until they are set", async ({ app, page }) => {
