@@ -9,6 +9,9 @@ import (
 	"chaperone/app/notify"
 )
 
+// offerEvery spaces the notifications that offer the switch, however many asks go unanswered.
+const offerEvery = time.Hour
+
 // AwaySummary says what agents did while Away was last on.
 func (s *Service) AwaySummary(ctx context.Context) (away.Summary, error) {
 	return s.Gate.Away.Summary(ctx, away.Sources{History: s.History, Undo: s.Undo})
@@ -30,7 +33,7 @@ func (s *Service) announceAway(ctx context.Context) {
 	withdrawOffer, withdrawSummary := func() {}, func() {}
 	defer func() { withdrawOffer() }()
 	for {
-		if at := log.Unanswered(); !at.Equal(offered) {
+		if at := log.Unanswered(); at.IsZero() || at.Sub(offered) > offerEvery {
 			withdrawOffer()
 			if offered, withdrawOffer = at, func() {}; !at.IsZero() {
 				withdrawOffer = s.offerAway(ctx)

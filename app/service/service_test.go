@@ -205,14 +205,16 @@ func TestAReviewerOutageGivesOneNotice(t *testing.T) {
 	s.check(errors.Join(err, closed.Close()))
 	running := s.start()
 	notices := func() int {
-		return len(slices.DeleteFunc(s.notifications(), func(text string) bool { return strings.Contains(text, "frob") }))
+		return len(slices.DeleteFunc(s.notifications(), func(text string) bool {
+			return strings.Contains(text, "frob") || strings.Contains(text, "With Away on")
+		}))
 	}
 	s.expect("frob one", engine.Deny)
 	s.await("the notice", func() bool { return notices() > 0 })
 	s.expect("frob two", engine.Deny)
 	s.expect("frob three", engine.Deny)
 	s.expect("ls", engine.Allow)
-	if notices() != 1 || !problemAbout(running, "Reviewer") {
+	if notices() != 1 || s.shownWith("With Away on") != 1 || !problemAbout(running, "Reviewer") {
 		t.Errorf("got %q, %+v", s.notifications(), running.Problems())
 	}
 }
