@@ -22,6 +22,7 @@ func (g *Gate) Exclusions(root string) undo.Exclusions {
 	return undo.Exclusions{
 		Secret:      func(file string) bool { return policy.IsSecret(file, roots, g.disk.For(nil)) },
 		HoldsSecret: g.SecretValues(roots).In,
+		Git:         g.disk.Committed(),
 		Output:      func(p string, mode fs.FileMode) bool { return isOutput(disk, p, mode) },
 		Optional:    policy.ArtifactStores(roots, disk),
 		Revision:    history.Digest(listed...),
@@ -35,6 +36,10 @@ func isOutput(disk effect.Facts, p string, mode fs.FileMode) bool {
 	switch {
 	case output == effect.SureOutput:
 		return true
+	case mode.IsDir() && effect.IsPackageFolder(path.Base(p)):
+		// A Python environment may have any name, and its packages lie two or three folders down.
+		above := path.Dir(path.Dir(p))
+		return disk.Stat(above+"/pyvenv.cfg").Exists || disk.Stat(path.Dir(above)+"/pyvenv.cfg").Exists || disk.Ignored(p)
 	case mode.IsDir():
 		marked := func(name string) bool { return disk.Stat(p + "/" + name).Exists }
 		return output == effect.MaybeOutput && (marked("pyvenv.cfg") || marked("CACHEDIR.TAG") || disk.Ignored(p) && disk.Recoverable(p))

@@ -68,10 +68,11 @@ func (p *point) wait() {
 	}
 }
 
-// complete waits for the point, and reports whether it covers all but secrets, git's own folders and build output.
+// complete waits for the point, and reports whether it covers all but secrets, git's own folders, build output and what is shielded.
 func (p *point) complete() bool {
 	p.wait()
-	return p != nil && p.taken.Gap == ""
+	exposed := func(lacking string) bool { return !withinAny(lacking, p.shielded) }
+	return p != nil && (p.taken.Gap == "" || p.taken.Lacking != nil && !slices.ContainsFunc(p.taken.Lacking, exposed))
 }
 
 // begin ties the point to the calls that were released.

@@ -13,6 +13,8 @@ type point struct {
 	// done is closed once taken is set.
 	done  chan struct{}
 	taken *undo.Point
+	// shielded are the paths that the batch's tight commands cannot change.
+	shielded []string
 }
 
 // maxRunning bounds what is remembered of conversations that never go on.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // Choice says what an undo does with files that were edited since, or whose change may not be the step's.
@@ -54,6 +55,8 @@ type Item struct {
 
 	from, to version
 	stamp    stamp
+	// fromGit is the content to put back, where git keeps it.
+	fromGit []byte
 }
 
 // Plan is what an undo would do to the files as they are now.
@@ -139,7 +142,27 @@ func (s *Store) planIn(ctx context.Context, db database, p *project, r Request) 
 	if err := s.scan(ctx, db, p, false, paths); err != nil {
 		return nil, err
 	}
-	return planItems(p.index, changes, r.Edited), nil
+	fromGit := s.fetchFromGit(p.root, changes)
+	items := planItems(p.index, changes, r.Edited)
+	for i := range items {
+		items[i].fromGit = fromGit[items[i].Path]
+	}
+	return items, nil
+}
+
+// fetchFromGit gives the earlier content of each path for which git keeps it. Where git no longer does, it marks the change as lost.
+func (s *Store) fetchFromGit(root string, changes []change) map[string][]byte {
+	exclusions, contents := sync.OnceValue(func() Exclusions { return s.exclusions(root) }), map[string][]byte{}
+	for i, ch := range changes {
+		if ch.before.omitted != inGit {
+			continue
+		}
+		var kept bool
+		if contents[ch.path], kept = exclusions().Git.Content(join(root, ch.path), ch.before.gitHash(), ch.before.size); !kept {
+			changes[i].before.omitted = holdsSecret
+		}
+	}
+	return contents
 }
 
 // narrow keeps the changes of the file that is asked for, of the database that it is part of, and of the folders on its way.
@@ -197,7 +220,7 @@ func planItems(x *index, changes []change, choice Choice) []Item {
 		case now.same(ch.before) && (now.same(ch.after) || !now.database):
 			item.Move = Leave
 		case why != stored:
-			item.Move, item.Why = Leave, "It "+why.because()+"."
+			item.Move, item.Why = Leave, ch.explain(why)
 		case harmless:
 		case ch.interleaved || !now.same(ch.after):
 			item.Edited, item.Why = true, editedSince

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -74,6 +75,8 @@ const stepLife = time.Hour
 type Point struct {
 	// Gap says what the point lacks, other than secrets and build output. It is empty if the point is complete.
 	Gap string
+	// Lacking holds a few paths below the roots, at or beneath which lies all that Gap stands for. It is nil if no such paths do.
+	Lacking []string
 	// Err is set if there is no point of some root.
 	Err error
 
@@ -96,6 +99,9 @@ func (s *Store) Take(ctx context.Context, intent Intent) *Point {
 	})
 	if err != nil {
 		p.fail(err)
+	}
+	if p.Err != nil || slices.ContainsFunc(intent.Roots, func(root string) bool { return slices.Contains(p.Lacking, root) }) {
+		p.Lacking = nil
 	}
 	return p
 }
@@ -131,8 +137,8 @@ func (tx *transaction) addSpan(step int64, root string, open, anywhere bool, nam
 // cover scans one root, and only then opens the step there, so that nothing earlier is laid to it.
 func (p *Point) cover(ctx context.Context, db database, root string, intent Intent) error {
 	var named []string
-	for _, path := range intent.Named {
-		if rel, ok := effect.Below(path, root); ok {
+	for _, name := range intent.Named {
+		if rel, ok := effect.Below(name, root); ok {
 			named = append(named, rel)
 		}
 	}
@@ -150,8 +156,12 @@ func (p *Point) cover(ctx context.Context, db database, root string, intent Inte
 	} else {
 		wanted := scope{anywhere: intent.Anywhere}
 		wanted.add(named...)
-		gap = project.index.gap(wanted)
+		var lacking []string
+		gap, lacking = project.index.gap(wanted)
 		p.Gap = cmp.Or(p.Gap, gap)
+		for _, rel := range lacking {
+			p.Lacking = append(p.Lacking, path.Join(root, rel))
+		}
 	}
 	return db.write(func(tx *transaction) error { return tx.addSpan(p.step, root, err == nil, intent.Anywhere, named, gap) })
 }

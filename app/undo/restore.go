@@ -159,7 +159,11 @@ func (r *restoration) draft(ctx context.Context, db database, start string) erro
 				near = parent(dir)
 			}
 		}
-		content, err := db.content(item.to)
+		var err error
+		content := item.fromGit
+		if item.to.omitted != inGit {
+			content, err = db.content(item.to)
+		}
 		if err == nil {
 			r.drafts[item.Path] = join(near, start+strconv.Itoa(i))
 			err = r.write(r.drafts[item.Path], content, item)

@@ -194,7 +194,8 @@ func (c *scan) read(tx *transaction, f *finding) (err error) {
 	case err != nil:
 		why = unreadable
 	case c.exclusions.HoldsSecret(content):
-		why = holdsSecret
+		f.now = f.now.withSecret(c.exclusions.gitHash(join(c.root, f.path)), f.stamp)
+		return nil
 	default:
 		f.now.size = int64(len(content))
 		f.now.sum, err = tx.put(content)

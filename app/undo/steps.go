@@ -140,19 +140,26 @@ func (ch change) file() File {
 		f.Action = Deleted
 	}
 	if why := ch.lost(ch.after); why != stored {
-		f.Lost = "It " + why.because() + "."
+		f.Lost = ch.explain(why)
 	}
 	return f
 }
 
+func (ch change) explain(why omission) string {
+	if ch.before.omitted == inGit {
+		return "It " + why.because() + ". Git has it as it was."
+	}
+	return "It " + why.because() + "."
+}
+
 // lost says why a path that holds a version cannot be taken back to before the change without a loss.
 func (ch change) lost(now version) omission {
-	why := ch.before.omitted
+	why := ch.before.lacks()
 	if ch.before.kind == folder && (now.kind == folder || why == unseen) {
 		why = stored
 	}
 	if why == stored && (now.kind != folder || now.omitted == isRepository) {
-		why = now.omitted
+		why = now.lacks()
 	}
 	return why
 }

@@ -47,12 +47,29 @@ type Exclusions struct {
 	Secret func(file string) bool
 	// HoldsSecret reports whether content has a secret's value in it.
 	HoldsSecret func(content []byte) bool
+	// Git, if set, stands in for the store where a file holds a secret's value.
+	Git Git
 	// Output reports whether a build or an install makes a file or folder again.
 	Output func(path string, mode fs.FileMode) bool
 	// Optional are folders that are covered within the limits, and make no point incomplete: no call writes there unasked.
 	Optional []string
 	// Revision changes when Secret may answer otherwise for a file that has not changed.
 	Revision string
+}
+
+// Git is the content that a project's repositories keep.
+type Git interface {
+	// Hash gives git's hash of a file that is as in the last commit, and otherwise "".
+	Hash(file string) string
+	// Content gives what a file held when it had a hash and a size. It reports false if git no longer has that.
+	Content(file, hash string, size int64) ([]byte, bool)
+}
+
+func (e Exclusions) gitHash(file string) string {
+	if e.Git == nil {
+		return ""
+	}
+	return e.Git.Hash(file)
 }
 
 // Store holds the restore points of all projects. It is safe for concurrent use, by several processes too.

@@ -1,8 +1,11 @@
 package undo
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/binary"
+	"encoding/hex"
 	"io/fs"
 	"strings"
 	"time"
@@ -32,6 +35,7 @@ const (
 	pastLimit
 	unreadable
 	inFlux
+	inGit // it holds a secret's value, and git has it as it is
 )
 
 // because ends a sentence about a file.
@@ -57,7 +61,7 @@ type version struct {
 	database, output bool
 	mode             fs.FileMode
 	size             int64
-	// sum is that of a file's content or a symlink's target. For an omitted file it holds the time of its last write.
+	// sum is that of a file's content or a symlink's target. For an omitted file it holds the time of its last write, or with inGit git's hash.
 	sum sum
 }
 
@@ -80,6 +84,30 @@ func (v version) omit(why omission, at stamp) version {
 	v.omitted, v.sum = why, sum{}
 	binary.BigEndian.PutUint64(v.sum[:], uint64(at.written))
 	return v
+}
+
+// withSecret is the version of a file that holds a secret's value. A database is whole only with its logs, so git's copy is none.
+func (v version) withSecret(gitHash string, at stamp) version {
+	hash, err := hex.DecodeString(gitHash)
+	if v = v.omit(holdsSecret, at); err == nil && len(hash) > 0 && v.kind == file && !v.database {
+		v.omitted = inGit
+		copy(v.sum[:], hash)
+	}
+	return v
+}
+
+func (v version) gitHash() string {
+	return hex.EncodeToString(bytes.TrimSuffix(v.sum[:], make([]byte, sha256.Size-sha1Size)))
+}
+
+const sha1Size = 20
+
+// lacks says why a version cannot be brought back, or gives stored.
+func (v version) lacks() omission {
+	if v.omitted == inGit {
+		return stored
+	}
+	return v.omitted
 }
 
 // same reports whether a user would call two versions the same. A folder's entries are versions of their own.

@@ -205,11 +205,20 @@ func forget(found []finding, p string, e *entry) []finding {
 }
 
 func (w *walker) file(found []finding, dir string, e *entry, now version, seen stamp, at place) []finding {
-	settled := e.omitted == stored || e.omitted == isSecret || e.omitted == holdsSecret || e.omitted == tooLarge
-	if settled && e.stamp == seen && e.kind == now.kind && !w.again {
+	unchanged := e.stamp == seen && e.kind == now.kind && !w.again
+	if unchanged && (e.omitted == stored || e.omitted == isSecret || e.omitted == tooLarge) {
 		return found
 	}
 	p := join(dir, e.name)
+	if unchanged && (e.omitted == holdsSecret || e.omitted == inGit) {
+		// A commit or a reset changes what git has, and not the file.
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if now = e.withSecret(w.exclusions.gitHash(join(w.root, p)), seen); now != e.version {
+			found = append(found, finding{path: p, entry: e, now: now, stamp: seen})
+		}
+		return found
+	}
 	at.named = at.named || w.scope.names(p)
 	if e.omitted == isOutput && e.stamp == seen && !at.named {
 		return found

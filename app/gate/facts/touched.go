@@ -117,8 +117,5 @@ func (v *view) modified(repo *repository) ([]blob, bool) {
 		}
 	}
 	complete := index.known && len(files) <= maxInspectedFiles
-	return slices.DeleteFunc(files[:min(len(files), maxInspectedFiles)], func(b blob) bool {
-		same, _ := v.disk.unchanged.get(b, stamp{}.with(statusOf(b.path, false)), func() (bool, bool) { return isContentOf(b.path, b.hash), true })
-		return same
-	}), complete
+	return slices.DeleteFunc(files[:min(len(files), maxInspectedFiles)], v.isUnchanged), complete
 }
