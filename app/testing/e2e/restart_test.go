@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -69,13 +70,16 @@ func TestRealWindowComesBack(t *testing.T) {
 	s.must(syscall.Kill(pid, syscall.SIGKILL))
 	awaitWindow("after a crash")
 
-	// Away is the third item of the tray's menu.
+	menu := func(method string, args ...string) string {
+		call := []string{"--print-reply", fmt.Sprint("--dest=org.kde.StatusNotifierItem-", pid, "-1"), "/StatusNotifierItem/menu", "com.canonical.dbusmenu." + method}
+		out, _ := s.Command("dbus-send", append(call, args...)...).Output()
+		return string(out)
+	}
 	s.Wait("the tray", func() bool {
-		return s.Command("dbus-send", "--print-reply", fmt.Sprint("--dest=org.kde.StatusNotifierItem-", pid, "-1"), "/StatusNotifierMenu",
-			"com.canonical.dbusmenu.GetProperty", "int32:3", "string:label").Run() == nil
+		return strings.Contains(menu("GetLayout", "int32:0", "int32:-1", "array:string:label"), "Away")
 	})
-	s.Run("dbus-send", "--print-reply", fmt.Sprint("--dest=org.kde.StatusNotifierItem-", pid, "-1"), "/StatusNotifierMenu",
-		"com.canonical.dbusmenu.Event", "int32:3", "string:clicked", "variant:int32:0", "uint32:0")
+	// Away is the third item.
+	menu("Event", "int32:3", "string:clicked", "variant:int32:0", "uint32:0")
 	s.Wait("Away", func() bool { return gjson.Get(s.Chaperone("away", "--json"), "on").Bool() })
 	quit()
 
