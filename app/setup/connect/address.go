@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -116,10 +117,20 @@ func (st state) realURL(p zed.Provider) string {
 	if !gatewayURL.MatchString(p.URL) {
 		return p.URL
 	}
-	if r, ok := st.find(Provider, p.ID); ok {
+	if r, ok := st.find(Provider, st.connectedAs(p)); ok {
 		return r.Upstream
 	}
 	return p.DefaultURL
+}
+
+// connectedAs gives the name under which a provider was connected. The user may have renamed it since.
+func (st state) connectedAs(p zed.Provider) string {
+	if _, recorded := st.find(Provider, p.ID); !recorded {
+		if i := slices.IndexFunc(st.Records, func(r record) bool { return r.Kind == Provider && st.url(r.Name) == p.URL }); i >= 0 {
+			return st.Records[i].Name
+		}
+	}
+	return p.ID
 }
 
 // Seen notes that a request has arrived for the provider with this name in the gateway's paths.

@@ -1,6 +1,9 @@
 package connect
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -31,7 +34,7 @@ func (p *Plan) connectProvider(target Connection) error {
 	}
 	earlier, _ := p.base.find(Provider, provider.ID)
 	// Whatever is left of an earlier connection goes first, so that it is not taken for the user's own.
-	if err := p.unroute(provider.ID); err != nil {
+	if err := p.unroute(p.base.connectedAs(provider)); err != nil {
 		return err
 	}
 
@@ -82,10 +85,14 @@ func (p *Plan) layerFor(provider zed.Provider) zed.Layer {
 }
 
 func (p *Plan) disconnectProvider(target Connection) error {
-	if err := p.unroute(target.Name); err != nil {
+	name := target.Name
+	if provider, known := p.provider(name); known {
+		name = p.base.connectedAs(provider)
+	}
+	if err := p.unroute(name); err != nil {
 		return err
 	}
-	switch r, _ := p.base.find(Provider, target.Name); {
+	switch r, _ := p.base.find(Provider, name); {
 	case r.KeyCopied && p.planKeyRemoval(r):
 		p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had before, and the copy of it is removed from your keyring.", target.Title))
 	case r.KeyCopied:
@@ -131,10 +138,31 @@ func (p *Plan) unroute(name string) error {
 	if !recorded {
 		return nil
 	}
-	if err := p.releaseSignIn(r); err != nil {
+	if err := cmp.Or(p.restoreElsewhere(r), p.releaseSignIn(r)); err != nil {
 		return err
 	}
 	return p.forget(r)
+}
+
+// restoreElsewhere puts a provider's real URL wherever else the gateway's stands, as under
+// a renamed key or in a comment. Once the record has gone, nothing could tell it.
+func (p *Plan) restoreElsewhere(r record) error {
+	gateway := []byte(`"` + p.base.url(r.Name) + `"`)
+	upstream, _ := json.Marshal(r.Upstream) // strings always encode
+	for _, layer := range p.zed.Layers {
+		change, err := p.change(layer.File)
+		if err != nil {
+			return err
+		}
+		if !bytes.Contains(change.After, gateway) {
+			continue
+		}
+		if err := settingswatch.CheckWritable(layer.File); err != nil {
+			return err
+		}
+		change.After = bytes.ReplaceAll(change.After, gateway, upstream)
+	}
+	return nil
 }
 
 func (p *Plan) provider(id string) (zed.Provider, bool) {
