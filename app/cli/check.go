@@ -99,9 +99,15 @@ func (c *check) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	settings := settingswatch.Load(locations)
+	// A dry run leaves the data folder alone, so the self-test of containment gets another.
+	var container engine.Container
+	if scratch, err := os.MkdirTemp("", "chaperone-check"); err == nil {
+		defer os.RemoveAll(scratch)
+		container = gate.ContainerOf(contain.New(scratch, contain.Program()))
+	}
 	c.gate = gate.New(gate.Options{
 		Settings: func() *settingswatch.Snapshot { return settings }, Reviewer: reviewing.New(locations.DataDir),
-		Container: gate.ContainerOf(contain.New(locations.DataDir, contain.Program())),
+		Container: container,
 		Models:    sync.OnceValue(func() engine.Models { return connect.GuardedModelsIn(locations, settings.Zed) }),
 	})
 	warn(cmd, settings.Problems)

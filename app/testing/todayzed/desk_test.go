@@ -70,7 +70,8 @@ func newDesk(t *testing.T, mode string, agent object) *desk {
 		}
 		return "allow", "The user asked for this."
 	})
-	d.Write(d.PolicyFile(), object{"mode": mode, "reviewer": object{
+	// The script "unclear" stands for whatever is reviewed, which it would not be if it were contained.
+	d.Write(d.PolicyFile(), object{"mode": mode, "containment": "off", "reviewer": object{
 		"provider": "openai", "url": d.Listen(d.reviewer) + "/v1", "model": scripted.ModelName, "allow_unsafe": scripted.ModelName, "timeout_seconds": 90,
 	}})
 
