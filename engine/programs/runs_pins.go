@@ -148,6 +148,13 @@ func (p *pins) knows(option string) bool {
 	return slices.ContainsFunc(p.flags, func(f flag) bool { return f.owner.Flag(option) == f.Flag })
 }
 
+var (
+	// choice matches a field whose value is one word, such as event=APPROVE, and so says what the request does.
+	choice = regexp.MustCompile(`^[^=]+=[A-Za-z_-]+$`)
+	// steeringHeader matches the headers that change a request's method or where it goes.
+	steeringHeader = regexp.MustCompile(`(?i)^\s*(?:host|[\w-]*(?:method|forward|url)[\w-]*)\s*:`)
+)
+
 func (p *pins) flag(f flag) {
 	value, name := shell.Joined(f.values), shell.Literal(f.Name)
 	key, _, _ := strings.Cut(value.Text, "=")
@@ -158,9 +165,13 @@ func (p *pins) flag(f flag) {
 	case p.title == "gh api" && (f.Name == "-f" || f.Name == "-F"):
 		if p.text(value); key == "query" {
 			p.pin(value.With("names: " + namesIn(value.Text[len(key):])))
+		} else if choice.MatchString(value.Text) && !catalog.Words("text-fields").Has(key) {
+			p.pin(value.With("field " + value.Text))
 		} else {
 			p.pin(value.With("field " + key))
 		}
+	case p.hook() == "curl" && (f.Name == "-H" && steeringHeader.MatchString(value.Text) || f.Name == "-w" && strings.Contains(value.Text, "%output")):
+		p.pin(name, value)
 	case p.listed("data-options", f.Name):
 		p.text(value)
 		p.with, p.unknown = append(p.with, "data"), p.unknown || strings.HasPrefix(value.Text, shell.Gap)
