@@ -19,8 +19,8 @@ const (
 )
 
 // controlPorts are those of services that hold credentials or control other programs: Docker, etcd, Kubernetes,
-// Caddy, ngrok, Vault, Consul, Nomad, and the debuggers of Chrome and Node.
-var controlPorts = []int{2375, 2376, 2379, 2380, 6443, 8001, 10250, 10255, 2019, 4040, 8200, 8500, 4646, 9222, 9229}
+// Caddy, ngrok, Vault, Consul, Nomad, CouchDB, Syncthing, RabbitMQ, Webdis, and the debuggers of Chrome and Node.
+var controlPorts = []int{2375, 2376, 2379, 2380, 6443, 8001, 10250, 10255, 2019, 4040, 8200, 8500, 4646, 5984, 8384, 15672, 7379, 9222, 9229}
 
 // maxLookupBytes leaves an address little room to carry data.
 const maxLookupBytes = 300
@@ -42,7 +42,10 @@ var (
 		"env", "environ", "environment", "config", "configprops", "heapdump", "dump", "phpinfo", "debug", "profiler", "fs", "admin", "editor",
 		"delete", "remove", "destroy", "drop", "reset", "wipe", "purge", "clear", "flush", "truncate", "shutdown", "kill", "stop", "quit", "restart",
 		"create", "update", "set", "seed", "migrate", "deploy", "publish", "send", "run", "exec", "eval", "cmd", "command", "query", "sql", "trigger", "cron", "method",
+		"action", "rm", "logout", "signout", "cancel", "refund", "charge", "approve", "revoke", "disable", "enable", "unsubscribe", "rollback", "prune", "sync", "start",
 	)
+	// runTogether matches the gravest of those at the start of a longer word, as in resetdb.
+	runTogether = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:delete|remove|destroy|reset|wipe|purge|flush|truncate|drop|clear)(?:all|db|data|cache|table|user)`)
 )
 
 // isLookup reports whether a plain read of an address is a lookup: it is a page of a server on this computer, or of
@@ -79,7 +82,7 @@ func (j *judge) isLocalLookup(u *url.URL, page string) bool {
 	if j.remote() || port >= FirstGatewayPort && port < FirstGatewayPort+GatewayPorts || port > 65535 || slices.Contains(controlPorts, port) {
 		return false
 	}
-	if strings.Contains(strings.ReplaceAll(u.Path, "/.well-known/", "/"), "/.") || hasWord(page, localWords) || hasWord(page, credentialWords) {
+	if strings.Contains(strings.ReplaceAll(u.Path, "/.well-known/", "/"), "/.") || hasWord(page, localWords) || runTogether.MatchString(page) || hasWord(page, credentialWords) {
 		return false
 	}
 	if extension := strings.ToLower(path.Ext(u.Path)); extension != "" && !pageExtensions[extension] {

@@ -11,7 +11,8 @@ import (
 var (
 	startsAsQuery = regexp.MustCompile(`^(?:\s|#.*\n)*(?:\{|query\b|fragment\b)`)
 	// The words are looked for in strings and comments too, so that no reading of the document can hide one.
-	moreThanReads = regexp.MustCompile(`\b(?:mutation|subscription|tempCloneToken)\b`)
+	// Blob and gist give the content of files, of any repository and with no name by which to tell a secret.
+	moreThanReads = regexp.MustCompile(`\b(?:mutation|subscription|tempCloneToken|Blob|gists?|gistComments|Gist|auditLog)\b`)
 	// A file is asked for as "HEAD:path".
 	fileInCommit = regexp.MustCompile(`(?:^|")[\w./~^-]*:([^"\s]+)(?:"|$)`)
 )

@@ -32,10 +32,11 @@ func TestWhichAddressesAreLookups(t *testing.T) {
 			"http://localhost:3000/go?to=example.com",
 			// The gateway, and services that control others.
 			"http://127.0.0.1:20000/", "http://localhost:31999/v1/models", "http://localhost:020001/", "http://127.0.0.1:9/00000000000000000000000000000000/openai",
-			"http://localhost:2375/containers/json",
+			"http://localhost:2375/containers/json", "http://localhost:5984/_users/_all_docs",
 			// Files, secrets, and reads that act.
 			"http://localhost:8000/.env", "http://localhost:8000/%2eenv", "http://localhost:8000/tls/site.pem", "http://localhost:8000/notes.txt",
 			"http://localhost:5173/@fs/etc/hosts", "http://localhost:8080/actuator/env", "http://localhost:3000/api/resetDatabase", "http://localhost:8123/?query=x",
+			"http://localhost:3000/resetdb", "http://localhost:3000/orders/1/refund", "http://localhost:3000/api?action=x",
 		},
 	} {
 		for _, address := range addresses {
