@@ -2,6 +2,7 @@ package programs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,14 +74,26 @@ func (l *line) harmlessSetting(name string, value shell.Word) bool {
 		(catalog.Program(value.Text) == nil || value.Text == "true" || value.Text == "false" || value.Text == "test" || value.Text == "yes")
 }
 
-// harmlessFolders covers a cache that is moved to a temp folder, and installed tools that are put first on the PATH.
+// javaHomeQuery is how macOS is asked for an installed Java.
+var javaHomeQuery = regexp.MustCompile(`^"?\$\(/usr/libexec/java_home(?: -v ?[\d.]+)?\)"?$`)
+
+// harmlessFolders covers a cache that is moved to a scratch folder, an installed Java, and installed tools that are put first on the PATH.
 func (l *line) harmlessFolders(name string, value shell.Word, dir string) bool {
 	if catalog.Words("cache-variables").Has(name) {
 		p := l.Absolute(value.Text, dir)
 		// cargo clean deletes the whole folder.
 		foreign := name == "CARGO_TARGET_DIR" && l.Exists(p) && !l.Exists(p+"/CACHEDIR.TAG")
-		return value.Known() && p != "" && !foreign && !l.InProject(p) && l.InAny(p, l.Env.Temp) && !l.Facts.Stat(p).Link &&
+		scratch := l.InAny(p, l.Env.Temp)
+		if l.InProject(p) {
+			// Sandboxed agents keep a cache there, in a folder of its own.
+			scratch = name != "CARGO_TARGET_DIR" && strings.Contains(path.Base(p), "cache") && slices.Contains(l.Env.Roots, path.Dir(p)) && (!l.Exists(p) || l.Facts.Ignored(p) || l.Exists(p+"/CACHEDIR.TAG"))
+		}
+		return value.Known() && p != "" && !foreign && scratch && !l.Facts.Stat(p).Link &&
 			(name == "TMPDIR" || !slices.Contains(l.Env.Temp, p) && l.trust(p, "the cache"))
+	}
+	if name == "JAVA_HOME" {
+		return javaHomeQuery.MatchString(value.Raw) || value.Known() && value.Text == path.Clean(value.Text) && effect.IsAbs(value.Text) &&
+			catalog.Words("java-homes").Has(l.fromHome(value.Text)) && l.trust(value.Text, "a program in")
 	}
 	added, keeps := strings.CutSuffix(value.Text, ":"+shell.Gap)
 	raw := strings.TrimSuffix(value.Raw, `"`)

@@ -19,6 +19,7 @@ func gitHook(c *call) {
 		}
 	}
 	c.switched = c.switched || c.bringsInCommits()
+	c.unstashed = c.unstashed || c.title == "git stash pop" || c.title == "git stash apply" || c.title == "git stash branch"
 	c.recorded = c.recorded || slices.Contains([]string{"git commit", "git stash", "git stash push", "git stash save"}, c.title)
 	if c.st.Dir == "" {
 		return

@@ -57,3 +57,36 @@ func (c *call) patch(w shell.Word) {
 		c.Touch(effect.Access{Op: effect.OpWork}, shell.Literal("."), base)
 	}
 }
+
+// applyPatchHook reports the files that a patch in the format of OpenAI's agents changes. It is the argument, or else the input.
+func applyPatchHook(c *call) {
+	patch, known := c.stdin.Content, c.stdin.Known()
+	if operands := c.take(); len(operands) > 0 {
+		patch, known = operands[0], len(operands) == 1 && operands[0].Known()
+	}
+	var files []shell.Word
+	for line := range strings.Lines(patch.Text) {
+		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "*** ")
+		verb, name, _ := strings.Cut(header, ": ")
+		w := shell.Literal(name)
+		switch {
+		case !isHeader || header == "Begin Patch" || header == "End Patch" || header == "End of File":
+			continue
+		case verb == "Update File":
+			c.file(effect.OpChange, w)
+		case verb == "Add File":
+			c.file(effect.OpReplace, w)
+		case verb == "Delete File":
+			c.file(effect.OpDelete, w)
+		case verb == "Move to" && len(files) > 0:
+			c.file(effect.OpDelete, files[len(files)-1])
+			c.file(effect.OpReplace, w)
+		default:
+			known = false
+		}
+		files, known = append(files, w), known && name == strings.TrimSpace(name)
+	}
+	if c.subject = c.Enumerate(files); !known || len(files) == 0 {
+		c.unsure("The files that the patch changes are not all known.")
+	}
+}

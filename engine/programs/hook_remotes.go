@@ -3,6 +3,7 @@ package programs
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -202,10 +203,20 @@ func ghHook(c *call) {
 			c.Is |= shell.Network
 		}
 	}
-	if query, ok := c.flagValue("-q"); ok && c.Is == shell.Lookup && query.Text == ".number" {
-		c.stdout = shell.Printed(shell.Unknown(0))
+	if query, ok := c.flagValue("-q"); ok && c.Is == shell.Lookup {
+		_, name, _ := strings.Cut(repository(c.remotes()[c.defaultRemote().Text]), "/")
+		switch strings.TrimPrefix(query.Text, ".[0]") {
+		case ".number", ".databaseId":
+			c.stdout = shell.Printed(shell.Unknown(0))
+		case ".nameWithOwner":
+			if c.title == "gh repo view" && host == "github.com" && len(c.remotes()) == 1 {
+				c.stdout = shell.Printed(shell.Literal(name + "\n"))
+			}
+		}
 	}
 }
+
+var takesRevision = regexp.MustCompile(`^/?repos/[^/]+/[^/]+/(?:commits|branches|compare)/`)
 
 // ghAPI judges gh api, and reports whether it only reads from the project's repository.
 func (c *call) ghAPI() bool {
@@ -237,7 +248,11 @@ func (c *call) ghAPI() bool {
 	if method == "DELETE" {
 		c.Is |= shell.Destroy
 	}
-	if len(c.operands) != 1 || c.operands[0].Doubt&(shell.Wild|shell.Token) != 0 || c.has("--input") {
+	if len(c.operands) != 1 || c.operands[0].Doubt&shell.Wild != 0 || c.has("--input") {
+		return false
+	}
+	// The name of a commit or branch may stand where one is asked for.
+	if known, _, _ := strings.Cut(c.operands[0].Text, shell.Gap); c.operands[0].Doubt&shell.Token != 0 && !takesRevision.MatchString(known) {
 		return false
 	}
 	endpoint, _, _ := strings.Cut(strings.TrimPrefix(c.operands[0].Text, "/"), "?")

@@ -84,6 +84,9 @@ func taskHook(c *call) {
 	if c.Is&shell.Build == 0 || c.has("-l") && c.entry.Family == "tasks" && len(c.operands) == 0 {
 		return
 	}
+	if c.name == "just" && c.runJustWithArguments() {
+		return
+	}
 	tasks, args, vars := c.sortTaskWords()
 	if len(c.Recipes) == 0 {
 		c.subject = c.Enumerate(tasks)
@@ -103,6 +106,22 @@ func taskHook(c *call) {
 	for _, task := range tasks {
 		c.runTask(task, args, vars)
 	}
+}
+
+// runJustWithArguments judges a recipe whose parameters take all the words after its name, and reports whether it does.
+// just pastes them into the script, so only plain words are followed.
+func (c *call) runJustWithArguments() bool {
+	odd := func(w shell.Word) bool { return !w.Known() || w.Text == "" || !shell.ConsistsOf(w.Text, "_-./:=,@+") }
+	if len(c.operands) < 2 || strings.Contains(c.operands[0].Text, "=") || slices.ContainsFunc(c.operands, odd) {
+		return false
+	}
+	task, args := c.operands[0], c.operands[1:]
+	r, dir := c.findRecipe(task, map[string]string{recipe.Arguments: strings.Join(texts(args), " ")})
+	if r.HoldsArgs {
+		c.take()
+		c.judgeTask(task, r, dir, args)
+	}
+	return r.HoldsArgs
 }
 
 // sortTaskWords sorts the operands into tasks, their arguments, and variables.
@@ -213,7 +232,7 @@ func (c *call) judgeTask(task shell.Word, r recipe.Recipe, dir string, args []sh
 	}
 	forwarded := false
 	if len(r.Steps) > 0 {
-		forwarded = c.walkRecipe(r, dir, args)
+		forwarded = c.walkRecipe(r, dir, args) || r.HoldsArgs
 	}
 	if !forwarded {
 		for _, w := range args {

@@ -32,6 +32,11 @@ func npxHook(c *call) {
 	for _, c.st.Dir = range dirs {
 		if found := c.packageProgram(pkg); found != "" && !versioned {
 			program = found
+		} else if pkg == "only-allow" && !versioned && c.Vouches() && c.isRecipesOwn(command[0]) && len(command) == 2 {
+			// Many projects start their installs with this check of the package manager.
+			c.becomes(c.Is|shell.Install, "checks the package manager")
+			c.st.Dir = start
+			return
 		} else if !c.has("--no-install") || versioned {
 			c.becomes(c.Is|shell.Network|shell.Command, "downloads and runs "+shell.Brief(name))
 			program = cmp.Or(packagePrograms[pkg], pkg)

@@ -201,6 +201,9 @@ func (c *call) runCode(w shell.Word, args []shell.Word) {
 
 // interpreterHook looks for paths in code that arrives on the standard input.
 func interpreterHook(c *call) {
+	if c.readsData() {
+		return
+	}
 	if len(c.operands) == 0 && c.stdin.HasContent && !c.has("-c", "-e", "-E", "-p", "-r") {
 		c.inlineCode(c.stdin.Content.Text)
 	} else if len(c.operands) == 0 && c.stdin.HasContent {

@@ -83,6 +83,7 @@ func (c *call) innerCommand(args []shell.Word) {
 		}
 		switch {
 		case rest == "" || !catalog.Words("wrapped-programs").Has(name) && (name != "rm" || rest[0] != '-' && !c.vouching.ordinary):
+		case quoted && !c.vouching.ordinary && at > 0 && takesText(args[at-1].Text):
 		case quoted:
 			c.shellText(args[at], nil)
 		default:
@@ -90,4 +91,10 @@ func (c *call) innerCommand(args []shell.Word) {
 			return
 		}
 	}
+}
+
+// takesText reports whether a word is a long option whose name does not suggest that its value is run.
+func takesText(option string) bool {
+	return len(option) > 2 && strings.HasPrefix(option, "--") && !strings.Contains(option, "=") &&
+		!slices.ContainsFunc(nameWords(option), catalog.Words("running-options").Has)
 }

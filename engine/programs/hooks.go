@@ -8,6 +8,7 @@ var hooks map[string]func(*call)
 func init() {
 	hooks = map[string]func(*call){
 		"alias":            aliasHook,
+		"apply-patch":      applyPatchHook,
 		"archive":          archiveHook,
 		"awk":              awkHook,
 		"builtin":          builtinHook,

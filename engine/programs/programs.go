@@ -44,6 +44,8 @@ type line struct {
 	vouching vouching
 	// switched is true once git has brought in the files of other commits.
 	switched bool
+	// unstashed is true once it has brought back changes that were put aside.
+	unstashed bool
 	// recorded is true once git has made a commit or a stash of the working files.
 	recorded bool
 	// production is true once the line itself has set NODE_ENV=production.

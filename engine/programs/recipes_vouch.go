@@ -2,6 +2,7 @@ package programs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func (l *line) Vouches() bool { return l.vouching.ordinary && l.recipesCommitted
 // recipesCommitted covers the changes that the thread's record cannot show, such as those that a script has made.
 func (l *line) recipesCommitted() bool {
 	v := &l.vouching
-	v.uncommitted = v.uncommitted || slices.ContainsFunc(v.files, func(p string) bool { return !l.isCommitted(p) })
+	v.uncommitted = v.uncommitted || l.unstashed || slices.ContainsFunc(v.files, func(p string) bool { return !l.isCommitted(p) })
 	v.files = nil
 	return !v.uncommitted
 }
@@ -80,7 +81,12 @@ func (l *line) isCommitted(p string) bool {
 // needsNoName reports whether a task can count by what its recipe does, whatever else its name suggests.
 // Nothing unknown is excused in it, unless its name is ordinary too.
 func (c *call) needsNoName(r recipe.Recipe) bool {
-	return r.Found && len(r.Steps) > 0 && !isOrdinary(r.Name, true) && !isRisky(nameWords(r.Name)) && shell.ConsistsOf(r.Name, "_-:./") && c.recipesCommitted()
+	words := nameWords(r.Name)
+	// In server:test, test:update and db:generate, the risky word only says what is tested or generated.
+	if generates := slices.ContainsFunc(words, catalog.Words("generating-tasks").Has); generates || slices.ContainsFunc(words, catalog.Words("ordinary-tasks").Has) {
+		words = slices.DeleteFunc(words, func(w string) bool { return w == "server" || w == "update" || w == "db" && generates })
+	}
+	return r.Found && len(r.Steps) > 0 && !isOrdinary(r.Name, true) && !isRisky(words) && shell.ConsistsOf(r.Name, "_-:./") && c.recipesCommitted()
 }
 
 // isRecipesOwn reports whether nothing of the word can have come from the agent.
@@ -94,6 +100,9 @@ func (l *line) isRecipesOwn(w shell.Word) bool {
 	}
 	return !slices.ContainsFunc(given, func(s string) bool { return strings.Contains(s, w.Text) || strings.Contains(w.Text, s) })
 }
+
+// bareHost matches a machine that is named without a scheme, by the endings that files do not have.
+var bareHost = regexp.MustCompile(`^(?:\d+(?:\.\d+){3}|[a-zA-Z0-9.-]+\.(?:com|net|org|io|cloud|internal))(?::\d+)?$`)
 
 // staysInProject reports whether the word names no other machine, and no path outside the project and the temp folders.
 // It trusts the scripts that the word names, as a program that is not known may run them.
@@ -112,6 +121,8 @@ func (l *line) staysInProject(w shell.Word, dir string) bool {
 			return false
 		}
 		switch p := l.Absolute(piece, dir); {
+		case bareHost.MatchString(piece) && !catalog.Words("local-hosts").Has(strings.Split(piece, ":")[0]) && !l.Exists(p):
+			return false
 		case p == "" || shell.IsStream(piece, true):
 		case !l.InProject(p) && !l.InAny(p, l.Env.Temp):
 			return false

@@ -55,6 +55,7 @@ func TestWhatIsKnownToBeWorseCountsInARecipe(t *testing.T) {
 		"cat notes.txt | node": "command", "sh notes.txt": "command", "$TOOL": "command", "kill 1": "command", "psql -c 'select 1'": "command", "env": "command",
 		"git commit --no-verify -m x": "command", "rm --new-option dist": "command", "npm --new-option test": "command", "rails db:migrate": "command",
 		"DB_HOST=10.0.0.5 jest": "command", "DATABASE_URL=postgres://db.example.com/shop jest": "command", "RAILS_ENV=production rspec": "command",
+		"new-tool db.example.com": "command", "new-tool --to=10.0.0.5": "command", "fkill node": "command", "pm2 restart all": "command", "new-tool --force": "command",
 		"GIT_DIR=x git status": "command", "PATH=/usr/lib/x:$PATH jest": "command",
 	} {
 		t.Run(text, func(t *testing.T) { expect(t, withScript("test", text, nil), "npm test", want) })
@@ -138,4 +139,19 @@ func TestAnUnknownToolMayRunOtherTasks(t *testing.T) {
 		npm run build => build
 		echo x >> gulpfile.js && npm run build => command
 	`)
+}
+
+func TestTheWaysInWhichAScriptStartsAProgram(t *testing.T) {
+	for _, code := range []string{`spawnSync("git", ["push"])`, "cp.execFile('git', ['push', 'origin'], done)", "await execa(\n 'git',\n ['push'])", "await $`git push`", "execa`git push`"} {
+		expect(t, withScript("test", "node scripts/run.js", map[string]string{"scripts/run.js": code}), "npm test", "network")
+	}
+}
+
+func TestARiskyWordThatOnlySaysWhatIsTested(t *testing.T) {
+	for _, c := range []struct{ name, text, want string }{
+		{"server:test", "jest", "build"}, {"test:update", "jest -u", "build"}, {"db:generate", "prisma generate", "build"},
+		{"server:test", "new-tool", "command"}, {"server", "tsc", "command"}, {"server:test:prod", "jest", "command"},
+	} {
+		expect(t, withScript(c.name, c.text, nil), "npm run "+c.name, c.want)
+	}
 }

@@ -143,7 +143,14 @@ func roleNamed(name string) func(*call, shell.Word) {
 			}
 		}
 	case "task":
-		return func(c *call, w shell.Word) { c.requireOrdinary(w, false) }
+		return func(c *call, w shell.Word) {
+			// Rake hands the value to a shell.
+			if name, file, _ := strings.Cut(w.Text, "="); c.name == "rake" && (name == "TEST" || name == "SPEC") && w.Known() && shell.ConsistsOf(file, "_-./:") {
+				c.source(w.With(file))
+			} else {
+				c.requireOrdinary(w, false)
+			}
+		}
 	}
 	return nil
 }
@@ -172,7 +179,7 @@ func (c *call) source(w shell.Word) {
 	case w.Text == "-":
 	case strings.Contains(w.Text, "{") && (strings.Contains(w.Text, "..") || strings.Contains(w.Text, "{/") || strings.Contains(w.Text, ",/")):
 		c.unsure("The pattern " + c.Show(w) + " may lead out of the project.")
-	case strings.HasPrefix(w.Text, "@") && !strings.Contains(w.Text, "/") || strings.HasPrefix(w.Text, "@") && c.Exists(c.path(w.With(w.Text[1:]))):
+	case strings.HasPrefix(w.Text, "@") && strings.Index(w.Text, "/") < 2 || strings.HasPrefix(w.Text, "@") && c.Exists(c.path(w.With(w.Text[1:]))):
 		c.unsure("More arguments may be read from " + shell.Brief(w.Text[1:]) + ".")
 		c.mention(w, c.st.Dir)
 	case strings.HasPrefix(w.Text, "-"):

@@ -251,7 +251,7 @@ func (e *expansion) substitute(p *syntax.CmdSubst, quoted bool) {
 		out.Content.Text = strings.TrimRight(out.Content.Text, "\n")
 		e.insert(out.Content, quoted)
 	case out.Names != nil && !quoted && e.splitting && !e.started && body == e.raw:
-		e.out = append(e.out, Listed(e.SplitNames(out.Names(), e.st.Dir))...)
+		e.out = append(e.out, Listed(e.splitNames(out.Names(), e.st.Dir, splitters))...)
 	default:
 		e.insert(Unknown(Wild), quoted)
 	}
@@ -298,7 +298,7 @@ func (e *expansion) unquoted(s string) {
 func (e *expansion) insert(w Word, quoted bool) {
 	quoted = quoted || !e.splitting
 	if w.Files != nil {
-		if e.started || !quoted && !e.plainNames(w, e.st.Dir) {
+		if e.started || !quoted && !e.plainNames(w, e.st.Dir, splitters) {
 			w = Unknown(Wild)
 		} else {
 			e.set, quoted = w.Files, true

@@ -49,15 +49,15 @@ func (a *Analyzer) filesOfGlob(glob, unknown Word, dir string) []Word {
 const splitters = " \t\n'\"\\*?["
 
 // oddName matches the files whose names do not survive being split into words.
-type oddName struct{ root string }
+type oddName struct{ root, splitters string }
 
 func (m oddName) Match(p string) bool {
 	below, _ := effect.Below(p, m.root)
-	return strings.ContainsAny(below, splitters) || strings.HasPrefix(below, "-")
+	return strings.ContainsAny(below, m.splitters) || strings.HasPrefix(below, "-")
 }
 
 // plainNames reports whether a listed name, or every name of a set, stays one harmless word when it is split.
-func (a *Analyzer) plainNames(w Word, dir string) bool {
+func (a *Analyzer) plainNames(w Word, dir, splitters string) bool {
 	if strings.ContainsAny(w.Text, splitters) && (w.Files != nil || a.Exists(a.Absolute(w.Text, dir)) || strings.ContainsAny(w.Text, " \t\n'\"\\")) {
 		return false
 	}
@@ -69,17 +69,21 @@ func (a *Analyzer) plainNames(w Word, dir string) bool {
 		return !a.disk.oddNames
 	}
 	skipIgnored := w.Files.Filter != nil && w.Files.Filter.SkipIgnored
-	odd, complete := a.Facts.Find(root, effect.Search{Matcher: oddName{root}, SkipIgnored: skipIgnored})
+	odd, complete := a.Facts.Find(root, effect.Search{Matcher: oddName{root, splitters}, SkipIgnored: skipIgnored})
 	if skipIgnored {
 		odd = slices.DeleteFunc(slices.Clone(odd), a.Facts.Ignored)
 	}
 	return complete && len(odd) == 0 && !a.disk.oddNames
 }
 
-// SplitNames gives the arguments that a list of names turns into when it is split at spaces.
+// SplitNames gives the arguments that xargs or read make of a list of names. They expand no brackets, as in app/[id]/page.tsx.
 func (a *Analyzer) SplitNames(names []Word, dir string) []Word {
+	return a.splitNames(names, dir, strings.TrimSuffix(splitters, "["))
+}
+
+func (a *Analyzer) splitNames(names []Word, dir, splitters string) []Word {
 	for _, w := range names {
-		if !a.plainNames(w, dir) {
+		if !a.plainNames(w, dir, splitters) {
 			return append(slices.Clone(names), Unknown(Wild|Split))
 		}
 	}

@@ -72,7 +72,7 @@ func Composer(src Source, task string) Recipe {
 		for _, text := range r.texts(at(scripts, script)) {
 			rest, marked := strings.CutPrefix(text, "@")
 			switch name, _, _ := strings.Cut(rest, " "); {
-			case text == `Composer\Config::disableProcessTimeout`:
+			case text == `Composer\Config::disableProcessTimeout`, strings.HasPrefix(text, `Illuminate\Foundation\ComposerScripts::`) && !strings.Contains(text, " "):
 			case marked && name == "putenv":
 				r.Steps = append(r.Steps, Step{Script: "export" + rest[len(name):]})
 			case marked && name != "php" && name != "composer":

@@ -12,6 +12,9 @@ type justRecipe struct {
 	odd bool
 }
 
+// Arguments is the key in [Source.Vars] of the words that follow a just recipe's name, joined by spaces.
+const Arguments = " arguments"
+
 // Just reads a recipe of a justfile. An empty task is the one marked as the default, or else the first.
 func Just(src Source, file, task string) Recipe {
 	var r Recipe
@@ -19,6 +22,13 @@ func Just(src Source, file, task string) Recipe {
 	recipes, vars, first := r.parseJust(text)
 	r.Name = cmp.Or(task, first)
 	r.Found = recipes[r.Name] != nil
+	args := strings.Fields(src.Vars[Arguments])
+	if r.Found && len(args) > 0 {
+		params := recipes[r.Name].params
+		// A default with a space in it has been taken for two parameters.
+		whole := !slices.ContainsFunc(params, func(p string) bool { return strings.Count(p, `"`)%2+strings.Count(p, "'")%2 > 0 })
+		r.HoldsArgs = whole && len(params) > 0 && (len(args) <= len(params) || strings.ContainsAny(params[len(params)-1][:1], "*+"))
+	}
 	for queue := []string{r.Name}; len(queue) > 0; queue = queue[1:] {
 		recipe := recipes[queue[0]]
 		if !r.visit(queue[0]) {
@@ -30,8 +40,14 @@ func Just(src Source, file, task string) Recipe {
 		}
 		queue = append(queue, recipe.needs...)
 		value := func(name string) string {
-			for _, param := range recipe.params {
+			for i, param := range recipe.params {
 				if param, fallback, _ := strings.Cut(param, "="); strings.TrimLeft(param, "*+") == name {
+					if r.HoldsArgs && queue[0] == r.Name && i < len(args) {
+						if param == name {
+							return args[i]
+						}
+						return strings.Join(args[i:], " ")
+					}
 					return justText(cmp.Or(fallback, `""`), &r)
 				}
 			}

@@ -38,6 +38,8 @@ type Step struct {
 
 // Recipe is what a task runs.
 type Recipe struct {
+	// HoldsArgs is true if the task's arguments have been written into the steps.
+	HoldsArgs bool
 	// Name is the task, which the file chooses where none was asked for.
 	Name  string
 	Found bool

@@ -21,10 +21,13 @@ var (
 	}
 	running = []string{
 		"system", "popen", "Popen", "execSync", "shell_exec", "passthru", "check_output", "check_call", "getoutput", "subprocess.run", "subprocess.call",
+		"execaCommand", "execaCommandSync",
 	}
+	// starting take a program and then a list of its arguments.
+	starting   = []string{"spawn", "spawnSync", "execFile", "execFileSync", "execa", "execaSync"}
 	connecting = []string{
 		"urlopen", "urlretrieve", "create_connection", "HTTPConnection", "HTTPSConnection", "smtplib.SMTP", "smtplib.SMTP_SSL", "ftplib.FTP",
-		"boto3.client", "boto3.resource", "curl_exec", "fsockopen", "URI.open", "net.connect", "WebSocket",
+		"boto3.client", "boto3.resource", "curl_exec", "fsockopen", "URI.open", "net.connect", "WebSocket", "S3Client", "Octokit",
 	}
 	clients = []string{"requests", "httpx", "axios", "http", "https", "HTTP"}
 	methods = []string{"get", "post", "put", "patch", "delete", "head", "request", "start", "post_form", "get_response"}
@@ -42,8 +45,14 @@ func Code(text string) Calls {
 		for n < len(text) && (isNameByte(text[n]) || text[n] == '.') {
 			n++
 		}
-		name := text[:n]
+		name, tag := text[:n], text[0]
 		text = text[max(n, 1):]
+		if (name == "execa" || name == "" && tag == '$') && strings.HasPrefix(text, "`") {
+			// The templates of execa, zx and Bun.
+			if command, rest, ok := quoted(text); ok && !strings.Contains(command, "\n") {
+				calls.Runs, text = append(calls.Runs, command), rest
+			}
+		}
 		// Ruby and Perl need no parentheses.
 		args, called := strings.CutPrefix(text, "(")
 		if n == 0 || !called && !strings.HasPrefix(text, ` "`) && !strings.HasPrefix(text, " '") {
@@ -59,6 +68,13 @@ func Code(text string) Calls {
 		case endsWithAny(name, running):
 			if command := commandIn(args); command != "" {
 				calls.Runs = append(calls.Runs, command)
+			}
+		case endsWithAny(name, starting):
+			if program, rest, ok := quoted(strings.TrimLeft(args, " \n")); ok && program != "" {
+				if rest = strings.TrimLeft(rest, " ,\n"); strings.HasPrefix(rest, "[") {
+					program += " " + commandIn(rest)
+				}
+				calls.Runs = append(calls.Runs, program)
 			}
 		case name == "fetch" || endsWithAny(name, connecting) || isRequest(name):
 			calls.Online = true
