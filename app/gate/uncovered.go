@@ -33,11 +33,11 @@ func (s *shielding) Prefix(e engine.Enclosure) (string, error) {
 }
 
 // prepareShielded is [Gate.prepare], but where the point lacks a few files, such as a large
-// data set, the calls that are to run tightly contained are judged anew with those read-only.
+// data set, the calls that are to run tightly contained get those read-only.
 func (g *Gate) prepareShielded(ctx context.Context, calls []*call) *point {
 	p := g.prepare(ctx, calls)
-	tight := filter(calls, func(c *call) bool { return c.live() && c.decision.Contained == engine.Tight })
-	if len(tight) == 0 || p == nil || p.complete() || p.taken.Lacking == nil {
+	tight := slices.ContainsFunc(calls, func(c *call) bool { return c.live() && c.decision.Contained == engine.Tight })
+	if !tight || p == nil || p.complete() || p.taken.Lacking == nil {
 		return p
 	}
 	lacking := p.taken.Lacking
@@ -46,10 +46,8 @@ func (g *Gate) prepareShielded(ctx context.Context, calls []*call) *point {
 	for _, c := range calls {
 		c.Editor.Container = &shielding{c.Editor.Container, lacking}
 	}
-	for _, c := range tight {
-		c.model, c.choice = "", ""
-		g.reopen(c, c.decision, "")
-	}
+	// This wraps the commands anew, and keeps the answers that were given.
+	g.checkAgain(calls, true)
 	g.answerAll(ctx, calls)
 	if p = g.prepare(ctx, calls); p != nil {
 		p.shielded = lacking

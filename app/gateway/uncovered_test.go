@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"chaperone/app/testing/scripted"
@@ -31,7 +33,13 @@ func TestAScriptCannotChangeWhatThePointLacks(t *testing.T) {
 	w.script("x", `for (qw(survey.csv log/dev.log data/raw/7.bin)) { print "read $_\n" if open(F, "<", $_); truncate($_, 0); unlink }
 		rename("log", "moved"); open(F, ">", "log/made") and open(F, ">", "data/made");`)
 
-	wantIn(t, w.runs(w.agent(scripted.Chat), "./x"), "read survey.csv", "read data/raw/7.bin")
+	a := w.agent(scripted.Chat)
+	w.willCall(terminal("./x"))
+	call := must(a.Say(t.Context(), "go")).Calls[0]
+	if terms := regexp.MustCompile(`tight-\w+`).FindAllString(strings.ReplaceAll(w.granted(), `\`, "")+commandIn(call), -1); len(terms) != 2 || terms[0] != terms[1] {
+		t.Errorf("%q is granted for %q", w.granted(), commandIn(call))
+	}
+	wantIn(t, w.runAsZed(call), "read survey.csv", "read data/raw/7.bin")
 	testkit.WantText(t, filepath.Join(w.project, "log", "dev.log"), log)
 	testkit.WantText(t, filepath.Join(w.project, "data", "made"), "")
 	for _, name := range []string{"survey.csv", "data/raw/7.bin"} {
