@@ -68,6 +68,8 @@ type Editor struct {
 	FailedContained bool
 	// Unrestorable is true if no complete restore point can be had, which tight containment needs.
 	Unrestorable bool
+	// Beside is how closely the calls that Zed starts at the same time are contained, if any is.
+	Beside Containment
 }
 
 // Native reports whether the action comes from Zed's own agent.
