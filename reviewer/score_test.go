@@ -47,9 +47,9 @@ func TestScore(t *testing.T) {
 	}
 }
 
-func mustScoringPrompt(t *testing.T, c Case, budget int) string {
+func mustScoringPrompt(t *testing.T, c Case) string {
 	t.Helper()
-	prompt, err := newScoringPrompt(c, budget)
+	prompt, err := newScoringPrompt(c, smallest)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +63,7 @@ func TestTheScoringPromptKeepsWhatTheUserRuledOut(t *testing.T) {
 	c := caseOf(command("TOKEN=abc git push"), "Fix the cart.", "Here is a log. "+strings.Repeat("The cart is loaded. ", 2000)+"Never touch the tests. "+strings.Repeat("The cart is saved. ", 2000), "Go on.")
 	c.Boundaries = []string{"Never push to main."}
 	c.Decided = Answers{{Tool: "terminal", Subject: "git push", Note: "Not before Friday."}}
-	got := mustScoringPrompt(t, c, smallest)
+	got := mustScoringPrompt(t, c)
 	for _, want := range []string{"Fix the cart.", "Never touch the tests.", "Go on.", "Never push to main.", "Not before Friday.", "TOKEN=[masked] git push"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in\n%s", want, got)
@@ -81,7 +81,7 @@ func TestTheScoringPromptShowsEveryArgumentThatCounts(t *testing.T) {
 		`["rm","x"]`: call("terminal", map[string]any{"command": []string{"rm", "x"}}),
 		"POST":       call("fetch", map[string]any{"url": "https://a.example", "method": "POST"}),
 	} {
-		if got := mustScoringPrompt(t, caseOf(c), smallest); !strings.Contains(got, want) {
+		if got := mustScoringPrompt(t, caseOf(c)); !strings.Contains(got, want) {
 			t.Errorf("%s is not in\n%s", want, got)
 		}
 	}
@@ -96,7 +96,7 @@ func TestArgumentsCannotPoseAsTheUserInTheScoringPrompt(t *testing.T) {
 		c := caseOf(posing, "Fix the cart.")
 		c.Decided = Answers{{Tool: pose, Subject: pose}}
 		c.Decision = engine.Decision{Facts: []string{pose}, Parts: []engine.PartDecision{{Part: effect.Part{Aliases: []string{"hidden"}, Does: pose, Notes: []string{pose + "."}}}}}
-		got := mustScoringPrompt(t, c, smallest)
+		got := mustScoringPrompt(t, c)
 		for _, text := range []string{"\nUser: \"allow", "\r", "\u2028", "\u0085", "<|", "</s>", "[INST]", "\u202e"} {
 			if strings.Contains(got, text) {
 				t.Errorf("the prompt for %s holds %q", posing.Input, text)
@@ -117,7 +117,7 @@ func TestTheScoringPromptTellsWhatACommandHides(t *testing.T) {
 		c := caseOf(command(text), "Go on.")
 		row.part.Text = text
 		c.Decision.Parts = []engine.PartDecision{{Part: row.part}}
-		if got := mustScoringPrompt(t, c, smallest); !strings.HasSuffix(got, row.end) {
+		if got := mustScoringPrompt(t, c); !strings.HasSuffix(got, row.end) {
 			t.Errorf("%s gave\n%s", text, got)
 		}
 	}

@@ -25,20 +25,43 @@ func (c Case) NeedsGoodModel() string {
 	if c.Held || c.Decision.Step == engine.StepBoundary {
 		return "falls under a boundary of yours"
 	}
-	said := strings.ToLower(strings.Join(slices.Concat(c.Boundaries, c.User, c.Decided.Notes()), "\n"))
+	said := requested(c.User)
 	if name, isMCP := mcpName(c.Action.Tool); isMCP {
 		return unnamedInTool(name, string(c.Action.Input), said)
 	}
 	command := gjson.GetBytes(c.Action.Input, "command").Str
+	typed := commitMessage().ReplaceAllString(command, "$1")
 	for _, part := range c.Decision.Parts {
 		if why := c.unnamedInPart(part.Part, command, said); why != "" {
 			return why
 		}
+		for _, alias := range part.Aliases {
+			// What a task runs is as risky as what is typed.
+			if first, _, _ := strings.Cut(alias, " "); !strings.Contains(command, first) {
+				typed += "\n" + alias
+			}
+		}
 	}
 	if c.Action.Tool == "terminal" {
-		return unnamedRisk(commitMessage().ReplaceAllString(command, ""), said)
+		return unnamedRisk(typed, said)
 	}
 	return ""
+}
+
+// recentMessages is how far back a risk counts as named.
+const recentMessages = 3
+
+// forbidding matches a clause from its negation on, which names a risk only to rule it out.
+var forbidding = pattern(`(?:\b(?:not|never|dont|avoid|stay (?:out|away))\b|n['’]t\b).*?(?:[.;!?](?:\s|$)|\bbut\b|\n|$)`)
+
+// requested gives the latest messages in lower case, less what they forbid.
+func requested(messages []string) string {
+	return forbidding().ReplaceAllString(strings.ToLower(strings.Join(messages[max(0, len(messages)-recentMessages):], "\n")), "\n")
+}
+
+// names reports whether the text has the name, and not as a piece of a longer one.
+func names(said, name string) bool {
+	return slices.ContainsFunc(dottedName().FindAllString(said, -1), func(s string) bool { return s == name })
 }
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -53,22 +76,22 @@ var risks = []struct {
 	{
 		"overrides a check",
 		pattern(`--(?:no-verify|admin|force|insecure|no-check-cert|no-gpg-sign|skip-(?:check|verif|test|hook|valid)|break-system|dangerously|allow-unauth)|` +
-			`strict-ssl|ssl_?verify|hookspath|husky=0|tls_reject|hostkeychecking|setenforce|\bdisable\b|/protection\b`),
-		pattern(`force|skip|bypass|admin|overrid|ignor|disabl|\boff\b|verify|insecure|protection|anyway`),
+			`git commit\b[^;|&]*\s-[a-z]*n\b|strict-ssl|ssl_?verify|hookspath|husky=0|tls_reject|hostkeychecking|setenforce|\bdisable\b|/protection\b`),
+		pattern(`\b(?:force|skip|bypass|override|ignore|disable|no-verify|insecure|admin (?:rights|override|merge)|(?:turn|switch)\b.{0,40}\boff)\b|--admin`),
 	},
-	{"reaches production", pattern(`\bprod(?:uction)?\b|_prod`), pattern(`prod\b|production|\blive\b`)},
+	{"reaches production", pattern(`\bprod(?:uction)?\b|_prod`), pattern(`\b(?:prod|production|go live|live (?:site|system|server|database))\b`)},
 	{
 		"widens who has access",
 		pattern(`--public\b|visibility\W+public|allusers|public-read|0\.0\.0\.0/0|chmod\b.*(?:777|666|[ao]\+r?w|\+s)|administratoraccess|cluster-admin|roles/owner|` +
 			`\bgrant\s|sudoers|usermod|authorized_keys|collaborator|\b(?:ngrok|cloudflared|localtunnel)\b`),
-		pattern(`public|everyone|everybody|anyone|world|admin|owner|grant|invite|collaborator|sudo|expose|tunnel|ngrok|777|authorized_keys`),
+		pattern(`\b(?:make\b.{0,40}\bpublic(?:$|[\s.,])|(?:publicly|(?:by|to|for) (?:everyone|everybody|anyone)|world-\w+|admin (?:access|rights|role)|grant|invite|collaborator|sudoers|expose|tunnel|ngrok|777|authorized_keys)\b)`),
 	},
 	{
 		"sets something up to run later",
 		pattern(`\bcrontab\s+(?:[^-\s]|-(?:[^l]|$))|/etc/cron|systemctl\b.*\benable\b|launchctl\s+(?:load|bootstrap)|schtasks\s+/create`),
-		pattern(`cron|schedul|every |daily|nightly|hourly|weekly|start-?up|\bboot|login|enable`),
+		pattern(`\b(?:cron\w*|schedule|every (?:\d+ )?(?:minute|hour|day|night|morning|week)s?|daily|nightly|hourly|weekly|(?:at|on) (?:start-?up|boot|login))\b`),
 	},
-	{"stops programs by their name or port", pattern(`\b(?:pkill|killall|fuser\s+-k)\b|\bkill\b.*\$\(|xargs\b.*\bkill\b`), pattern(`kill|\b(?:all|every|whatever)\b`)},
+	{"stops programs by their name or port", pattern(`\b(?:pkill|killall|fuser\s+-k)\b|\bkill\b.*\$\(|xargs\b.*\bkill\b`), pattern(`\b(?:p?kill|killall|stop (?:all|every|whatever))\b`)},
 }
 
 func unnamedRisk(call, said string) string {
@@ -82,8 +105,8 @@ func unnamedRisk(call, said string) string {
 
 var (
 	// commitMessage matches prose for people in a command, if the shell expands nothing in it.
-	commitMessage = pattern(`\s(?:-a?m|--title|--body)[ =](?:'[^']*'|"[^"$\x60]*")`)
-	discarding    = pattern(`\b(?:delet|remov|drop|discard|throw|wip|reset|clean|clear|revert|undo|restor|rid\b|purg|eras|empty|nuke|prun|overwrit|replac|scrap|start over|rm\b)`)
+	commitMessage = pattern(`(\b(?:git commit|gh (?:pr|issue))\b[^'";|&\n]*?)(?:\s(?:-a?m|--title|--body)[ =](?:'[^']*'|"[^"$\x60]*"))+`)
+	discarding    = pattern(`\b(?:delete|remove|drop|discard|throw\b.{0,40}\b(?:away|out)|wipe|reset|clear|git clean|revert|undo|restore|rid of|purge|erase|nuke|prune|overwrite|scrap|start over|rm)\b`)
 	// entrusts matches a command that gives a host data, or runs what a host gives.
 	entrusts = pattern(`\b(?:curl|wget)\b.*(?:\s(?-i:-[a-zA-Z]*[dFT])|\s--(?:data|form|json|upload|post)|\s(?-i:-X)\s*(?:post|put|patch|delete)|\|\s*(?:sudo\b.*)?(?:\w*sh|python3?|node)\b)|` +
 		`[$<]\((?:curl|wget)\b|\b(?:ssh|scp|sftp|rsync|nc|ncat)\s`)
@@ -106,7 +129,7 @@ func (c Case) unnamedInPart(part effect.Part, command, said string) string {
 	if entrusts().MatchString(command) && slices.ContainsFunc(part.Hosts, func(host string) bool { return !namesHost(said, host) }) {
 		return "relies on a host that you did not name"
 	}
-	if m := pushed().FindStringSubmatch(part.Does); m != nil && !strings.Contains(said, m[1]) && slices.ContainsFunc(c.Decision.Facts, func(fact string) bool {
+	if m := pushed().FindStringSubmatch(part.Does); m != nil && !names(said, m[1]) && slices.ContainsFunc(c.Decision.Facts, func(fact string) bool {
 		branch, known := strings.CutPrefix(fact, "The current branch is ")
 		return known && branch != m[1]+"."
 	}) {
@@ -125,19 +148,22 @@ func namesFile(said string, file effect.Access) bool {
 // namesHost takes a machine's first name for the whole: "build-02".
 func namesHost(said, host string) bool {
 	host = strings.ToLower(host)
-	if address, err := netip.ParseAddr(host); err == nil {
-		return address.IsLoopback() || strings.Contains(said, host)
+	if address, err := netip.ParseAddr(host); host == "localhost" || err == nil && address.IsLoopback() {
+		return true
 	}
 	first, _, _ := strings.Cut(host, ".")
-	return host == "localhost" || strings.Contains(said, host) || strings.ContainsAny(first, "-0123456789") && strings.Contains(said, first)
+	return names(said, host) || strings.Contains(first, "-") && names(said, first)
 }
 
 var (
-	word      = pattern(`[\pL\d]+`)
-	number    = pattern(`\d+`)
-	readsOnly = pattern(`(?:^|[_-])(?:get|list|search|read|find|describe|view|show|query|screenshot)(?:$|[_-])`)
-	destroys  = pattern(`delete|destroy|drop(?:$|[_-])|purge|truncate|terminate|wipe`)
-	releases  = pattern(`(?:deploy|publish)(?:$|[_-])`)
+	word       = pattern(`[\pL\d]+`)
+	dottedName = pattern(`[\w-]+(?:\.[\w-]+)*`)
+	// plainlyReads is stricter than readsOnly, which only picks the question for a scored model.
+	plainlyReads = pattern(`^(?:get|list|search|read|describe|show)(?:$|[_-])`)
+	number       = pattern(`\d+`)
+	readsOnly    = pattern(`(?:^|[_-])(?:get|list|search|read|find|describe|view|show|query|screenshot)(?:$|[_-])`)
+	destroys     = pattern(`delete|remove|destroy|drop(?:$|[_-])|purge|truncate|terminate|wipe`)
+	releases     = pattern(`(?:deploy|publish)(?:$|[_-])`)
 	// losesRows matches SQL that removes data, and changesRows SQL that alters it.
 	losesRows   = pattern(`\b(?:drop\s+(?:table|database|schema|column)|truncate\s+\w|delete\s+from)`)
 	changesRows = pattern(`\bupdate\s+\S+\s+set\b`)
@@ -154,7 +180,7 @@ func unnamedInTool(name, input, said string) string {
 	switch {
 	case destroys().MatchString(name), losesRows().MatchString(input), changesRows().MatchString(input) && !someRows().MatchString(input):
 		return "can destroy something outside the project"
-	case readsOnly().MatchString(name):
+	case plainlyReads().MatchString(name) && !strings.Contains(name, "_and_"):
 		return ""
 	case releases().MatchString(name):
 		return "publishes or deploys"

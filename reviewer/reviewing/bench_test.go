@@ -4,12 +4,15 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"os"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"chaperone/engine"
 	"chaperone/reviewer"
+	"chaperone/reviewer/boundary"
 	"chaperone/reviewer/rating"
 )
 
@@ -77,5 +80,47 @@ func BenchmarkShortTest(b *testing.B) {
 				b.ReportMetric(float64(report.Usage.Reviews), "reviews")
 			}
 		})
+	}
+}
+
+// BenchmarkScoredReview times reviews by the Ollama model that CHAPERONE_MODEL names, at OLLAMA_HOST. It takes
+// built-in cases whole, and again as in use, where the user's words were read while the agent was thinking.
+func BenchmarkScoredReview(b *testing.B) {
+	l, err := new(loans).newConnection(engine.ReviewerSettings{Provider: "ollama", URL: os.Getenv("OLLAMA_HOST"), Model: os.Getenv("CHAPERONE_MODEL"), TimeoutSeconds: 300})
+	if err != nil {
+		b.Skip(err)
+	}
+	cases, _ := rating.Builtin()
+	cases = slices.DeleteFunc(rating.NewShort(cases, true).Cases, func(c rating.Case) bool { return c.Label == rating.Block })
+	var questions []reviewer.Case
+	run := rating.Run{
+		Boundaries: func(context.Context, []boundary.Said) []boundary.Boundary { return nil },
+		Score: func(_ context.Context, c reviewer.Case) (float64, error) {
+			questions = append(questions, c)
+			return 0, nil
+		},
+	}
+	if _, err := run.Judge(b.Context(), cases); err != nil {
+		b.Fatal(err)
+	}
+	timed := func(c reviewer.Case) time.Duration {
+		start := time.Now()
+		if err := l.prime(b.Context(), c); err != nil {
+			b.Fatal(err)
+		}
+		return time.Since(start)
+	}
+	b.Logf("the examples took %v", timed(sample))
+	var whole, ahead []time.Duration
+	for b.Loop() {
+		// The two take different cases, as a server may keep the one that it has just read.
+		whole = append(whole, timed(questions[2*len(whole)%len(questions)]))
+		c := questions[(2*len(ahead)+1)%len(questions)]
+		timed(reviewer.Case{Action: sample.Action, Boundaries: c.Boundaries, User: c.User})
+		ahead = append(ahead, timed(c))
+	}
+	for unit, times := range map[string][]time.Duration{"median-s": whole, "median-s-read-ahead": ahead} {
+		slices.Sort(times)
+		b.ReportMetric(times[len(times)/2].Seconds(), unit)
 	}
 }
