@@ -176,6 +176,14 @@ func (g *Gate) countAsWritten(id int64) {
 				writes[p] = effect.Changed
 			}
 		}
+		for _, file := range step.Files {
+			// Once a new repository is staged in the project's, git runs what its settings name.
+			if strings.EqualFold(path.Base(file.Path), ".git") && !isDeletion(file) {
+				if config := g.disk.For(nil).Repo(file.Root).Config; config != "" {
+					writes[config] = effect.Changed
+				}
+			}
+		}
 		// Where the changes could not be recorded, anything may have changed.
 		for _, root := range step.OpenIn {
 			writes[root] = effect.Changed
