@@ -220,7 +220,7 @@ func mayChangeFiles(c *call) bool {
 		return kind != effect.Read && kind != effect.Lookup && (kind != effect.Network || c.Tool == "terminal" || !engine.Known(c.Tool))
 	}
 	// A sub-agent's calls get points of their own.
-	return !(c.Native() && engine.StartsAgent(c.Tool)) && (c.Unclear != "" || slices.ContainsFunc(c.decision.Kinds, changes))
+	return (!c.Native() || !engine.StartsAgent(c.Tool)) && (c.Unclear != "" || slices.ContainsFunc(c.decision.Kinds, changes))
 }
 
 func (g *Gate) intentOf(calls []*call) undo.Intent {
