@@ -178,7 +178,7 @@ func (g *Gate) countAsWritten(id int64) {
 		}
 		for _, file := range step.Files {
 			// Once a new repository is staged in the project's, git runs what its settings name.
-			if strings.EqualFold(path.Base(file.Path), ".git") && !isDeletion(file) {
+			if strings.HasSuffix(strings.ToLower(file.Path), "/.git") && !isDeletion(file) {
 				if config := g.disk.For(nil).Repo(file.Root).Config; config != "" {
 					writes[config] = effect.Changed
 				}
