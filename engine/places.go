@@ -43,7 +43,7 @@ func (j *judge) survey(part *effect.Part) places {
 		resolved := j.realPath(a)
 		kinds = append(kinds, j.kindsOf(part, a, resolved)...)
 		if found.secret == "" && !j.startsFromExample(part, i) {
-			exposed := j.exposure(a, resolved)
+			exposed := j.exposure(a, resolved, slices.Contains(part.Kinds, effect.Command))
 			found.secret, part.Unchecked = exposed.secret, cmp.Or(part.Unchecked, exposed.unchecked)
 			if exposed.doubt != "" && exposed.doubt != found.doubt {
 				kinds, found.doubt = append(kinds, effect.Command), exposed.doubt
@@ -84,7 +84,8 @@ type exposure struct {
 	secret, unchecked, doubt string
 }
 
-func (j *judge) exposure(a effect.Access, resolved string) exposure {
+// exposure takes a program of unknown effect to read what is named to it, as containment hides no file for a password in it.
+func (j *judge) exposure(a effect.Access, resolved string, unknown bool) exposure {
 	if reason := j.secretOrOwn(a, resolved); reason != "" || j.remote() {
 		return exposure{secret: reason}
 	}
@@ -99,7 +100,7 @@ func (j *judge) exposure(a effect.Access, resolved string) exposure {
 		found.unchecked = j.show(resolved) + " holds too many files to check for secrets, so name the folders that you need"
 	case j.credentialIn(resolved, a.Op) == effect.Unread:
 		found.unchecked = "the call names more or longer files than can be checked for secrets"
-	case a.Op == effect.OpRead:
+	case a.Op == effect.OpRead, a.Op == effect.OpMention && unknown:
 		if file := j.credentialShown(a, resolved, beneath.suspects); file != "" {
 			found.doubt = j.show(file) + " seems to hold a token or password, which this may show."
 			if a.Filter != nil && a.Filter.Hint != "" && file != resolved {
