@@ -96,6 +96,17 @@ func Resolve(path string) string {
 	return target
 }
 
+// ResolveExisting is [filepath.EvalSymlinks] for as much of a clean path as exists. Unlike [Resolve], it stops at a dangling link.
+func ResolveExisting(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(ResolveExisting(dir), filepath.Base(path))
+	}
+	return path
+}
+
 // WritePrivate atomically replaces one of Chaperone's own files with one that
 // only the user can read, and makes its folder if need be.
 func WritePrivate(path string, text []byte) error {

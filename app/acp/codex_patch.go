@@ -8,6 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
+
+	"chaperone/settingswatch"
 )
 
 // readCodexPatch reads one call for each file of a patch. Codex sends no diff for
@@ -181,7 +183,7 @@ func leaveToPerson(r reading, s *session) reading {
 			continue
 		}
 		for _, path := range gjson.GetManyBytes(c.Input, "path", "source_path", "destination_path") {
-			if path.Exists() && c.Unclear == "" && !writableIn(followLinks(filepath.Clean(path.Str)), writable) {
+			if path.Exists() && c.Unclear == "" && !writableIn(settingswatch.ResolveExisting(filepath.Clean(path.Str)), writable) {
 				r.calls[i].Unclear = "Codex's sandbox does not let it change " + path.Str + ", and only you can widen the sandbox."
 			}
 		}
@@ -192,7 +194,7 @@ func leaveToPerson(r reading, s *session) reading {
 func writableIn(path string, roots []string) bool {
 	within := false
 	for _, root := range roots {
-		if rest, err := filepath.Rel(followLinks(root), path); err == nil && filepath.IsLocal(rest) {
+		if rest, err := filepath.Rel(settingswatch.ResolveExisting(root), path); err == nil && filepath.IsLocal(rest) {
 			if first, _, _ := strings.Cut(rest, string(filepath.Separator)); slices.Contains(codexKeepsReadOnly, strings.ToLower(first)) {
 				return false
 			}
@@ -200,15 +202,4 @@ func writableIn(path string, roots []string) bool {
 		}
 	}
 	return within
-}
-
-// followLinks resolves as much of a clean path as exists.
-func followLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(followLinks(dir), filepath.Base(path))
-	}
-	return path
 }

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"chaperone/settingswatch/jsonc"
 )
 
 // maxLine is the size of the largest message, with room for a prompt full of images.
@@ -165,13 +166,11 @@ type object = map[string]any
 
 // encode is for values that the proxy builds from strings and checked JSON.
 func encode(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
+	text, err := jsonc.Marshal(value)
+	if err != nil {
 		return "null"
 	}
-	return strings.TrimSuffix(text.String(), "\n")
+	return string(text)
 }
 
 // set replaces one value in a JSON text and keeps the rest. A path that cannot be set changes nothing.

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"chaperone/settingswatch/jsonc"
 )
 
 // isObject reports whether text is a JSON object, of a depth that recursion can follow.
@@ -121,11 +122,8 @@ func asObject(input string) string {
 }
 
 func quote(text string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(quoted.String(), "\n")
+	quoted, _ := jsonc.Marshal(text) // a string always can be
+	return string(quoted)
 }
 
 // at joins keys and indexes into a path.

@@ -10,6 +10,7 @@ import (
 
 	"chaperone/engine"
 	"chaperone/engine/effect"
+	"chaperone/settingswatch"
 	"chaperone/settingswatch/zed"
 )
 
@@ -152,16 +153,5 @@ func (s Sandbox) within(path, folder string) bool {
 		}
 		return filepath.ToSlash(path)
 	}
-	return effect.Within(spell(path), spell(folder)) || effect.Within(spell(resolved(path)), spell(resolved(folder)))
-}
-
-// resolved follows the links of the part of a path that exists.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
+	return effect.Within(spell(path), spell(folder)) || effect.Within(spell(settingswatch.ResolveExisting(path)), spell(settingswatch.ResolveExisting(folder)))
 }
