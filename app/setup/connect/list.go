@@ -69,7 +69,7 @@ type Connection struct {
 
 	// section is a provider's key in language_models.
 	section string
-	// hindered is true if an [obstacle] stands in its way, which Status and Fix then describe.
+	// hindered is true if an obstacle stands in its way, which Status and Fix then describe.
 	hindered bool
 }
 
@@ -87,11 +87,11 @@ func (s *Store) List(settings zed.Settings) []Connection {
 	environments := s.zedEnvironments()
 	for _, provider := range settings.Providers {
 		c := s.describeProvider(st, provider)
-		if in, found := s.obstacleTo(provider, settings, environments); found {
+		if in := s.obstacleTo(provider, settings, environments); in != nil {
 			if c.Connected() {
 				c.State = Broken
 			}
-			c.Status, c.Fix, c.CanConnect, c.hindered = in.why, in.fix, false, true
+			c.Status, c.Fix, c.CanConnect, c.hindered = in.Message, in.Fix, false, true
 		}
 		list = append(list, c)
 	}

@@ -5,13 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"chaperone/engine"
 	"chaperone/settingswatch/proxy"
 	"chaperone/settingswatch/reload"
 	"chaperone/settingswatch/zed"
 )
-
-// obstacle is a reason why a provider must not be connected, with its mend.
-type obstacle struct{ why, fix string }
 
 // environment looks up a variable, as [os.LookupEnv] does.
 type environment func(name string) (string, bool)
@@ -23,23 +21,23 @@ func (e environment) overridesServer() bool {
 }
 
 // obstacleTo finds what, in one of Zed's environments, keeps the provider's requests from going straight to the gateway.
-func (s *Store) obstacleTo(p zed.Provider, settings zed.Settings, environments []environment) (obstacle, bool) {
+func (s *Store) obstacleTo(p zed.Provider, settings zed.Settings, environments []environment) *engine.Problem {
 	for _, lookup := range environments {
 		if p.Hosted() && lookup.overridesServer() {
-			return obstacle{
-				"Zed runs with the variable ZED_SERVER_URL, which overrides the address in its settings.",
-				"Move that address to server_url in Zed's settings, remove the variable, and restart Zed.",
-			}, true
+			return &engine.Problem{
+				Message: "Zed runs with the variable ZED_SERVER_URL, which overrides the address in its settings.",
+				Fix:     "Move that address to server_url in Zed's settings, remove the variable, and restart Zed.",
+			}
 		}
 		if chosen := proxy.Choose(settings.Proxy, lookup); chosen.GetsLoopback() {
-			return proxyObstacle(chosen, s.locations.OS), true
+			return proxyObstacle(chosen, s.locations.OS)
 		}
 	}
-	return obstacle{}, false
+	return nil
 }
 
 // proxyObstacle has no mend in Zed's settings to offer, as they hold no exceptions to a proxy.
-func proxyObstacle(p proxy.Proxy, goos string) obstacle {
+func proxyObstacle(p proxy.Proxy, goos string) *engine.Problem {
 	source, remove := "the variable "+p.Source, ""
 	if p.Source == proxy.Setting {
 		source, remove = `its "proxy" setting`, " Or remove that setting and restart Zed."
@@ -53,9 +51,9 @@ func proxyObstacle(p proxy.Proxy, goos string) obstacle {
 	case "windows":
 		how = "Run `setx NO_PROXY \"" + except + "\"`, then restart Zed and Chaperone from the Start menu."
 	}
-	return obstacle{
-		"Zed takes a proxy from " + source + ". That proxy would get its requests for Chaperone unencrypted, with your key and your code in them.",
-		"Exempt this computer from the proxy. " + how + remove,
+	return &engine.Problem{
+		Message: "Zed takes a proxy from " + source + ". That proxy would get its requests for Chaperone unencrypted, with your key and your code in them.",
+		Fix:     "Exempt this computer from the proxy. " + how + remove,
 	}
 }
 
