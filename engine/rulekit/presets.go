@@ -8,7 +8,6 @@ import (
 
 // Preset is a ready set of rules for a common wish.
 type Preset struct {
-	ID          string
 	Title       string
 	Description string
 	// List is the list that most of its rules go to.
@@ -109,29 +108,29 @@ func Presets() []Preset {
 		terminal, editors    = zedrules.Terminal, "edit_file write_file delete_path move_path"
 	)
 	return []Preset{
-		{"no-force-push", "Never force-push", "Refuses a git push that overwrites the remote's history.", deny,
+		{"Never force-push", "Refuses a git push that overwrites the remote's history.", deny,
 			each(terminal, deny, forcePush)},
-		{"no-sudo", "Never run as administrator", "Refuses sudo, doas, su and pkexec.", deny,
+		{"Never run as administrator", "Refuses sudo, doas, su and pkexec.", deny,
 			each(terminal, deny, "^(sudo|doas|su|pkexec)"+wordEnd)},
-		{"no-piped-shell", "Never pipe into a shell", "Refuses installers of the kind curl … | sh.", deny,
+		{"Never pipe into a shell", "Refuses installers of the kind curl … | sh.", deny,
 			each(terminal, deny, pipedShell)},
-		{"keep-lock-files", "Leave lock files to their tools", "The agent's file tools cannot change package-lock.json, Cargo.lock, go.sum and the like.", deny,
+		{"Leave lock files to their tools", "The agent's file tools cannot change package-lock.json, Cargo.lock, go.sum and the like.", deny,
 			each(editors, deny, anyFolder+`(package-lock\.json|pnpm-lock\.yaml|go\.sum)$`, `\.lock$`)},
-		{"ask-publish", "Ask before publishing", "You approve each push, release and package upload.", confirm,
+		{"Ask before publishing", "You approve each push, release and package upload.", confirm,
 			each(terminal, confirm, gitPush, `^(npm|pnpm|yarn|cargo|uv|poetry)\s+publish`+wordEnd, `^(docker|gem)\s+push`+wordEnd,
 				commands("twine", "upload"), commands("gh", "release create", "pr merge"))},
-		{"ask-discard", "Ask before discarding work", "You approve git reset --hard, clean, restore and dropping a stash.", confirm,
+		{"Ask before discarding work", "You approve git reset --hard, clean, restore and dropping a stash.", confirm,
 			each(terminal, confirm, gitDiscard)},
-		{"ask-install", "Ask before adding packages", "You approve each new dependency.", confirm,
+		{"Ask before adding packages", "You approve each new dependency.", confirm,
 			each(terminal, confirm, commands("npm", "install", "i", "add"), `^(pnpm|yarn|bun|cargo|uv|poetry)\s+add`+wordEnd,
 				`^(pip|pip3|gem|brew|apt|apt-get)\s+install`+wordEnd, commands("go", "get"))},
-		{"ask-ci", "Ask before changing CI", "You approve edits of the workflows in .github.", confirm,
+		{"Ask before changing CI", "You approve edits of the workflows in .github.", confirm,
 			each(editors, confirm, anyFolder+`\.github/workflows`+folderEnd)},
-		{"look-at-git", "Look at git freely", "Allows everyday uses of git status, log, diff, show and blame, even when Zed runs alone.", allow,
+		{"Look at git freely", "Allows everyday uses of git status, log, diff, show and blame, even when Zed runs alone.", allow,
 			each(terminal, allow, ordinary["git"])},
-		{"build-and-test", "Build and test freely", "Allows the usual build, test and lint commands of Go, Rust, Node and make.", allow,
+		{"Build and test freely", "Allows the usual build, test and lint commands of Go, Rust, Node and make.", allow,
 			each(terminal, allow, ordinary["go"], ordinary["cargo"], ordinary["npm"], ordinary["pnpm"], ordinary["yarn"], ordinary["make"])},
-		{"read-docs", "Read documentation sites", "Allows fetching from docs.rs, pkg.go.dev, docs.python.org and MDN.", allow,
+		{"Read documentation sites", "Allows fetching from docs.rs, pkg.go.dev, docs.python.org and MDN.", allow,
 			each("fetch", allow, site+`(docs\.rs|pkg\.go\.dev|docs\.python\.org|developer\.mozilla\.org)`+hostEnd)},
 	}
 }

@@ -26,17 +26,16 @@ type Set struct {
 	version     Version
 }
 
-// Invalid is a rule that Zed rejects.
-type Invalid struct {
+// invalidRule is a rule that Zed rejects. With any, it denies the whole tool.
+type invalidRule struct {
 	List List
 	Rule Rule
 	Err  error
 }
 
 type toolSet struct {
-	rules                ToolRules
 	allow, confirm, deny ruleList
-	invalid              []Invalid
+	invalid              []invalidRule
 }
 
 type ruleList struct {
@@ -70,13 +69,13 @@ func Compile(p Permissions) *Set {
 }
 
 func compileTool(rules ToolRules) *toolSet {
-	t := &toolSet{rules: rules}
+	t := &toolSet{}
 	compile := func(list List) ruleList {
 		source := rules.Rules(list)
 		var compiled ruleList
 		for i, rule := range source {
 			if p := patternOf(rule); p.err != nil {
-				t.invalid = append(t.invalid, Invalid{list, rule, p.err})
+				t.invalid = append(t.invalid, invalidRule{list, rule, p.err})
 			} else {
 				compiled.rules = append(compiled.rules, compiledRule{p, &source[i]})
 				compiled.sieve.Add(p.re)
@@ -116,11 +115,8 @@ func (s *Set) Default(tool string) Mode {
 	return Confirm
 }
 
-// Invalid lists the tool's rules that Zed rejects. With any, it denies the whole tool.
-func (s *Set) Invalid(tool string) []Invalid { return s.tool(tool).invalid }
-
 // Match returns the first rule of the list that matches the text, or failing
-// that the first that may. Invalid rules are left out: see [Set.Invalid].
+// that the first that may. Invalid rules are left out.
 func (s *Set) Match(tool string, list List, text string) (Rule, Hit) {
 	t := s.tool(tool)
 	switch list {
