@@ -25,7 +25,20 @@ func (j *judge) canContain(r reading) bool {
 
 // runsUnseen reports whether a surveyed part would be contained if a mode allowed it.
 func runsUnseen(part *effect.Part) bool {
-	return part.Traits.Code || part.Traits.Hooks || slices.Contains(part.Kinds, effect.Command) && !part.Traits.Processes
+	t := part.Traits
+	return t.Code || t.Hooks || slices.Contains(part.Kinds, effect.Command) && !t.Processes && !t.Configures
+}
+
+// PartlyContained reports whether a contained line has a part that runs as it is because a rule, a reviewer or a person allows it.
+func (d Decision) PartlyContained() bool {
+	return d.Contained != "" && slices.ContainsFunc(d.Parts, func(p PartDecision) bool {
+		return p.Step != StepSandbox && (p.Verdict != Allow || p.Step != StepTable)
+	})
+}
+
+// containable is [runsUnseen], but for a commit whose hooks are its only unseen code, and that would go wrong contained.
+func (j *judge) containable(part *effect.Part) bool {
+	return runsUnseen(part) && (!part.Traits.Hooks || part.Traits.Code || slices.Contains(part.Kinds, effect.Command) || j.gitWorksInside(part))
 }
 
 const (
@@ -36,7 +49,7 @@ const (
 // cellOf gives the mode's verdict on a surveyed part, and a reason if the table alone does not tell it.
 // A command that is repeated after it failed contained is a plain command, which somebody must look at.
 func (j *judge) cellOf(r reading, part *effect.Part) (Verdict, string) {
-	if !runsUnseen(part) || !j.canContain(r) {
+	if !j.containable(part) || !j.canContain(r) {
 		return j.mode.strictestCell(part.Kinds), ""
 	}
 	if !j.action.Editor.FailedContained {
@@ -67,8 +80,8 @@ func replaced(kinds []effect.Kind, without, with effect.Kind) []effect.Kind {
 // verdict on the call apart from its parts. Where unknown code alone keeps the line from being allowed,
 // and can be contained tightly, its parts are judged anew.
 func (j *judge) contain(r reading, d *Decision, where []places, rest Verdict) string {
-	if j.action.Editor.FailedContained || rest != Allow ||
-		!slices.ContainsFunc(d.Parts, func(p PartDecision) bool { return runsUnseen(&p.Part) }) || !j.canContain(r) {
+	editor, unseen := j.action.Editor, slices.ContainsFunc(d.Parts, func(p PartDecision) bool { return runsUnseen(&p.Part) })
+	if unseen && editor.FailedContained || !unseen && editor.Beside == "" || rest != Allow || !j.canContain(r) {
 		return ""
 	}
 	if parts, ok := j.judgeTightly(r, d.Parts, where); ok {
@@ -77,7 +90,7 @@ func (j *judge) contain(r reading, d *Decision, where []places, rest Verdict) st
 			return command
 		}
 	}
-	if slices.ContainsFunc(d.Parts, func(p PartDecision) bool { return p.Verdict == Deny }) {
+	if slices.ContainsFunc(d.Parts, func(p PartDecision) bool { return p.Verdict == Deny || p.Verdict == Ask && j.mode.silent }) {
 		return ""
 	}
 	command := j.wrap(r, d.Parts, where)
@@ -122,12 +135,10 @@ func isOnline(kind effect.Kind) bool {
 // levelOf says how a judged part is to be contained. What a rule, a reviewer or a person allows runs as it is.
 func (j *judge) levelOf(p *PartDecision, where places) Containment {
 	switch {
-	case p.Verdict != Allow || p.Step != StepTable || where.artifact != "" || !runsUnseen(&p.Part):
+	case p.Verdict != Allow || p.Step != StepTable || where.artifact != "" || !j.containable(&p.Part):
 		return ""
 	case slices.Contains(p.Kinds, effect.Contained):
 		return Tight
-	case p.Traits.Hooks && !p.Traits.Code && j.hidesTracked():
-		return ""
 	}
 	return Loose
 }

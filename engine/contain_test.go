@@ -61,7 +61,7 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		{auto, "cat > y.py <<'E'\nprint('a')\nE\npython y.py", engine.Allow, engine.Tight, "cat > y.py <<'E'\nprint('a')\nE\nT python y.py"},
 		{auto, "npm test", engine.Allow, engine.Loose, "L npm test"},
 		{auto, "npm test && git commit -m x README.md", engine.Allow, engine.Loose, "L npm test && git commit -m x README.md"},
-		{auto, "python x.py && npm test && git commit -m x README.md", engine.Allow, engine.Tight, "T python x.py && L npm test && git commit -m x README.md"},
+		{auto, "python x.py && npm test && git commit -m x README.md", engine.Allow, engine.Tight, "T python x.py && L npm test && L git commit -m x README.md"},
 		{auto, "npm test && git push", engine.Review, engine.Loose, "L npm test && git push"},
 
 		// What follows unseen code may meet a link that it has left, and the shell's own work is no program's.
@@ -75,6 +75,15 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		{auto, "export LIB_DIR=/opt/lib && python x.py", engine.Allow, engine.Tight, "T --line sh 'export LIB_DIR=/opt/lib && python x.py'"},
 		{auto, "npm test && cat README.md && git commit -m x README.md", engine.Allow, engine.Loose, "L npm test && L cat README.md && git commit -m x README.md"},
 		{auto, "python x.py > out.txt && git add out.txt", engine.Review, "", ""},
+		{auto, "python x.py && cat README.md && git add README.md", engine.Allow, engine.Tight, "T python x.py && T cat README.md && L git add README.md"},
+		{auto, "python x.py && git commit -F README.md", engine.Allow, engine.Tight, "T python x.py && L git commit -F README.md"},
+		{auto, "python x.py && git commit -S -F README.md", engine.Review, "", ""},
+		{auto, "python x.py && git status", engine.Allow, engine.Tight, "T python x.py && git status"},
+		{auto, "python x.py && cd src && git status", engine.Allow, engine.Tight, "T python x.py && cd src && L git status"},
+		{auto, "python x.py && git add src && git status", engine.Allow, engine.Tight, "T python x.py && L git add src && L git status"},
+		{auto, "git add src && python x.py", engine.Allow, engine.Tight, "git add src && T python x.py"},
+		{auto, "LD_PRELOAD=./a.so python x.py", engine.Allow, engine.Tight, "T --line sh 'LD_PRELOAD=./a.so python x.py'"},
+		{auto, "a+=/b python x.py", engine.Allow, engine.Tight, "T --line sh 'a+=/b python x.py'"},
 
 		// These are reviewed for more than that their code is unknown.
 		{auto, "python x.py && git push", engine.Review, "", ""},
@@ -100,6 +109,11 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		{auto, "ls && git status && cat README.md", engine.Allow, "", ""},
 
 		{autonomous, "python x.py &", engine.Allow, engine.Loose, "L python x.py &"},
+		{autonomous, "npm run dev > /tmp/log 2>&1 &", engine.Allow, engine.Loose, "L npm run dev > /tmp/log 2>&1 &"},
+		{autonomous, "git config user.email a@example.com && git remote add up https://example.com/a.git", engine.Allow, "", ""},
+		{autonomous, "git config gc.auto 0", engine.Allow, engine.Loose, "L git config gc.auto 0"},
+		{autonomous, "git -c core.pager=./x config user.name a", engine.Allow, engine.Loose, "L git -c core.pager=./x config user.name a"},
+		{neverPrompt, "npm test && touch .envrc", engine.Deny, "", ""},
 		{neverPrompt, "frobnicate --all", engine.Allow, engine.Loose, "L frobnicate --all"},
 		{autonomous, "git -c core.pager=./x log", engine.Allow, engine.Loose, "L git -c core.pager=./x log"},
 		{autonomous, "f() { ./x; }; f; ps", engine.Allow, engine.Loose, "L --line sh 'f() { ./x; }; f; ps'"},
@@ -253,7 +267,8 @@ func TestACommitsHooksAreContainedUnlessGitWouldGoWrong(t *testing.T) {
 		"a folder of hooks":      {map[string]string{shop + "/.git/config": "[core]\n\thooksPath = tools/hooks\n"}, engine.Loose},
 		"samples alone":          {map[string]string{shop + "/.git/hooks/pre-commit.sample": ""}, ""},
 		"a signed commit":        {map[string]string{shop + "/.git/hooks/pre-commit": "", home + "/.gitconfig": "[commit]\n\tgpgSign = true\n"}, ""},
-		"a secret in git's care": {map[string]string{shop + "/.git/hooks/pre-commit": "", shop + "/testdata/a.p12": "x"}, ""},
+		"a secret in git's care": {map[string]string{shop + "/.git/hooks/pre-commit": "", shop + "/deploy/a.p12": "x"}, ""},
+		"a key among fixtures":   {map[string]string{shop + "/.git/hooks/pre-commit": "", shop + "/testdata/a.p12": "x"}, engine.Loose},
 	} {
 		w := codeWorld()
 		for file, content := range r.files {
@@ -261,6 +276,73 @@ func TestACommitsHooksAreContainedUnlessGitWouldGoWrong(t *testing.T) {
 		}
 		if d := engine.Decide(boxed(run("git commit -m x README.md")), policy(auto, ""), w); d.Verdict != engine.Allow || d.Contained != r.want {
 			t.Errorf("%s: got %s, %q", name, d.Verdict, d.Contained)
+		}
+	}
+}
+
+func TestACommitIsNotContainedWhereItWouldFailOrSkipAHook(t *testing.T) {
+	const workCopy = home + "/copy"
+	w := codeWorld()
+	w.Files[shop+"/lib/.git/hooks/pre-commit"], w.Files[shop+"/lib/a"], w.Files[shop+"/check.sh"] = "", "", ""
+	w.Files[workCopy+"/.git"], w.Files[workCopy+"/a"] = "gitdir: "+shop+"/.git/worktrees/copy\n", ""
+	w.Links = map[string]string{shop + "/.git/hooks/pre-commit": shop + "/check.sh"}
+	w.Repos = append(w.Repos, effect.Repo{Root: shop + "/lib"}, effect.Repo{Root: workCopy, Main: shop})
+	for name, a := range map[string]engine.Action{"nested": run("cd lib && git commit -m x a"), "hidden hook": in(run("git commit -m x a"), workCopy)} {
+		if d := engine.Decide(boxed(a), policy(auto, ""), w); d.Verdict != engine.Allow || d.Contained != "" {
+			t.Errorf("%s: got %s, %q (%s)", name, d.Verdict, d.Contained, d.Reason)
+		}
+	}
+}
+
+func TestWhatSurroundsASubstitutionIsContainedWithIt(t *testing.T) {
+	for _, command := range []string{`echo "$(python x.py)" >> log.txt`, "diff <(python x.py) README.md"} {
+		d := engine.Decide(boxed(run(command)), policy(auto, `{"terminal":{"default":"allow"}}`), codeWorld())
+		if want := "T --line sh '" + command + "'"; d.Release.Command != want {
+			t.Errorf("got %q, want %q (%s)", d.Release.Command, want, d.Reason)
+		}
+	}
+}
+
+func TestACommandBesideContainedCodeIsContainedIfItOpensAFile(t *testing.T) {
+	for command, want := range map[string]string{
+		"sleep 1; cat README.md": "L --line sh 'sleep 1; cat README.md'",
+		"echo a > log.txt; ps":   "L --line sh 'echo a > log.txt; ps'",
+		"git add src":            "L git add src",
+		"ls && git status":       "",
+	} {
+		a := boxed(run(command))
+		a.Editor.Beside = engine.Tight
+		if d := engine.Decide(a, policy(auto, ""), codeWorld()); d.Verdict != engine.Allow || d.Release.Command != want {
+			t.Errorf("%s: got %s, %q", command, d.Verdict, d.Release.Command)
+		}
+	}
+}
+
+func TestFixturesAreReadAndStartupFilesKept(t *testing.T) {
+	const config = `{"mode":"auto","projects":{"~/shop":{"writable":["~/.config"]}}}`
+	w := codeWorld()
+	w.Files[shop+"/testdata/a.p12"], w.Files[shop+"/testdata/mine.p12"], w.Files[shop+"/zshrc"] = "x", "x", ""
+	w.Uncommitted = append(w.Uncommitted, shop+"/testdata/mine.p12")
+	w.Links = map[string]string{home + "/.zshrc": shop + "/zshrc"}
+	loose, tight := enclosureOf(t, config, run("npm test"), w), enclosureOf(t, config, run("python x.py"), w)
+	for p, want := range map[string]string{
+		shop + "/testdata/a.p12":           "read hidden",
+		shop + "/testdata/mine.p12":        "hidden hidden",
+		shop + "/zshrc":                    "read read",
+		home + "/.config/tool/a":           "write read",
+		home + "/.config/fish/config.fish": "read read",
+	} {
+		if got := loose(p) + " " + tight(p); got != want {
+			t.Errorf("%s: got %s, want %s", p, got, want)
+		}
+	}
+}
+
+func TestALineWithAPartThatRunsAsItIsSaysSo(t *testing.T) {
+	const rule = `{"mode":"auto","tool_permissions":{"tools":{"terminal":{"always_allow":[{"pattern":"^python x\\.py$"}]}}}}`
+	for command, want := range map[string]bool{"npm test": false, "npm test && git push": true, "python x.py && npm test": true, "git push": false} {
+		if got := engine.Decide(boxed(run(command)), policy(rule, ""), codeWorld()).PartlyContained(); got != want {
+			t.Errorf("%s: got %t", command, got)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"chaperone/engine/effect"
 )
@@ -19,6 +18,16 @@ const (
 	// Tight is for unknown code that runs unasked only because it is contained.
 	Tight Containment = "tight"
 )
+
+// Closest gives the level that closes the most.
+func Closest(levels []Containment) Containment {
+	for _, level := range [...]Containment{Tight, Loose} {
+		if slices.Contains(levels, level) {
+			return level
+		}
+	}
+	return ""
+}
 
 // Enclosure is what a contained command may touch, as far as that follows from the policy and
 // the workspace. All else on the disk is read-only. Paths are absolute, and the deepest entry
@@ -40,7 +49,7 @@ func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
 	// A made-up project has no files to search, and its command never runs.
 	complete = complete || j.action.Sample
 	for _, s := range secrets {
-		if s.Kind == EnvFile && level == Loose {
+		if level == Loose && j.buildsRead(s) {
 			e.ReadOnly = append(e.ReadOnly, s.Path)
 		} else {
 			e.Hidden = append(e.Hidden, s.Path)
@@ -59,7 +68,6 @@ func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
 		protected, all := j.protectedIn(r.real)
 		complete = complete && all && !effect.Within(e.Home, r.real)
 		e.Writable, e.ReadOnly = append(e.Writable, r.real), append(e.ReadOnly, protected...)
-		j.encloseRepo(&e, r.real)
 		for _, folder := range j.policy.folders {
 			// A restore point does not cover these, so only a build gets them.
 			if level == Loose && j.policy.holds(folder.dir, r.given, j.facts) {
@@ -67,6 +75,10 @@ func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
 			}
 		}
 	}
+	for _, r := range j.roots {
+		j.encloseRepo(&e, r.real)
+	}
+	e.ReadOnly = append(e.ReadOnly, j.startupFilesIn(e.Writable)...)
 	for _, store := range j.policy.stores {
 		e.ReadOnly = append(e.ReadOnly, j.storeFolders(store)...)
 	}
@@ -84,47 +96,39 @@ func (j *judge) secrets() ([]Secret, bool) {
 	return j.allSecrets, j.foundAllSecrets
 }
 
+var fixtureFolder = regexp.MustCompile(`(?i)(?:^|/)_*(?:tests?|specs?|e2e|test[-_]?data|(?:test[-_]?)?fixtures?)_*/`)
+
+// buildsRead reports whether a secret is one that tests need: an .env file, or a key that is committed among their fixtures.
+func (j *judge) buildsRead(s Secret) bool {
+	_, rel, _ := j.rootOf(s.Path)
+	return s.Kind == EnvFile || s.Kind == KeyFile && fixtureFolder.MatchString(rel) && !j.facts.Ignored(s.Path) && j.facts.Recoverable(s.Path)
+}
+
+// startupFilesIn gives the home folder's protected paths that lie in, or lead into, a folder other than a temp folder.
+// A repository of dotfiles holds them under other names.
+func (j *judge) startupFilesIn(folders []string) (paths []string) {
+	var lasting []string
+	for _, folder := range folders {
+		if !slices.Contains(j.policy.machine.Temp, folder) {
+			lasting = append(lasting, j.facts.Resolve(folder))
+		}
+	}
+	for _, names := range [...]map[string]bool{protectedNames, protectedPairs} {
+		for name := range names {
+			target := j.facts.Resolve(path.Join(j.policy.machine.Home, name))
+			if slices.ContainsFunc(lasting, func(folder string) bool { return effect.Within(target, folder) }) {
+				paths = append(paths, target)
+			}
+		}
+	}
+	return paths
+}
+
 // hidesTracked reports whether loose containment hides a file that git may track. Git would
 // take that file for deleted, so it must then record nothing from inside.
 func (j *judge) hidesTracked() bool {
 	secrets, _ := j.secrets()
-	return slices.ContainsFunc(secrets, func(s Secret) bool { return s.Kind != EnvFile && j.inProject(s.Path) && !j.facts.Ignored(s.Path) })
-}
-
-// gitSettings are the entries of a .git folder that can make git run a program.
-var gitSettings = []string{"hooks", "config", "config.worktree", "commondir", "info/attributes", "modules", "worktrees"}
-
-var hooksPath = regexp.MustCompile(`(?im)^\s*hookspath\s*=\s*"?([^"#;\r\n]+)`)
-
-// encloseRepo adds the git repository around a root, which a work copy shares with its hidden checkout.
-func (j *judge) encloseRepo(e *Enclosure, root string) {
-	repo := j.repo(root)
-	if repo.Config == "" {
-		return
-	}
-	store := path.Dir(repo.Config)
-	settings, _ := j.facts.ReadFile(repo.Config)
-	if m := hooksPath.FindStringSubmatch(settings); m != nil {
-		e.ReadOnly = append(e.ReadOnly, joinPath(repo.Root, j.policy.spell(strings.TrimSpace(m[1]))))
-	}
-	if e.Level == Tight || j.hidesTracked() {
-		e.ReadOnly = append(e.ReadOnly, store)
-		return
-	}
-	e.ReadOnly = slices.DeleteFunc(e.ReadOnly, func(p string) bool { return p == store })
-	e.Writable = append(e.Writable, store)
-	for _, name := range gitSettings {
-		e.ReadOnly = append(e.ReadOnly, path.Join(store, name))
-	}
-	// A package of a monorepo builds into folders above it.
-	for dir := root; dir != repo.Root && effect.Within(dir, repo.Root); {
-		dir = path.Dir(dir)
-		for _, name := range [...]string{"node_modules", "target", ".gradle", ".turbo", ".nx"} {
-			if j.facts.Stat(path.Join(dir, name)).Dir {
-				e.Writable = append(e.Writable, path.Join(dir, name))
-			}
-		}
-	}
+	return slices.ContainsFunc(secrets, func(s Secret) bool { return j.inProject(s.Path) && !j.buildsRead(s) && !j.facts.Ignored(s.Path) })
 }
 
 // tidyEnclosure follows links and sorts the lists. No folder that the user or the call opens lifts a protection.
@@ -148,7 +152,8 @@ func (j *judge) tidyEnclosure(e *Enclosure) {
 	}
 	e.ReadOnly = slices.DeleteFunc(e.ReadOnly, covered)
 	e.Writable = slices.DeleteFunc(e.Writable, func(p string) bool {
-		return covered(p) || slices.ContainsFunc(e.ReadOnly, func(dir string) bool { return p == dir || dir != e.Home && effect.Within(p, dir) && !j.isRoot(p) })
+		own := slices.ContainsFunc(j.roots, func(r root) bool { return p == r.real || p == j.workCopyState(j.repo(r.real)) })
+		return covered(p) || slices.ContainsFunc(e.ReadOnly, func(dir string) bool { return p == dir || dir != e.Home && effect.Within(p, dir) && !own })
 	})
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -30,24 +31,28 @@ func posixShell(shell string) string {
 // A prefix before each such program leaves the line readable and the rest of it alone. But the shell
 // must be inside too where it does the work itself, and so must a "cat" that follows a script, which
 // may have left a link there. Then the whole line is contained, unless a part needs to stay outside.
+// Behind tight code, so is a git or curl that could meet such a link or a planted repository, but loosely.
 func (j *judge) wrap(r reading, parts []PartDecision, where []places) string {
 	levels := make([]Containment, len(parts))
 	for i := range parts {
 		levels[i] = j.levelOf(&parts[i], where[i])
 	}
-	first := slices.IndexFunc(levels, func(level Containment) bool { return level != "" })
-	if first < 0 {
+	first, beside := slices.IndexFunc(levels, func(level Containment) bool { return level != "" }), j.action.Editor.Beside
+	if first < 0 && beside == "" {
 		return ""
 	}
-	closest := Loose
-	if slices.Contains(levels, Tight) {
-		closest = Tight
-	}
-	var needsShell, follows, followsInShell, staysOutside bool
+	closest := cmp.Or(Closest(levels), Loose)
+	var needsShell, follows, followsInShell, staysOutside, mayHaveStaged bool
 	allowed := true
-	for i, p := range parts {
+	for i := range parts {
+		p := &parts[i]
 		inShell := p.Traits.Start == 0 || p.Traits.Shell
+		behind := i > first || p.Traits.Unordered || beside != ""
+		behindTight := behind && closest == Tight || beside == Tight
 		allowed = allowed && p.Verdict == Allow && where[i].artifact == ""
+		// What the line leaves running would end with a contained shell.
+		staysOutside = staysOutside || p.Traits.Background && closest == Loose
+		exposed := false
 		switch {
 		case p.Verdict != Allow || p.Step != StepTable || where[i].artifact != "":
 			staysOutside = true
@@ -56,11 +61,25 @@ func (j *judge) wrap(r reading, parts []PartDecision, where []places) string {
 			// A part that is merely loose may need what tight containment closes.
 			staysOutside = staysOutside || closest == Tight && (p.Traits.Known || slices.ContainsFunc(p.Kinds, isOnline))
 		case p.Traits.Known || p.Traits.Processes:
-			staysOutside = true
-		case (i > first || p.Traits.Unordered) && slices.ContainsFunc(p.Files, opensFile):
-			levels[i], follows, followsInShell = Loose, true, followsInShell || inShell
+			staysOutside, exposed = true, behindTight && !p.Traits.Processes && len(p.Files) > 0
+		case behind && slices.ContainsFunc(p.Files, opensFile):
+			levels[i], follows, followsInShell = closest, true, followsInShell || inShell
+		case behindTight && !inShell:
+			// A root's own repository is protected, until another is staged in it.
+			exposed = slices.ContainsFunc(p.Files, func(a effect.Access) bool {
+				return a.Op == effect.OpWork && (mayHaveStaged || !j.isRoot(j.facts.Resolve(a.Path)))
+			})
+		}
+		mayHaveStaged = mayHaveStaged || behind && p.Traits.Known
+		switch {
+		case !exposed:
+		case !inShell && j.gitWorksInside(&p.Part):
+			levels[i] = Loose
+		case closest == Tight:
+			return ""
 		}
 	}
+	needsShell = needsShell || followsInShell && beside == Tight
 	var command string
 	switch {
 	case (needsShell || follows) && !staysOutside, needsShell && allowed && closest == Loose:

@@ -6,6 +6,7 @@ import (
 
 	"chaperone/app/contain"
 	"chaperone/engine"
+	"chaperone/engine/zedrules"
 )
 
 // ContainerOf makes a wrapper the engine's means to contain.
@@ -33,6 +34,19 @@ func (g *Gate) trialContainer() engine.Container {
 		return nil
 	}
 	return trial{g.Container}
+}
+
+// foreseeCode tells each command of the contained ones that Zed starts with it. Their code may lay a link where it reads or writes.
+func (g *Gate) foreseeCode(calls []*call) {
+	commands := filter(calls, func(c *call) bool { return c.Tool == zedrules.Terminal && c.Editor.Container != nil })
+	if len(commands) < 2 {
+		return
+	}
+	levels := make([]engine.Containment, len(commands))
+	each(commands, func(c *call) { levels[slices.Index(commands, c)] = g.rules(c).Contained })
+	for i, c := range commands {
+		c.Editor.Beside = engine.Closest(slices.Concat(levels[:i], levels[i+1:]))
+	}
 }
 
 // reopenTight has the calls judged anew that were to run tightly contained, if the restore point cannot

@@ -6,6 +6,9 @@ type Traits struct {
 	Code bool
 	// Hooks is true for a commit that runs the repository's hooks.
 	Hooks bool
+	// Signs is true for a commit that asks for a signature, and Configures for a harmless change to
+	// git's settings. Neither could succeed contained.
+	Signs, Configures bool
 	// Known is true if the part does something known that tight containment would hinder, or that
 	// wants a look for its own sake: it changes the repository, or works with a service or a live system.
 	Known bool
@@ -17,7 +20,7 @@ type Traits struct {
 	// Shell is true if the shell does more for the part than start a program with known words,
 	// so that containing the program alone would not do.
 	Shell bool
-	// Unordered is true if the part may run after parts that stand behind it, as in a loop or a pipe.
+	// Unordered is true if the part may run after parts that stand behind it, as in a loop, a pipe or around a substitution.
 	// Background is true if the line does not wait for it.
 	Unordered, Background bool
 }

@@ -39,7 +39,10 @@ func (c *call) markTraits(known bool) {
 		p.Known = p.Known || acts && len(c.Recipes) == 0
 	case "git":
 		p.Known = p.Known || acts || c.Is&shell.Files != 0
-		p.Hooks = p.Hooks || c.title == "git commit" && c.commitRunsHooks()
+		if c.title == "git commit" {
+			p.Hooks, p.Signs = p.Hooks || c.commitRunsHooks(), p.Signs || c.has("-S")
+		}
+		p.Configures = c.configuresHarmlessly()
 	case "system":
 		p.Known = p.Known || acts
 	case "cloud", "containers", "forges", "network", "windows":
@@ -76,26 +79,29 @@ func (c *call) servesOrShips() bool {
 	})
 }
 
-var (
-	ownHooks = regexp.MustCompile(`(?im)^\s*hookspath\s*=`)
-	signs    = regexp.MustCompile(`(?im)^\s*gpgsign\s*(=\s*(true|yes|on|1)\s*)?$`)
-)
+var ownHooks = regexp.MustCompile(`(?im)^\s*hookspath\s*=`)
 
-// commitRunsHooks is false for a signed commit too, which needs a key that containment hides.
 func (c *call) commitRunsHooks() bool {
 	config := c.Facts.Repo(c.st.Dir).Config
-	if config == "" || c.has("-S") {
+	if config == "" {
 		return false
 	}
 	settings, _ := c.Facts.ReadFile(config)
 	hooks, _ := c.Facts.List(path.Dir(config) + "/hooks")
-	if !ownHooks.MatchString(settings) && !slices.ContainsFunc(hooks, func(e effect.Entry) bool { return strings.Contains(e.Name, "commit") && path.Ext(e.Name) == "" }) {
+	return ownHooks.MatchString(settings) || slices.ContainsFunc(hooks, func(e effect.Entry) bool { return strings.Contains(e.Name, "commit") && path.Ext(e.Name) == "" })
+}
+
+// inertGitSettings are the common ones that name no program and no file.
+var inertGitSettings = []string{"user.name", "user.email", "pull.rebase", "pull.ff", "push.default", "push.autosetupremote", "core.autocrlf", "core.filemode"}
+
+// configuresHarmlessly reports whether all that the part does is to change the repository's remotes, or an inert setting.
+func (c *call) configuresHarmlessly() bool {
+	if c.puzzled || len(c.Recipes) > 0 || !strings.HasPrefix(c.Part.Text, c.title+" ") ||
+		slices.ContainsFunc(c.rest, func(w shell.Word) bool { return !w.Known() || strings.HasPrefix(w.Text, "-") && w.Text != "--local" }) {
 		return false
 	}
-	return !slices.ContainsFunc([]string{config, c.Env.Home + "/.gitconfig", c.Env.Home + "/.config/git/config"}, func(file string) bool {
-		text, _ := c.Facts.ReadFile(file)
-		return signs.MatchString(text)
-	})
+	return strings.HasPrefix(c.title, "git remote") ||
+		strings.HasPrefix(c.title, "git config") && len(c.operands) > 0 && slices.Contains(inertGitSettings, strings.ToLower(c.operands[0].Text))
 }
 
 // markSetting tells containment of a variable that may change what runs. One that points at a live system wants a look.

@@ -22,11 +22,20 @@ func (a *Analyzer) placeProgram(cmd *syntax.CallExpr, args []Word, stdin Stream)
 	p.Shell = p.Shell || len(args) == 0 || strings.Contains(a.line, "`") && a.inBackticks(cmd) ||
 		slices.Contains(builtins, args[0].Text) || a.functions[args[0].Text] != nil ||
 		slices.ContainsFunc(args, func(w Word) bool { return !w.Known() && !w.IsFiller() }) ||
-		slices.ContainsFunc(cmd.Assigns, func(as *syntax.Assign) bool { return strings.ContainsAny(a.text(as), "$`") }) ||
+		slices.ContainsFunc(cmd.Assigns, a.actsBeforeProgram) ||
 		stdin.HasContent && !stdin.Content.Known()
 	if !p.Shell {
 		p.Start = int(cmd.Args[0].Pos().Offset()) + 1
 	}
+}
+
+// loaderVariables start the names of those by which the system's loader runs code in any program, the wrapper too.
+var loaderVariables = []string{"LD_", "DYLD_", "GCONV_PATH", "GLIBC_"}
+
+// actsBeforeProgram reports whether an assignment does more than hand the program a value. To dash, a+=b and a[1]=b are commands.
+func (a *Analyzer) actsBeforeProgram(as *syntax.Assign) bool {
+	return as.Append || as.Index != nil || strings.ContainsAny(a.text(as), "$`") ||
+		slices.ContainsFunc(loaderVariables, func(start string) bool { return strings.HasPrefix(as.Name.Value, start) })
 }
 
 func (a *Analyzer) inBackticks(n syntax.Node) bool {
@@ -50,6 +59,8 @@ func (a *Analyzer) placeParts(s *syntax.Stmt, from int, background bool) {
 		unordered = true
 	case *syntax.BinaryCmd:
 		unordered = unordered || isPipe(cmd)
+	case *syntax.CallExpr, *syntax.DeclClause, nil:
+		unordered = unordered || len(a.parts) > from+1 && substitutes(s)
 	}
 	if !unordered {
 		return
@@ -57,4 +68,15 @@ func (a *Analyzer) placeParts(s *syntax.Stmt, from int, background bool) {
 	for _, p := range a.parts[from:] {
 		p.Traits.Unordered, p.Traits.Background = true, p.Traits.Background || background
 	}
+}
+
+// substitutes reports whether a simple statement holds commands, which run before it or beside it.
+func substitutes(s *syntax.Stmt) bool {
+	for node := range syntax.Preorder(s) {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			return true
+		}
+	}
+	return false
 }
