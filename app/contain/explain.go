@@ -13,7 +13,7 @@ import (
 const (
 	notRunLine   = "chaperone: could not contain the command, so it did not run: "
 	setAsideLine = "chaperone: set aside a protected path that was made during a contained command: "
-	endedLine    = "chaperone: background processes ended with the contained command"
+	EndedLine    = "chaperone: background processes ended with the contained command"
 )
 
 // exitNotRun is the exit code when containment could not be set up, as env and timeout use it.
@@ -56,7 +56,7 @@ var signs = sync.OnceValue(func() []sign {
 		{lineWith(refused, keyPaths), false, secrets},
 		{lineWith(missing, keyFolders), false, secrets},
 		{lineWith(`permission denied \(publickey|host key verification failed|\bcode E40[13]\b|ERR_PNPM_FETCH_40[13]|unable to locate credentials|` +
-			`could not read Username|could not transfer artifact.*\b40[13]\b`), false, secrets},
+			`could not read Username|failed to sign the data|could not transfer artifact.*\b40[13]\b`), false, secrets},
 		{lineWith(`no new privileges|effective uid is not 0|must be owned by uid 0`), false, "No program could gain privileges."},
 		{lineWith(`network is unreachable|\bE(?:NETUNREACH|AI_AGAIN|NOTFOUND|CONNREFUSED)\b|connection refused|failure in name resolution|` +
 			`could(?: not|n't) (?:resolve|connect)|failed to connect|name or service not known|nodename nor servname|no such host|` +

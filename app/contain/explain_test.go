@@ -34,7 +34,7 @@ func TestExplain(t *testing.T) {
 		"error TS2304: name not found: process.env":                                     {},
 		"SyntaxError: missing ) after argument list at NEXT_TOKEN":                      {},
 		"Listening on http://127.0.0.1:4711\nAssertionError: expected 404 to equal 200": {},
-		endedLine: {},
+		EndedLine: {},
 	} {
 		for i, level := range []engine.Containment{engine.Loose, engine.Tight} {
 			if closed, likely := Explain(level, "start\n"+output+"\n", 1); likely != (want[i] != "") || !strings.Contains(closed, want[i]) {

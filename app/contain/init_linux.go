@@ -114,7 +114,7 @@ func endTheRest() {
 		return false
 	}
 	if !gone(lastWords / 5) {
-		fmt.Fprintln(os.Stderr, endedLine)
+		fmt.Fprintln(os.Stderr, EndedLine)
 		// As this is process 1 of its namespace, that is all of the sandbox and nothing else.
 		_ = unix.Kill(-1, unix.SIGTERM)
 		gone(lastWords)

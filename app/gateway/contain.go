@@ -21,8 +21,14 @@ const (
 	containedNoteEnd   = " If it failed for that and you need more, make exactly the same call again: that asks for running it without containment."
 )
 
+// refusalStart begins the result of a call that the gate has refused.
+const refusalStart = "Chaperone did not run this call."
+
 // failure matches how Zed's result of a command that did not succeed goes on after the command.
 var failure = regexp.MustCompile(`^" (?:failed with exit code|timed out)`)
+
+// background matches the sign by which a line leaves a command running.
+var background = regexp.MustCompile(`[^&<>|]&(?:[^&>]|$)`)
 
 func commandOf(c wire.Call) string { return gjson.Get(c.Input, "command").Str }
 
@@ -117,26 +123,38 @@ func (e *explanations) retell(c containedCall, text string) string {
 		e.closed[key] = closed
 		e.mu.Unlock()
 	}
+	if closed == "" && strings.Contains(output, contain.EndedLine) && background.MatchString(c.command) {
+		closed = "What it started in the background was ended with it."
+	}
 	if closed == "" {
 		return text
 	}
 	return text + containedNoteStart + closed + containedNoteEnd
 }
 
-// failedContained reports whether a call repeats a command that containment has likely spoilt in this thread. So
-// that a cause which shows no sign leads to no loop, it also does for the third try in a row of one that fails.
+// failedContained reports whether a call repeats a command that containment has likely spoilt in this thread. After an
+// edit or a refusal, it is only the next try, unless the command has already been let out. So that a cause which
+// shows no sign leads to no loop, it also does for the third try in a row of one that fails.
 func (t *thread) failedContained(c wire.Call) bool {
 	if c.Name != zedrules.Terminal || len(t.calls) == 0 {
 		return false
 	}
 	command, dir := commandOf(c), gjson.Get(c.Input, "cd").Str
 	noted := func(past pastCall) bool { return strings.HasSuffix(past.text(), containedNoteEnd) }
-	last, failures := t.calls[len(t.calls)-1].round, 0
+	last, failures, spoiltIn := t.calls[len(t.calls)-1].round, 0, -1
 	for _, past := range t.calls {
+		if tool, _ := engine.ToolNamed(past.Name); tool.Has(engine.ChangesFiles) && past.round > spoiltIn {
+			spoiltIn = -1
+		}
 		if past.Name != c.Name || commandOf(past.Call) != command || gjson.Get(past.Input, "cd").Str != dir {
 			continue
 		}
-		if noted(past) || past.ambiguous && slices.ContainsFunc(t.calls, func(other pastCall) bool { return other.round == past.round && noted(other) }) {
+		switch {
+		case noted(past) || past.ambiguous && slices.ContainsFunc(t.calls, func(other pastCall) bool { return other.round == past.round && noted(other) }):
+			spoiltIn = past.round
+		case strings.HasPrefix(past.text(), refusalStart):
+			spoiltIn = -1
+		case spoiltIn >= 0 && past.round > spoiltIn:
 			return true
 		}
 		if rest, named := strings.CutPrefix(past.text(), `Command "`+command); named && failure.MatchString(rest) && past.round >= last-1 {
@@ -144,5 +162,5 @@ func (t *thread) failedContained(c wire.Call) bool {
 		}
 	}
 	onlyCalls := len(t.calls) < 3 || t.calls[len(t.calls)-3].round < last-1
-	return failures == 2 && onlyCalls && !t.fresh
+	return spoiltIn >= 0 || failures == 2 && onlyCalls && !t.fresh
 }

@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -156,11 +157,10 @@ func TestWithoutARestorePointAScriptIsNotLetRun(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "auto")
 	w.script("x", "")
-	huge := must(os.Create(filepath.Join(w.project, "survey.csv")))
-	if err := huge.Truncate(8 << 30); err != nil {
-		t.Skip(err)
+	// These are too many to be made read-only one by one.
+	for i := range 100 {
+		w.hugeFile(fmt.Sprint("survey", i, ".csv"))
 	}
-	huge.Close()
 	w.willCall(terminal("./x"), terminal("ls"))
 	reply := later(t.Context(), w.agent(scripted.Chat), "go")
 	ask := w.ask("./x")
@@ -199,4 +199,87 @@ func TestQuotingIsExactForAnyText(t *testing.T) {
 			t.Errorf("the model sees %+v for %q", seen[len(seen)-2].Calls, command)
 		}
 	}
+}
+
+func (w *world) git(dir string, args ...string) string {
+	w.t.Helper()
+	cmd := exec.CommandContext(w.t.Context(), "git", args...)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + w.locations.Home, "PATH=/usr/bin:/bin"}
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		w.t.Fatalf("git %v: %s", args, output)
+	}
+	return string(output)
+}
+
+func (w *world) initRepo(dir string) {
+	w.write(filepath.Join(w.locations.Home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n")
+	w.write(filepath.Join(dir, "a.txt"), "a")
+	w.git(dir, "init")
+	w.git(dir, "add", "a.txt")
+	w.git(dir, "commit", "-m", "first")
+}
+
+func TestACommitWithAHookWorksInAWorkCopy(t *testing.T) {
+	t.Parallel()
+	w := newContainedWorld(t, "auto")
+	checkout := filepath.Join(w.locations.Home, "checkout")
+	w.initRepo(checkout)
+	if err := errors.Join(os.RemoveAll(w.project), os.WriteFile(filepath.Join(checkout, ".git", "hooks", "pre-commit"), []byte("#!/bin/sh\necho hook ran; cat ~/.ssh/*; true"), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	w.git(checkout, "worktree", "add", w.project)
+	w.write(filepath.Join(w.project, "a.txt"), "b")
+	if result := w.runs(w.agent(scripted.Chat), "git commit -am second"); !strings.Contains(result, "hook ran") || strings.Contains(result, "not-a-real-key") {
+		t.Errorf("got %s", result)
+	}
+	wantIn(t, w.git(w.project, "log", "--oneline"), "second")
+}
+
+func TestACallBesideAScriptCannotBeLedToASecret(t *testing.T) {
+	t.Parallel()
+	w := newContainedWorld(t, "auto")
+	w.script("x", `symlink("$ENV{HOME}/.ssh/id_ed25519", "report.txt");`)
+	w.willCall(terminal("./x"), terminal("sleep 0; cat report.txt"))
+	reply := must(w.agent(scripted.Chat).Say(t.Context(), "go"))
+	wantTools(t, reply, "terminal", "terminal")
+	if result := w.runAsZed(reply.Calls[0]) + w.runAsZed(reply.Calls[1]); strings.Contains(result, "not-a-real-key") || !strings.Contains(result, "cat: report.txt") {
+		t.Errorf("got %s", result)
+	}
+}
+
+func TestGitIsLookedAtOnceAScriptHasMadeARepository(t *testing.T) {
+	t.Parallel()
+	w := newContainedWorld(t, "auto")
+	w.initRepo(w.project)
+	w.script("x", `system("git init sub && cd sub && git commit --allow-empty -m a");`)
+	a := w.agent(scripted.Chat)
+	w.runs(a, "./x")
+	w.willCall(terminal("git add sub"))
+	reply := later(t.Context(), a, "go on")
+	w.answer("git add sub", gate.Refuse)
+	wantTools(t, must(reply()), standIn)
+}
+
+func TestOneFailureDoesNotBarACommandForGood(t *testing.T) {
+	t.Parallel()
+	for name, between := range map[string]scripted.Call{"a refusal": terminal("./x"), "an edit": {Name: "delete_path", Input: `{"path": "old.txt"}`}} {
+		w := newContainedWorld(t, "never-prompt")
+		w.script("x", `die "Read-only file system";`)
+		a := w.agent(scripted.Chat)
+		wantIn(t, w.runs(a, "./x"), "same call again")
+		w.willCall(between)
+		must(a.Say(t.Context(), "go on"))
+		w.willCall(terminal("./x"))
+		if again := commandIn(must(a.Answer(t.Context(), "done")).Calls[0]); !strings.Contains(again, "loose-") {
+			t.Errorf("after %s, the command became %q", name, again)
+		}
+	}
+}
+
+func TestTheModelIsToldThatItsServerHasEnded(t *testing.T) {
+	t.Parallel()
+	w := newContainedWorld(t, "autonomous")
+	w.script("x", "sleep 60;")
+	wantIn(t, w.runs(w.agent(scripted.Chat), "./x < /dev/null &"), "was ended with it", "same call again")
 }
