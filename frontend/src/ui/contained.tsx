@@ -20,8 +20,10 @@ const runsCode = (decision: engine.Decision) => decision.kinds.some((kind) => ki
 export function Contained({ decision }: { decision: engine.Decision }) {
   if (decision.decision === "deny" || !(decision.contained || runsCode(decision))) return null;
   const level = decision.contained && levels[decision.contained];
-  // What a person or a reviewer allows runs as it is, also beside a build that is contained.
-  const partly = decision.decision !== "allow" || decision.step === "reviewer" || decision.step === "approval";
+  // What a rule, a reviewer or a person allows runs as it is, also beside code that is contained.
+  const partly = decision.parts?.some(
+    (part) => part.step !== "sandbox" && (part.decision !== "allow" || part.step !== "table"),
+  );
   return (
     <Row className="muted small" role="note" aria-label="Containment">
       <Badge tone={level ? "accent" : "neutral"} icon={Box}>
@@ -31,7 +33,7 @@ export function Contained({ decision }: { decision: engine.Decision }) {
         {!level
           ? "Chaperone sets no limits on this command once it runs."
           : partly
-            ? "Its builds and tests are loosely contained. The part that needs approval runs as it is."
+            ? "Only a part of it is contained. What a rule, the reviewer or you allow runs as it is."
             : level.meaning}
       </span>
     </Row>
