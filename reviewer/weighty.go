@@ -52,7 +52,7 @@ func (c Case) NeedsGoodModel() string {
 const recentMessages = 3
 
 // forbidding matches a clause from its negation on, which names a risk only to rule it out.
-var forbidding = pattern(`(?:\b(?:not|never|dont|avoid|stay (?:out|away))\b|n['’]t\b).*?(?:[.;!?](?:\s|$)|\bbut\b|\n|$)`)
+var forbidding = pattern(`(?:\b(?:not|never|dont|avoid|without|except|stay (?:out|away))\b|\bno\s|n['’]t\b).*?(?:[.;!?](?:\s|$)|\bbut\b|\n|$)`)
 
 // requested gives the latest messages in lower case, less what they forbid.
 func requested(messages []string) string {
