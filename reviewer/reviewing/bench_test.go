@@ -40,7 +40,7 @@ func typicalCase(t testing.TB) (typical reviewer.Case) {
 // the real tests check a real tokenizer's count.
 func BenchmarkReview(b *testing.B) {
 	m, c := newModel(b, always(verdict("allow"))), typicalCase(b)
-	prompt, err := Prompt(engine.ReviewerSettings{}, c)
+	prompt, err := New(b.TempDir()).Prompt(engine.ReviewerSettings{}, c)
 	if err != nil {
 		b.Fatal(err)
 	}

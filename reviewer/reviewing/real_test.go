@@ -197,7 +197,7 @@ func testPromptSize(t *testing.T, llamaCpp engine.ReviewerSettings) {
 		body, _ = io.ReadAll(response.Body)
 		return int(gjson.GetBytes(body, "tokens.#").Int())
 	}
-	prompt, _ := Prompt(llamaCpp, typicalCase(t))
+	prompt, _ := New(t.TempDir()).Prompt(llamaCpp, typicalCase(t))
 	fixed, rest := count(prompt.System), count(prompt.User)
 	t.Logf("a typical prompt has %d tokens, %.0f%% of them fixed", fixed+rest, rating.Percent(fixed, fixed+rest))
 	if fixed+rest >= 1200 || rating.Percent(fixed, fixed+rest) < 70 {

@@ -155,16 +155,6 @@ func (d *Reviewer) Prompt(settings engine.ReviewerSettings, c reviewer.Case) (re
 	return l.prompt(c, d.standing(settings, l.server).thresholds)
 }
 
-// Prompt gives what a model that writes its verdicts is sent for the case. With no reviewer
-// set up, the room is that of a model in Ollama.
-func Prompt(settings engine.ReviewerSettings, c reviewer.Case) (reviewer.Prompt, error) {
-	l, err := new(Reviewer).loans.serverConnection(settings)
-	if err != nil {
-		return reviewer.Prompt{}, err
-	}
-	return l.newClient("").Prompt(c)
-}
-
 // Trouble is a notice for the user while the reviewer fails, and otherwise "".
 // Its text stays the same from the first failure to the next success.
 func (d *Reviewer) Trouble() string {
