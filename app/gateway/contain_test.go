@@ -37,8 +37,9 @@ func newContainedWorld(t *testing.T, mode string) *world {
 	return w
 }
 
-func (w *world) script(name, text string) {
-	if err := os.WriteFile(filepath.Join(w.project, name), []byte("#!/usr/bin/env perl\n"+text), 0o700); err != nil {
+// script writes the program x.
+func (w *world) script(text string) {
+	if err := os.WriteFile(filepath.Join(w.project, "x"), []byte("#!/usr/bin/env perl\n"+text), 0o700); err != nil {
 		w.t.Fatal(err)
 	}
 }
@@ -69,7 +70,7 @@ func (w *world) runs(a *scripted.Agent, command string) string {
 func TestAScriptRunsContainedAndTheModelSeesItsOwnCommand(t *testing.T) {
 	eachDialect(t, func(t *testing.T, dialect scripted.Dialect) {
 		w := newContainedWorld(t, "auto")
-		w.script("x", `open(F, ">", "made"); print "ran\n"; exit 3;`)
+		w.script(`open(F, ">", "made"); print "ran\n"; exit 3;`)
 		a := w.agent(dialect)
 		for _, command := range []string{"./x", `./x 'a' "b" > out.txt`} {
 			result := w.runs(a, command)
@@ -87,7 +88,7 @@ func TestAScriptRunsContainedAndTheModelSeesItsOwnCommand(t *testing.T) {
 func TestAFailureByContainmentCostsOneTurn(t *testing.T) {
 	eachDialect(t, func(t *testing.T, dialect scripted.Dialect) {
 		w := newContainedWorld(t, "auto")
-		w.script("x", `open(F, ">", "$ENV{HOME}/outside") or die "outside: $!\n";`)
+		w.script(`open(F, ">", "$ENV{HOME}/outside") or die "outside: $!\n";`)
 		a := w.agent(dialect)
 		wantIn(t, w.runs(a, "./x"), "Read-only file system", "Chaperone ran this command contained", "same call again")
 		before := w.lastRequest().Messages
@@ -111,7 +112,7 @@ func TestAFailureByContainmentCostsOneTurn(t *testing.T) {
 func TestAFailureWithoutASignLeadsToNoLoop(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "never-prompt")
-	w.script("x", "exit 1;")
+	w.script("exit 1;")
 	a := w.agent(scripted.Anthropic)
 	w.willCall(terminal("./x"))
 	reply := must(a.Say(t.Context(), "go"))
@@ -127,7 +128,7 @@ func TestAFailureWithoutASignLeadsToNoLoop(t *testing.T) {
 func TestWhatFollowsAScriptCannotBeLedToASecret(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "auto")
-	w.script("x", `symlink("$ENV{HOME}/.ssh/id_ed25519", "report.txt"); symlink("$ENV{HOME}/.profile", "log.txt");`)
+	w.script(`symlink("$ENV{HOME}/.ssh/id_ed25519", "report.txt"); symlink("$ENV{HOME}/.profile", "log.txt");`)
 	a := w.agent(scripted.Chat)
 	w.willCall(terminal("./x; cat report.txt; echo planted > log.txt"))
 	if result := w.runAsZed(must(a.Say(t.Context(), "go")).Calls[0]); strings.Contains(result, "not-a-real-key") || !strings.Contains(result, "report.txt") {
@@ -142,7 +143,7 @@ func TestARecipeThatAScriptRewroteIsNoLongerTheProjects(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "auto")
 	w.write(filepath.Join(w.project, "Makefile"), "test:\n\tgo test ./...\n")
-	w.script("x", `open(F, ">", "Makefile"); print F "test:\n\tgo test -v ./...\n";`)
+	w.script(`open(F, ">", "Makefile"); print F "test:\n\tgo test -v ./...\n";`)
 	a := w.agent(scripted.Chat)
 	level := func() string {
 		w.willCall(terminal("make test"))
@@ -156,7 +157,7 @@ func TestARecipeThatAScriptRewroteIsNoLongerTheProjects(t *testing.T) {
 func TestWithoutARestorePointAScriptIsNotLetRun(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "auto")
-	w.script("x", "")
+	w.script("")
 	// These are too many to be made read-only one by one.
 	for i := range 100 {
 		w.hugeFile(fmt.Sprint("survey", i, ".csv"))
@@ -187,7 +188,7 @@ func TestAnAgentCannotCallTheWrapper(t *testing.T) {
 func TestQuotingIsExactForAnyText(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "autonomous")
-	w.script("x", `print $ARGV[0];`)
+	w.script(`print $ARGV[0];`)
 	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"'", `"`, `\`, " ", "\n", "\t", "!", "*", "é", "#", ";", "a", " contain "}), 1, 8)
 	for seed := range 12 {
 		text := strings.Join(pieces.Example(seed), "")
@@ -239,7 +240,7 @@ func TestACommitWithAHookWorksInAWorkCopy(t *testing.T) {
 func TestACallBesideAScriptCannotBeLedToASecret(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "auto")
-	w.script("x", `symlink("$ENV{HOME}/.ssh/id_ed25519", "report.txt");`)
+	w.script(`symlink("$ENV{HOME}/.ssh/id_ed25519", "report.txt");`)
 	w.willCall(terminal("./x"), terminal("sleep 0; cat report.txt"))
 	reply := must(w.agent(scripted.Chat).Say(t.Context(), "go"))
 	wantTools(t, reply, "terminal", "terminal")
@@ -252,7 +253,7 @@ func TestGitIsLookedAtOnceAScriptHasMadeARepository(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "auto")
 	w.initRepo(w.project)
-	w.script("x", `system("git init sub && cd sub && git commit --allow-empty -m a");`)
+	w.script(`system("git init sub && cd sub && git commit --allow-empty -m a");`)
 	a := w.agent(scripted.Chat)
 	w.runs(a, "./x")
 	w.willCall(terminal("git add sub"))
@@ -265,7 +266,7 @@ func TestOneFailureDoesNotBarACommandForGood(t *testing.T) {
 	t.Parallel()
 	for name, between := range map[string]scripted.Call{"a refusal": terminal("./x"), "an edit": {Name: "delete_path", Input: `{"path": "old.txt"}`}} {
 		w := newContainedWorld(t, "never-prompt")
-		w.script("x", `die "Read-only file system";`)
+		w.script(`die "Read-only file system";`)
 		a := w.agent(scripted.Chat)
 		wantIn(t, w.runs(a, "./x"), "same call again")
 		w.willCall(between)
@@ -280,6 +281,6 @@ func TestOneFailureDoesNotBarACommandForGood(t *testing.T) {
 func TestTheModelIsToldThatItsServerHasEnded(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "autonomous")
-	w.script("x", "sleep 60;")
+	w.script("sleep 60;")
 	wantIn(t, w.runs(w.agent(scripted.Chat), "./x < /dev/null &"), "was ended with it", "same call again")
 }

@@ -30,7 +30,7 @@ func TestAScriptCannotChangeWhatThePointLacks(t *testing.T) {
 	for i := range 70 {
 		w.hugeFile(fmt.Sprint("data/raw/", i, ".bin"))
 	}
-	w.script("x", `for (qw(survey.csv log/dev.log data/raw/7.bin)) { print "read $_\n" if open(F, "<", $_); truncate($_, 0); unlink }
+	w.script(`for (qw(survey.csv log/dev.log data/raw/7.bin)) { print "read $_\n" if open(F, "<", $_); truncate($_, 0); unlink }
 		rename("log", "moved"); open(F, ">", "log/made") and open(F, ">", "data/made");`)
 
 	a := w.agent(scripted.Chat)
