@@ -123,6 +123,7 @@ func (g *Gate) DecideBatch(ctx context.Context, b Batch) *Release {
 	defer g.announceIfSlow(calls)()
 
 	g.foreseeWrites(calls)
+	g.foreseeCode(calls)
 	g.answerAll(ctx, calls)
 	point := g.prepareShielded(ctx, calls)
 	if g.reopenTight(calls, point) {
