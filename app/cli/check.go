@@ -181,10 +181,14 @@ func describe(d engine.Decision) string {
 	row("Does", d.Summary)
 	row("Mode", d.Mode)
 	row("Kinds", strings.Trim(fmt.Sprint(d.Kinds), "[]"))
-	row("Contained", map[engine.Containment]string{
-		engine.Loose: "loosely: no secrets, and no writes outside the project but to tools' caches",
-		engine.Tight: "tightly: no secrets, no network, and no writes outside the project",
-	}[d.Contained])
+	contained := map[engine.Containment]string{
+		engine.Loose: "loosely: no keys or logins, and no writes outside the project but to temp and tools' caches",
+		engine.Tight: "tightly: no secrets, no network, and no writes outside the project but to temp",
+	}[d.Contained]
+	if d.PartlyContained() {
+		contained = "partly: what a rule, the reviewer or you allow runs as it is"
+	}
+	row("Contained", contained)
 	row("Step", string(d.Step))
 	for _, part := range d.Parts {
 		if part.Rule != nil {
