@@ -34,7 +34,8 @@ const endings: Record<away.Ending, { text: string; icon: LucideIcon; tone: Tone 
 /** A summary reads git and the restore points, so it is fetched again only when the log's revision changes. */
 export function AwaySummary({ revision, stillAway }: { revision: number; stillAway: boolean }) {
   const summary = useQuery(api.home.awaySummary, []);
-  useEffect(summary.reload, [summary.reload, revision]);
+  const { reload } = summary;
+  useEffect(() => reload(), [reload, revision]);
   const { since, until } = summary.data ?? {};
   const live = stillAway && !until;
   return (
