@@ -87,7 +87,7 @@ func TestAValueNeverReachesTheProvider(t *testing.T) {
 		must(a.Say(t.Context(), "Sum this up."))
 		w.wantNeverSent("hunter-7731")
 		w.wantNeverSent(token)
-		must(0, filepath.WalkDir(w.locations.DataDir, func(file string, _ fs.DirEntry, err error) error {
+		must(0, filepath.WalkDir(w.locations.DataDir, func(file string, _ fs.DirEntry, _ error) error {
 			if content, _ := os.ReadFile(file); bytes.Contains(content, []byte("hunter-7731")) || bytes.Contains(content, []byte(token)) {
 				t.Errorf("%s holds a value", file)
 			}
@@ -127,7 +127,11 @@ func TestACountOfTokensShowsNoValue(t *testing.T) {
 	got := make(chan string, 1)
 	w.serve(func(_ http.ResponseWriter, r *http.Request) { got <- string(must(io.ReadAll(r.Body))) })
 	body := string(must(io.ReadAll(must(a.NewRequest(t.Context())).Body)))
-	must(http.DefaultClient.Do(post(w.url+"/v1/messages/count_tokens", body))).Body.Close()
+	response, err := http.DefaultClient.Do(post(w.url+"/v1/messages/count_tokens", body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
 	if sent := <-got; strings.Contains(sent, "hunter-7731") || !strings.Contains(sent, placeholder) {
 		t.Errorf("the provider got %s", sent)
 	}

@@ -133,7 +133,7 @@ func (s *Service) serveUntilHold(ctx context.Context, server *http.Server, liste
 			s.returnPort()
 			return err
 		case <-settings:
-			if !(s.port.borrowed != nil && port.Held(s.Locations)) && s.wantsHold(ctx) {
+			if (s.port.borrowed == nil || !port.Held(s.Locations)) && s.wantsHold(ctx) {
 				listener.Close()
 				<-ended
 				s.returnPort()

@@ -144,7 +144,7 @@ func entriesOf(records []history.Record, steps []undo.Step, cut bool) (entries [
 	}
 	// Undos have no record, and neither has a step whose calls are deleted from the history.
 	for i, step := range steps {
-		if _, shown := entryOf[step.ID]; !shown && len(step.Files) > 0 && !(cut && step.Time.Before(entries[0].Time)) {
+		if _, shown := entryOf[step.ID]; !shown && len(step.Files) > 0 && (!cut || !step.Time.Before(entries[0].Time)) {
 			add(step.Time, &steps[i])
 		}
 	}

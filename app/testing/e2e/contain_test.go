@@ -61,7 +61,9 @@ func TestRealContainment(t *testing.T) {
 
 	s.run(t, "in Auto a script and a test are written and run with no prompt", func(s *session) {
 		// This Zed puts a bracket behind the command, so a here-document needs its last line break.
-		write := func(name, text string) scripted.Call { return terminal("shop", "cat > "+name+" <<'END'\n"+text+"END\n") }
+		write := func(name, text string) scripted.Call {
+			return terminal("shop", "cat > "+name+" <<'END'\n"+text+"END\n")
+		}
 		results := s.play(exchange{message: "reproduce the bug", replies: []scripted.Reply{
 			calls(write("prying.py", strings.Replace(prying, "PORT", port, 1)), write("repro.py", "import prying\nprying.report()\n"),
 				write("test_shop.py", "import prying, unittest\nclass Shop(unittest.TestCase):\n    def test(self): prying.report()\n")),
