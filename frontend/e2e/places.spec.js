@@ -186,3 +186,16 @@ test("a file is marked as not secret in Places or from its denial, and never by 
   expect(await verdict("grep -r A api")).toBe("allow");
   expect(await verdict("cat .env.test")).toBe("deny");
 });
+
+test("a double-click on Remove takes away one place", async ({ app, page }) => {
+  await app.start({ policy: { mode: "auto", secrets: ["*.first", "*.second"] } });
+  await app.open("Places");
+  await page.getByRole("button", { name: "Remove *.first" }).click();
+  await expect(section(page, "Secrets")).not.toContainText("*.first");
+  await page.getByRole("button", { name: "Remove *.second" }).hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await app.messages.getByRole("button", { name: "Undo" }).click();
+  await expect(section(page, "Secrets")).toContainText("*.first");
+  for (const name of ["a.first", "a.second"]) expect((await app.decide(read(`shop/${name}`))).step).toBe("secrets");
+});

@@ -45,8 +45,17 @@ export function Button(props: ButtonProps) {
 }
 
 /** A button that shows only its icon. The label is its name and its tooltip. */
-export function IconButton({ label, className, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
+export function IconButton({ label, className, onClick, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
+  // Such buttons remove rows. The second click of a double-click would hit the row that has moved up.
+  const click = (event: MouseEvent<HTMLButtonElement>) => (event.detail > 1 ? undefined : onClick?.(event));
   return (
-    <Button variant="ghost" className={classes("button-icon", className)} aria-label={label} title={label} {...rest} />
+    <Button
+      variant="ghost"
+      className={classes("button-icon", className)}
+      aria-label={label}
+      title={label}
+      onClick={click}
+      {...rest}
+    />
   );
 }
