@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"chaperone/engine"
 )
 
 // The further processes of a run are this same command, with one of these in place of the terms.
@@ -43,9 +45,9 @@ func dispatch(args []string) (int, error) {
 		return 0, err
 	}
 	command := args[1:]
-	if command[0] == LineFlag {
+	if command[0] == engine.WholeLine {
 		if len(command) != 3 {
-			return 0, errors.New(LineFlag + " takes a shell and one command line")
+			return 0, errors.New(engine.WholeLine + " takes a shell and one command line")
 		}
 		command = []string{command[1], "-c", command[2]}
 	}

@@ -14,14 +14,11 @@ import (
 // Command is the word that follows the program in a prefix.
 const Command = "contain"
 
-// LineFlag after a prefix is followed by a shell and a whole command line, as one word.
-const LineFlag = "--line"
-
 var termsName = regexp.MustCompile(`(?:^|/)(loose|tight)-[0-9a-f]{8,64}$`)
 
 // Strip takes out of a command line what [Wrapper.Prefix] gave, wherever it stands
 // before a program word, and returns the closest level among those prefixes. Of a line
-// that is one call with [LineFlag], it gives the line inside. The same text in an
+// that is one call with [engine.WholeLine], it gives the line inside. The same text in an
 // argument, a string or a here-document stays. Anyone can type a prefix, so finding one proves nothing.
 func Strip(line string) (original string, level engine.Containment) {
 	if !strings.Contains(line, " "+Command+" ") {
@@ -42,7 +39,7 @@ func Strip(line string) (original string, level engine.Containment) {
 		if name == nil || !path.IsAbs(program) || !isOwnName(path.Base(program)) || line[end] != ' ' {
 			continue
 		}
-		if len(call.Args) == 6 && call.Args[3].Lit() == LineFlag && call.Pos().Offset() == 0 && int(call.End().Offset()) == len(line) {
+		if len(call.Args) == 6 && call.Args[3].Lit() == engine.WholeLine && call.Pos().Offset() == 0 && int(call.End().Offset()) == len(line) {
 			if whole := fixedText(line, call.Args[5]); whole != "" {
 				return whole, engine.Containment(name[1])
 			}
