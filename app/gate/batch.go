@@ -166,6 +166,12 @@ func (g *Gate) prepare(ctx context.Context, calls []*call) *point {
 	return point
 }
 
+// unprepare takes back what [Gate.prepare] did, for a batch that is to be answered anew.
+func (g *Gate) unprepare(calls []*call, p *point) {
+	p.discard()
+	g.ledger.drop(func(cl *claim) bool { return cl.grant != nil && slices.Contains(calls, cl.call) })
+}
+
 func allLive(calls []*call) bool { return len(filter(calls, (*call).live)) == len(calls) }
 
 // announceIfSlow starts the clock for [Batch.OnSlow]. Once stop has returned, that is not called.

@@ -49,10 +49,12 @@ func (g *Gate) foreseeCode(calls []*call) {
 	}
 }
 
+func (c *call) runsTight() bool { return c.live() && c.decision.Contained == engine.Tight }
+
 // reopenTight has the calls judged anew that were to run tightly contained, if the restore point cannot
 // take back all that they may do. It reports whether there are any. The batch's grants go meanwhile.
 func (g *Gate) reopenTight(calls []*call, p *point) bool {
-	tight := filter(calls, func(c *call) bool { return c.live() && c.decision.Contained == engine.Tight })
+	tight := filter(calls, (*call).runsTight)
 	if len(tight) == 0 {
 		return false
 	}
@@ -67,8 +69,7 @@ func (g *Gate) reopenTight(calls []*call, p *point) bool {
 			Fix:     "Move what is too large out of the project, or list its folder as an artifact store under Places.",
 		})
 	}
-	p.discard()
-	g.ledger.drop(func(cl *claim) bool { return cl.grant != nil && slices.Contains(calls, cl.call) })
+	g.unprepare(calls, p)
 	for _, c := range calls {
 		c.Editor.Unrestorable = true
 	}

@@ -36,13 +36,11 @@ func (s *shielding) Prefix(e engine.Enclosure) (string, error) {
 // data set, the calls that are to run tightly contained get those read-only.
 func (g *Gate) prepareShielded(ctx context.Context, calls []*call) *point {
 	p := g.prepare(ctx, calls)
-	tight := slices.ContainsFunc(calls, func(c *call) bool { return c.live() && c.decision.Contained == engine.Tight })
-	if !tight || p == nil || p.complete() || p.taken.Lacking == nil {
+	if !slices.ContainsFunc(calls, (*call).runsTight) || p == nil || p.complete() || p.taken.Lacking == nil {
 		return p
 	}
 	lacking := p.taken.Lacking
-	p.discard()
-	g.ledger.drop(func(cl *claim) bool { return cl.grant != nil && slices.Contains(calls, cl.call) })
+	g.unprepare(calls, p)
 	for _, c := range calls {
 		c.Editor.Container = &shielding{c.Editor.Container, lacking}
 	}
