@@ -49,7 +49,8 @@ const (
 // cellOf gives the mode's verdict on a surveyed part, and a reason if the table alone does not tell it.
 // A command that is repeated after it failed contained is a plain command, which somebody must look at.
 func (j *judge) cellOf(r reading, part *effect.Part) (Verdict, string) {
-	if !j.containable(part) || !j.canContain(r) {
+	// The last of these may search the project for secrets.
+	if !runsUnseen(part) || !j.canContain(r) || !j.containable(part) {
 		return j.mode.strictestCell(part.Kinds), ""
 	}
 	if !j.action.Editor.FailedContained {
