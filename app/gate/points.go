@@ -166,10 +166,11 @@ func (g *Gate) countAsWritten(id int64) {
 	for _, step := range steps {
 		t := g.threads.acquire(step.Thread)
 		known, writes := t.files(), map[string]effect.Origin{}
+		deletes := slices.ContainsFunc(step.Files, isDeletion)
 		for _, file := range step.Files {
 			switch p := path.Join(file.Root, file.Path); {
 			case known[p] != effect.Untouched, file.Action == undo.Deleted, file.Folder && path.Base(p) != ".git":
-			case file.Action == undo.Created && !file.Unsure && !slices.ContainsFunc(step.Files, isDeletion):
+			case file.Action == undo.Created && !file.Unsure && !deletes:
 				writes[p] = effect.Created
 			default:
 				// A new file beside a deleted one may be the user's, renamed.
