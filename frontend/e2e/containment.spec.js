@@ -41,8 +41,10 @@ test("relying on containment is a choice, which ends with containment or the con
   await contain.click();
   await app.expectPolicy().toEqual({ mode: "auto", containment: "off" });
   await expect.poll(() => app.read(app.zedFile)).toBe(connected);
+  await expect(contain).not.toBeChecked();
 
   await contain.click();
+  await expect(rely).not.toBeChecked();
   await choose();
   await app.open("Connections");
   await page.getByRole("button", { name: "Disconnect Ollama" }).click();

@@ -5,10 +5,14 @@ import { request } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "@playwright/test";
 import { parse } from "jsonc-parser";
 import { Backend } from "./backend.js";
 import { look } from "./look.js";
+
+/** Milliseconds by which each answer reaches the page late. A journey that fails with LAG=300 can fail on a busy machine. */
+const lag = Number(process.env.LAG);
 
 /** Stands in for what Wails gives the page. */
 function wailsRuntime() {
@@ -113,10 +117,13 @@ export class App {
     this.#backend = new Backend(this.env, hint, this.program);
     await page.exposeFunction("backendCancel", (id) => this.#backend.cancel(id));
     await page.exposeFunction("backendCall", (...args) =>
-      this.#backend.send(...args).then(
-        (result) => ({ result }),
-        (cause) => ({ error: cause.message }),
-      ),
+      this.#backend
+        .send(...args)
+        .then(
+          (result) => ({ result }),
+          (cause) => ({ error: cause.message }),
+        )
+        .then((answer) => (lag ? delay(lag, answer) : answer)),
     );
     await page.addInitScript(wailsRuntime);
     if (!toastsLeave) await page.addInitScript(keepToasts);
