@@ -54,7 +54,7 @@ func (e *Env) PlanPolicy(summary string, edits ...settingswatch.Edit) (Proposal,
 // notSaved words the failure of a change for the user. It passes nil through.
 func (e *Env) notSaved(err error) error {
 	if errors.Is(err, settingswatch.ErrChanged) {
-		return errors.New("the file was changed by something else meanwhile, so nothing was saved: make the change again")
+		return errors.New("the file was changed by something else meanwhile, so nothing was saved")
 	}
 	if problem, ok := errors.AsType[engine.Problem](err); ok {
 		problem.File = e.Tilde(problem.File)
@@ -145,13 +145,13 @@ func (e *Edits) Apply(id int) error {
 	return e.env.notSaved(p.move(id, &p.open, &p.applied, applyAll))
 }
 
-// Undo takes an applied change back, keeping other edits made since.
+// Undo takes an applied change back, whole or not at all, keeping other edits made since.
 func (e *Edits) Undo(id int) error {
 	defer e.refresh()
 	p := &e.env.proposals
 	err := p.move(id, &p.applied, new([]plan), undoAll)
 	if errors.Is(err, settingswatch.ErrChanged) {
-		return errors.New("the same lines have been changed since, so this cannot be undone")
+		return errors.New("the same lines have been changed since")
 	}
 	return err
 }
@@ -164,16 +164,20 @@ func (e *Edits) refresh() {
 func applyAll(steps []Reversible) error {
 	for i, step := range steps {
 		if err := step.Apply(); err != nil {
-			return errors.Join(err, undoAll(steps[:i]))
+			errs := []error{err}
+			for _, done := range slices.Backward(steps[:i]) {
+				errs = append(errs, done.Undo())
+			}
+			return errors.Join(errs...)
 		}
 	}
 	return nil
 }
 
 func undoAll(steps []Reversible) error {
-	var errs []error
+	var reversed []Reversible
 	for _, step := range slices.Backward(steps) {
-		errs = append(errs, step.Undo())
+		reversed = append(reversed, Step{step.Undo, step.Apply})
 	}
-	return errors.Join(errs...)
+	return applyAll(reversed)
 }

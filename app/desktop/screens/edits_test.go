@@ -23,6 +23,15 @@ func TestAProposalIsAppliedWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestAProposalIsUndoneWholeOrNotAtAll(t *testing.T) {
+	edited, atLogin := errors.New("edited since"), true
+	connection := Step{Revert: func() error { return edited }}
+	login := Step{Do: func() error { atLogin = true; return nil }, Revert: func() error { atLogin = false; return nil }}
+	if err := undoAll([]Reversible{connection, login}); !errors.Is(err, edited) || !atLogin {
+		t.Errorf("got %v, and the later step holds: %t", err, atLogin)
+	}
+}
+
 func TestAProposalAppliesOnceAndPreviewsDoNotCostAnUndo(t *testing.T) {
 	var p proposals
 	id := p.add(nil)

@@ -11,8 +11,8 @@ declare global {
   }
 }
 
-/** A call in flight. Cancelling it cancels the context of the Go method. */
-export type Pending<T> = Promise<T> & { cancel(): void };
+/** A call in flight. Cancelling it cancels the context of the Go method, and `again` makes the same call anew. */
+export type Pending<T> = Promise<T> & { cancel(): void; again(): Pending<T> };
 
 let calls = 0;
 
@@ -23,7 +23,7 @@ export function call<T>(key: string, args: unknown[]): Pending<T> {
     (json) => JSON.parse(json) as T,
     (cause: unknown) => Promise.reject(new Error(messageOf(cause))),
   );
-  return Object.assign(result, { cancel: () => void Bridge.Cancel(id) });
+  return Object.assign(result, { cancel: () => void Bridge.Cancel(id), again: () => call<T>(key, args) });
 }
 
 /** Calls the listener with the topic of each hint that something changed. Returns the way to stop. */

@@ -9,6 +9,7 @@ import { Boundary } from "./Boundary";
 import { CannotStart } from "./CannotStart";
 import { QuitDialog } from "./QuitDialog";
 import { Sidebar } from "./Sidebar";
+import { UndoButton } from "./UndoButton";
 import { useCommands } from "./useCommands";
 import "./shell.css";
 
@@ -47,6 +48,7 @@ function Running({ firstRun }: { firstRun: boolean }) {
       {screen !== "first-run" && <Sidebar current={screen} onChoose={navigate} />}
       <main ref={main} tabIndex={-1}>
         {screen === "first-run" && <Mounted view={FirstRun} />}
+        {screen === "first-run" && <UndoButton />}
         {screens.map(
           ({ id, view }) =>
             visited.includes(id) && (

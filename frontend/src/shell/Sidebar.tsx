@@ -4,6 +4,7 @@ import { screens, type Screen } from "@/screens";
 import { Logo, toast, type ScreenId } from "@/ui";
 import { unsaved } from "@/ui/navigation";
 import { askToQuit } from "./QuitDialog";
+import { UndoButton } from "./UndoButton";
 
 export function Sidebar({ current, onChoose }: { current: ScreenId; onChoose: (id: ScreenId) => void }) {
   const waiting = useQuery(api.app.waiting, [], ["gate"]).data ?? 0;
@@ -31,6 +32,7 @@ export function Sidebar({ current, onChoose }: { current: ScreenId; onChoose: (i
       </div>
       {screens.filter(({ id }) => id !== "settings").map(item)}
       <span className="grow" />
+      <UndoButton />
       {screens.filter(({ id }) => id === "settings").map(item)}
       <button className="nav-item" onClick={() => void askToQuit().catch(toast.error)}>
         <Power />

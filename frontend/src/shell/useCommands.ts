@@ -10,8 +10,11 @@ function shortcut(event: KeyboardEvent): (() => unknown) | undefined {
   const key = event.key.toLowerCase();
   if (key === "q") return askToQuit;
   if (key === "w") return api.app.hide;
-  if (document.querySelector("dialog[open]") || !document.querySelector("nav")) return;
-  if (key === "z") return document.activeElement?.matches("input, textarea") ? undefined : undoLatest;
+  if (document.querySelector("dialog[open]")) return;
+  // A text field has its own undo, and a key that is held down must not unwind every setting.
+  const typing = document.activeElement?.matches("input:not([type=checkbox]), textarea");
+  if (key === "z") return typing || event.repeat ? undefined : undoLatest;
+  if (!document.querySelector("nav")) return;
   const screen = key === "," ? "settings" : screens[Number(key) - 1]?.id;
   return screen && (() => navigate(screen));
 }

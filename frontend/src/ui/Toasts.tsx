@@ -2,7 +2,7 @@ import { CircleCheck, CircleX, Undo2, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Button, IconButton } from "./Button";
 import { Visible } from "./code";
-import { dismiss, toasts, undoSaved, type Toast } from "./toast";
+import { dismiss, toasts, undoToast, type Toast } from "./toast";
 import "./overlays.css";
 
 const lingerMs = 10_000;
@@ -17,7 +17,7 @@ export function Toasts() {
   );
 }
 
-function ToastView({ id, text, failed, undo }: Toast) {
+function ToastView({ id, text, failed, change }: Toast) {
   const [held, setHeld] = useState(false);
 
   useEffect(() => {
@@ -40,9 +40,9 @@ function ToastView({ id, text, failed, undo }: Toast) {
       <span className="grow">
         <Visible text={text} />
       </span>
-      {undo && (
-        <Button small icon={Undo2} aria-keyshortcuts="Control+Z Meta+Z" onClick={undoSaved}>
-          Undo
+      {change && (
+        <Button small icon={Undo2} onClick={() => undoToast(id)}>
+          {failed ? "Try again" : "Undo"}
         </Button>
       )}
       <IconButton small icon={X} label="Dismiss" onClick={() => dismiss(id)} />

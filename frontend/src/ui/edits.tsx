@@ -1,11 +1,12 @@
 // The one way in which the window changes a file: Go proposes, the user may look, Go applies, a toast offers Undo.
-import type { ReactNode } from "react";
-import { api, type screens } from "@/api";
+import { useState, type ReactNode } from "react";
+import { api, messageOf, type Pending, type screens } from "@/api";
 import { Diff } from "./code";
 import { Dialog } from "./Dialog";
 import { Disclosure, Stack } from "./layout";
 import { createStore } from "./store";
 import { toast } from "./toast";
+import { holdUndo, rememberUndo } from "./undo";
 
 type Proposed = screens.Proposal | Promise<screens.Proposal>;
 
@@ -21,11 +22,17 @@ interface Preview {
   children?: ReactNode;
 }
 
-/** Applies a proposal and offers Undo. It rejects on failure, which suits a Dialog's submit or a Button. */
-export async function commit(proposed: Proposed): Promise<void> {
-  const { id, summary } = await proposed;
-  await api.edits.apply(id);
-  toast(summary, () => api.edits.undo(id));
+/**
+ * Applies a proposal and offers Undo, with a toast unless `quiet`. It rejects on failure, which suits a Dialog's submit
+ * or a Button.
+ */
+export function commit(proposed: Proposed, { quiet = false } = {}): Promise<void> {
+  const apply = async () => {
+    const { id, summary } = await proposed;
+    await api.edits.apply(id);
+    (quiet ? rememberUndo : toast)(summary, () => api.edits.undo(id));
+  };
+  return holdUndo(apply());
 }
 
 /** Like commit, for a switch or a select: a failure becomes a toast. */
@@ -33,16 +40,37 @@ export function save(proposed: Proposed): void {
   commit(proposed).catch(toast.error);
 }
 
-const previewing = createStore<(Preview & { proposal: screens.Proposal; done: (applied: boolean) => void }) | null>(
-  null,
-);
+/** A proposal, alone or with what else Go has to say about it. */
+type Planned = screens.Proposal | { proposal: screens.Proposal };
 
-/** Shows a proposal's diff first. Resolves to whether it was applied, and rejects if it could not be planned. */
-export async function preview(proposed: Proposed, options: Preview): Promise<boolean> {
-  const proposal = await proposed;
+type Shown = Preview & { proposal: screens.Proposal };
+
+interface Previewing {
+  first: Shown;
+  planAgain: () => Promise<Shown>;
+  done: (applied: boolean) => void;
+}
+
+const previewing = createStore<Previewing | null>(null);
+
+/**
+ * Shows a proposal's diff first. Resolves to whether it was applied, and rejects if it could not be planned.
+ * It takes the call itself, not its answer, so as to plan anew if a file changes while the user looks.
+ * Whatever the dialog says of the answer belongs in a function for `options`, which is then run anew too.
+ */
+export async function preview<T extends Planned>(
+  call: Pending<T> | (T & screens.Proposal),
+  options: Preview | ((planned: T) => Preview),
+): Promise<boolean> {
+  const describe = (planned: T): Shown => ({
+    ...(typeof options === "function" ? options(planned) : options),
+    proposal: "proposal" in planned ? planned.proposal : planned,
+  });
+  const first = describe(await (call as Promise<T>));
+  const planAgain = async () => ("again" in call ? describe(await call.again()) : first);
   previewing.get()?.done(false);
-  const applied = await new Promise<boolean>((done) => previewing.set({ ...options, proposal, done }));
-  if (previewing.get()?.proposal === proposal) previewing.set(null);
+  const applied = await new Promise<boolean>((done) => previewing.set({ first, planAgain, done }));
+  if (previewing.get()?.first === first) previewing.set(null);
   return applied;
 }
 
@@ -52,13 +80,27 @@ export function ProposalDiffs({ proposal }: { proposal: screens.Proposal }) {
 }
 
 export function PreviewDialog() {
-  const shown = previewing.useValue();
-  if (!shown) return null;
-  const { proposal, done } = shown;
-  const run = () => commit(proposal).then(() => done(true));
+  const open = previewing.useValue();
+  return open && <OpenPreview key={open.first.proposal.id} {...open} />;
+}
+
+function OpenPreview({ first, planAgain, done }: Previewing) {
+  const [shown, setShown] = useState(first);
+  const { proposal } = shown;
+
+  // Only what was on show is ever applied, so a new plan waits for another press.
+  async function run() {
+    try {
+      await commit(proposal);
+    } catch (cause) {
+      setShown(await planAgain());
+      throw new Error(`${messageOf(cause)} The change is shown as it would be now.`, { cause });
+    }
+    done(true);
+  }
+
   return (
     <Dialog
-      key={proposal.id}
       wide
       title={shown.title}
       description={shown.description}

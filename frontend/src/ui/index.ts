@@ -18,4 +18,5 @@ export * from "./format";
 export * from "./words";
 export { commit, preview, ProposalDiffs, save } from "./edits";
 export { Link, navigate, useArrival, useUnsaved, type Params, type ScreenId } from "./navigation";
-export { offerUndo, toast } from "./toast";
+export { toast } from "./toast";
+export { holdUndo, offerUndo, rememberUndo } from "./undo";

@@ -1,12 +1,14 @@
 import { createContext } from "react";
 import { messageOf } from "@/api";
 import { createStore } from "./store";
+import { forgetUndo, inTurn, nextUndo, rememberUndo, type Undoable } from "./undo";
 
 export interface Toast {
   id: number;
   text: string;
   failed: boolean;
-  undo?: () => Promise<unknown>;
+  /** The change that it confirms, or that could not be undone. */
+  change?: Undoable;
 }
 
 export const toasts = createStore<Toast[]>([]);
@@ -17,16 +19,16 @@ export function dismiss(id: number) {
   toasts.set(toasts.get().filter((shown) => shown.id !== id));
 }
 
-// Good news replaces the toast before it. An error stays until it is dismissed, and costs no earlier change its Undo.
+// Good news replaces the toast before it. An error stays until it is dismissed, and leaves an offer of Undo in place.
 function show(next: Omit<Toast, "id">) {
   const errors = toasts.get().filter((shown) => shown.failed && shown.text !== next.text);
-  const undoable = toasts.get().filter((shown) => next.failed && shown.undo);
+  const undoable = toasts.get().filter((shown) => next.failed && !shown.failed && shown.change);
   toasts.set([...undoable, ...errors.slice(-1), { ...next, id: ++count }]);
 }
 
-/** Confirms that something was done, with Undo if it can be taken back. */
+/** Confirms that something was done. With `undo` it can be taken back, also after the toast has gone. */
 export function toast(text: string, undo?: () => Promise<unknown>) {
-  show({ text, failed: false, undo });
+  show({ text, failed: false, change: undo && rememberUndo(text, undo) });
 }
 
 toast.error = (cause: unknown) => show({ text: messageOf(cause), failed: true });
@@ -34,27 +36,21 @@ toast.error = (cause: unknown) => show({ text: messageOf(cause), failed: true })
 /** Waits for a button's work and tells its failure. A dialog tells it in place, since the toasts lie behind it. */
 export const Attend = createContext((work: Promise<unknown>): Promise<unknown> => work.catch(toast.error));
 
-/** Takes back the change that a toast offers to undo, if there is one. */
-export async function undoSaved() {
-  const latest = toasts.get().find((shown) => shown.undo);
-  if (!latest?.undo) return;
-  dismiss(latest.id);
-  await latest.undo().then(() => toast("Undone."), toast.error);
+// A change that fails leaves the list too, or it would bar the way to those before it. Its toast offers another try.
+async function takeBack(change: Undoable | undefined) {
+  if (!change) return;
+  toasts.set(toasts.get().filter((shown) => shown.change !== change));
+  try {
+    await change.undo();
+    toast(`Undone: “${change.text}”`);
+  } catch (cause) {
+    show({ text: `Not undone: “${change.text}” ${messageOf(cause)}`, failed: true, change });
+  }
+  forgetUndo(change);
 }
 
-/** The last unsaved step of the screen that is shown, with the last toast that came before it. */
-let unsavedStep: { after: number; undo: () => void } | undefined;
+/** Takes back the change of a toast, unless that has happened meanwhile. */
+export const undoToast = (id: number) => inTurn(() => takeBack(toasts.get().find((shown) => shown.id === id)?.change));
 
-/** Offers Ctrl+Z an unsaved step. Returns the way to withdraw it. */
-export function offerUndo(undo: () => void) {
-  const step = (unsavedStep = { after: count, undo });
-  return () => {
-    if (unsavedStep === step) unsavedStep = undefined;
-  };
-}
-
-/** Takes back whichever came last: an unsaved step, or the change that a toast confirms. */
-export function undoLatest() {
-  const saved = toasts.get().find((shown) => shown.undo);
-  return unsavedStep && unsavedStep.after >= (saved?.id ?? 0) ? unsavedStep.undo() : undoSaved();
-}
+/** Takes back the latest change that is left. */
+export const undoLatest = () => inTurn(() => takeBack(nextUndo()));
