@@ -34,24 +34,23 @@ export const whatConnectingDoes: Record<connect.Kind, string> = {
 };
 
 /** Shows the change, and makes it if the user agrees. */
-export async function proposeConnect({ key, title, kind, hosted }: connect.Connection) {
-  const { proposal, notes } = await api.connections.connect(key);
-  return preview(proposal, {
+export function proposeConnect({ key, title, kind, hosted }: connect.Connection) {
+  return preview(api.connections.connect(key), ({ notes }) => ({
     title: `Connect ${title}`,
     description: whatConnectingDoes[kind],
     confirm: "Connect",
     children: <ConnectNotes hosted={hosted} notes={notes} />,
-  });
+  }));
 }
 
 /** Shows the change first. Zed's hosted AI, on which sign-in and updates hang, is let go at once, with Undo. */
-export async function proposeDisconnect({ key, title, hosted }: connect.Connection) {
-  const { proposal, notes } = await api.connections.disconnect(key);
-  if (hosted) return commit(proposal);
-  return preview(proposal, {
+export function proposeDisconnect({ key, title, hosted }: connect.Connection) {
+  const change = api.connections.disconnect(key);
+  if (hosted) return commit(change.then(({ proposal }) => proposal));
+  return preview(change, ({ notes }) => ({
     title: `Disconnect ${title}`,
     description: "Chaperone will no longer check its actions. Your other edits of Zed's settings are kept.",
     confirm: "Disconnect",
     children: <Sentences sentences={notes} />,
-  });
+  }));
 }
