@@ -228,6 +228,18 @@ func (g *Gate) Lift(threadID, id string) error {
 	return nil
 }
 
+// Reinstate takes a [Gate.Lift] back. What ran meanwhile stays done.
+func (g *Gate) Reinstate(threadID, id string) {
+	t := g.threads.acquire(threadID)
+	defer g.threads.release(t)
+	t.change(func(s *history.Thread) {
+		s.Lifted = slices.DeleteFunc(slices.Clone(s.Lifted), func(lifted string) bool { return lifted == id })
+	})
+	t.save(g.History)
+	g.SettingsChanged()
+	g.changes.Send()
+}
+
 // Boundaries lists those in force in a thread, the standing ones first. It calls no model.
 func (g *Gate) Boundaries(threadID string) []Boundary {
 	t := g.threads.acquire(threadID)

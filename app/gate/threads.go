@@ -98,9 +98,14 @@ func (g *Gate) Pauses() []Pause {
 }
 
 // Resume lets the reviewer answer again in a paused thread, and counts its denials afresh.
-func (g *Gate) Resume(threadID string) {
+func (g *Gate) Resume(threadID string) { g.setPaused(threadID, false, 0) }
+
+// PauseAgain takes back the [Gate.Resume] of a pause.
+func (g *Gate) PauseAgain(pause Pause) { g.setPaused(pause.Thread, true, pause.Denials) }
+
+func (g *Gate) setPaused(threadID string, paused bool, denials int) {
 	t := g.threads.acquire(threadID)
-	t.change(func(s *history.Thread) { s.Paused, s.Streak, s.Denials = false, 0, 0 })
+	t.change(func(s *history.Thread) { s.Paused, s.Streak, s.Denials = paused, 0, denials })
 	g.threads.release(t)
 	g.changes.Send()
 }

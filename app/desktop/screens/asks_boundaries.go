@@ -10,3 +10,6 @@ func (a *Asks) BoundedThreads() []gate.BoundedThread { return a.env.Gate.Bounded
 
 // Lift ends a boundary in one thread.
 func (a *Asks) Lift(thread, id string) error { return a.env.Gate.Lift(thread, id) }
+
+// Reinstate takes [Asks.Lift] back.
+func (a *Asks) Reinstate(thread, id string) { a.env.Gate.Reinstate(thread, id) }

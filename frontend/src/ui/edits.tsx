@@ -35,6 +35,11 @@ export function commit(proposed: Proposed, { quiet = false } = {}): Promise<void
   return holdUndo(apply());
 }
 
+/** Like commit, for a change that is no proposal and that `undo` takes back. */
+export function perform(work: Promise<unknown>, text: string, undo: () => Promise<unknown>, { quiet = false } = {}) {
+  return holdUndo(work.then(() => void (quiet ? rememberUndo : toast)(text, undo)));
+}
+
 /** Like commit, for a switch or a select: a failure becomes a toast. */
 export function save(proposed: Proposed): void {
   commit(proposed).catch(toast.error);

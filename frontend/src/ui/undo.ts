@@ -22,7 +22,7 @@ function next({ saved, unsaved }: ReturnType<typeof changes.get>): Undoable | un
 export const nextUndo = () => next(changes.get());
 export const useNextUndo = () => next(changes.useValue());
 
-/** Adds a change that has been made. Use it where a toast would be in the way, and otherwise `toast` or `commit`. */
+/** Adds a change that has been made. Screens do so through `commit`, `perform` or `toast`. */
 export function rememberUndo(text: string, undo: () => unknown): Undoable {
   const change = { text, undo };
   changes.set({ ...changes.get(), saved: [...changes.get().saved, change].slice(-kept) });
