@@ -82,6 +82,9 @@ func (h *Home) Pauses() []gate.Pause { return h.env.Gate.Pauses() }
 // Resume lets the reviewer decide in a paused thread again.
 func (h *Home) Resume(thread string) { h.env.Gate.Resume(thread) }
 
+// PauseAgain takes [Home.Resume] back.
+func (h *Home) PauseAgain(pause gate.Pause) { h.env.Gate.PauseAgain(pause) }
+
 // DayCounts sums up a day's decisions by who made them. Each is counted once.
 type DayCounts struct {
 	Allowed int `json:"allowed"`

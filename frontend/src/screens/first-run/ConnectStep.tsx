@@ -1,7 +1,20 @@
 import { SearchX } from "lucide-react";
 import { useState } from "react";
 import { api, useQuery, type connect, type screens } from "@/api";
-import { Button, Card, Empty, Failure, Loaded, Notice, ProposalDiffs, Section, Select, Stack, Visible } from "@/ui";
+import {
+  Button,
+  Card,
+  commit,
+  Empty,
+  Failure,
+  Loaded,
+  Notice,
+  ProposalDiffs,
+  Section,
+  Select,
+  Stack,
+  Visible,
+} from "@/ui";
 import { ConnectNotes, whatConnectingDoes } from "../connections/change";
 import { ProblemNotices } from "../connections/ProblemNotices";
 import { Connected } from "./Connected";
@@ -46,7 +59,7 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
     onChoose(target.key);
     setMaking(ready);
     try {
-      await api.edits.apply(ready.proposal.id);
+      await commit(ready.proposal, { quiet: true });
     } catch (cause) {
       setMaking(undefined);
       throw cause;

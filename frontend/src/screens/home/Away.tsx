@@ -1,7 +1,10 @@
 import { Moon } from "lucide-react";
 import { api, useQuery } from "@/api";
-import { Button, formatTime, List, ListItem, Notice, Switch, toast } from "@/ui";
+import { Button, formatTime, List, ListItem, Notice, perform, Switch, toast } from "@/ui";
 import { AwaySummary } from "./AwaySummary";
+
+const setAway = (on: boolean) =>
+  perform(api.home.setAway(on), `Away is now ${on ? "on" : "off"}.`, () => api.home.setAway(!on), { quiet: true });
 
 /** The switch, which stands beside the mode. */
 export function AwaySwitch() {
@@ -20,7 +23,7 @@ export function AwaySwitch() {
             hideLabel
             checked={!!since}
             disabled={!status}
-            onChange={(on) => void api.home.setAway(on).catch(toast.error)}
+            onChange={(on) => void setAway(on).catch(toast.error)}
           />
         }
       />
@@ -40,7 +43,7 @@ export function AwayNews() {
           title={`An agent waited for you in vain until ${formatTime(status.unanswered)}`}
           actions={
             <>
-              <Button small onClick={() => api.home.setAway(true)}>
+              <Button small onClick={() => setAway(true)}>
                 Switch Away on
               </Button>
               <Button small variant="ghost" onClick={() => api.home.declineAway()}>

@@ -15,6 +15,7 @@ import {
   List,
   ListItem,
   Loaded,
+  perform,
   plural,
   Row,
   Section,
@@ -157,7 +158,7 @@ function Refusal({ record, call, subject, reason, times, approval }: away.Refuse
       </p>
       <Row wrap>
         {approval === "offered" && (
-          <Button small icon={Check} onClick={() => api.home.approveNextTry(record, true)}>
+          <Button small icon={Check} onClick={() => approve(record, true)}>
             Approve the next try
           </Button>
         )}
@@ -167,7 +168,7 @@ function Refusal({ record, call, subject, reason, times, approval }: away.Refuse
               Approved
             </Badge>
             <span className="muted small">Tell the agent to try again.</span>
-            <Button small variant="ghost" onClick={() => api.home.approveNextTry(record, false)}>
+            <Button small variant="ghost" onClick={() => approve(record, false)}>
               Withdraw
             </Button>
           </>
@@ -180,4 +181,10 @@ function Refusal({ record, call, subject, reason, times, approval }: away.Refuse
       </Row>
     </Stack>
   );
+}
+
+function approve(record: number, given: boolean) {
+  const text = given ? "The next try is approved." : "The approval of the next try is withdrawn.";
+  const undo = () => api.home.approveNextTry(record, !given);
+  return perform(api.home.approveNextTry(record, given), text, undo, { quiet: true });
 }

@@ -1,7 +1,7 @@
 import { Fence } from "lucide-react";
 import { useRef, useState } from "react";
 import { api, useQuery, type gate, type screens } from "@/api";
-import { baseName, Button, Disclosure, List, ListItem, plural, Section, Stack, toast, Visible } from "@/ui";
+import { baseName, Button, Disclosure, List, ListItem, plural, Section, Stack, perform, Visible } from "@/ui";
 import { useSteady } from "./useSteady";
 
 const threadsShown = 3;
@@ -76,7 +76,10 @@ function describe({ holds, unclear, doubted, standing }: gate.Boundary, holdsThi
 function Lift({ thread, boundary }: { thread: string; boundary: gate.Boundary }) {
   const place = useRef<HTMLDivElement>(null);
   const steady = useSteady(place);
-  const lift = () => api.asks.lift(thread, boundary.id).then(() => toast("The boundary is lifted in that thread."));
+  const lift = () =>
+    perform(api.asks.lift(thread, boundary.id), "The boundary is lifted in that thread.", () =>
+      api.asks.reinstate(thread, boundary.id),
+    );
   return (
     <div ref={place}>
       <Button small aria-disabled={!steady} onClick={() => steady && lift()}>

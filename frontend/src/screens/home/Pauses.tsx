@@ -1,12 +1,14 @@
 import { Pause, Play } from "lucide-react";
-import { api, useQuery } from "@/api";
-import { baseName, Button, List, ListItem, plural, Section, toast, Visible } from "@/ui";
+import { api, useQuery, type gate } from "@/api";
+import { baseName, Button, List, ListItem, perform, plural, Section, Visible } from "@/ui";
 
 export function Pauses() {
   const pauses = useQuery(api.home.pauses, [], ["gate"]).data ?? [];
   if (pauses.length === 0) return null;
-  const resume = (thread: string) =>
-    api.home.resume(thread).then(() => toast("The reviewer decides in that thread again."));
+  const resume = (pause: gate.Pause) =>
+    perform(api.home.resume(pause.thread), "The reviewer decides in that thread again.", () =>
+      api.home.pauseAgain(pause),
+    );
   return (
     <Section
       title="Paused threads"
@@ -21,7 +23,7 @@ export function Pauses() {
             title={<div className="truncate">{request ? `“${request.slice(0, 200)}”` : "A thread"}</div>}
             description={<Visible text={[...workspace.map(baseName), plural(denials, "denial")].join(" · ")} />}
             actions={
-              <Button icon={Play} onClick={() => resume(thread)}>
+              <Button icon={Play} onClick={() => resume({ thread, request, workspace, denials })}>
                 Resume
               </Button>
             }
