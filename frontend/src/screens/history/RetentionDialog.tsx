@@ -18,12 +18,12 @@ export function RetentionDialog({ summary: { overview, keep_days: kept }, onDele
   const older = useQuery(api.history.olderThan, [days]);
   const doomed = older.data ?? 0;
 
-  // What is deleted cannot come back, so these offer no Undo.
-  async function finish(work: Promise<unknown>, message: string) {
+  // What is deleted cannot come back, so only a change that deletes nothing offers Undo.
+  async function finish(work: Promise<unknown>, message: string, undo?: () => Promise<unknown>) {
     await work;
     onDeleted();
     onClose();
-    toast(message);
+    toast(message, undo);
   }
 
   if (clearing) {
@@ -56,7 +56,7 @@ export function RetentionDialog({ summary: { overview, keep_days: kept }, onDele
         label: doomed ? "Save and delete" : "Save",
         danger: doomed > 0,
         disabled: older.loading || !!older.error,
-        run: () => finish(api.history.keep(days), done),
+        run: () => finish(api.history.keep(days), done, doomed ? undefined : () => api.history.keep(kept)),
       }}
       actions={
         <Button variant="ghost" icon={Trash2} disabled={!overview.total} onClick={() => setClearing(true)}>
