@@ -48,15 +48,17 @@ export default function Rules() {
   }
 
   async function save() {
-    const saving = await api.rules.save(draft);
-    const children = (
-      <>
-        <Impact saving={saving} />
-        <Changes changes={saving.changes} />
-      </>
-    );
-    const options = { title: `Save ${plural(saving.changes.length, "change")}?`, children };
-    void preview(saving.proposal, options).then((saved) => saved && setSteps([]));
+    const planning = api.rules.save(draft);
+    await planning;
+    void preview(planning, (saving) => ({
+      title: `Save ${plural(saving.changes.length, "change")}?`,
+      children: (
+        <>
+          <Impact saving={saving} />
+          <Changes changes={saving.changes} />
+        </>
+      ),
+    })).then((saved) => saved && setSteps([]));
   }
 
   return (

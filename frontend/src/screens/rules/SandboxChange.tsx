@@ -9,9 +9,14 @@ export async function previewSandbox(
   title: string,
   more: { children?: ReactNode; confirm?: string; danger?: boolean } = {},
 ) {
-  const plan = await api.rules.editSandbox(edit);
-  const children = <SandboxChange plan={plan}>{more.children}</SandboxChange>;
-  void preview(plan.proposal, { ...more, title, tucked: true, children });
+  const planning = api.rules.editSandbox(edit);
+  await planning;
+  void preview(planning, (plan) => ({
+    ...more,
+    title,
+    tucked: true,
+    children: <SandboxChange plan={plan}>{more.children}</SandboxChange>,
+  }));
 }
 
 function SandboxChange({ plan, children }: { plan: screens.SandboxProposal; children: ReactNode }) {
