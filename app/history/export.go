@@ -2,19 +2,12 @@ package history
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
-	"strconv"
-	"strings"
-	"time"
-	"unicode"
-
-	"chaperone/engine"
 )
 
 // Format is a file format for [Store.Export].
@@ -65,10 +58,14 @@ func (s *Store) Export(ctx context.Context, w io.Writer, format Format, filter F
 		encoder.SetEscapeHTML(false)
 		encode = func(r Record) error { return encoder.Encode(r) }
 	case CSV:
+		layout, err := s.layOut(ctx, &filter)
+		if err != nil {
+			return 0, err
+		}
 		// Excel reads UTF-8 only after a byte-order mark. The buffer keeps an error for Flush.
-		_, _ = buffer.WriteString("\ufeff" + csvHeader + "\n")
+		_, _ = buffer.WriteString("\ufeff" + layout.header() + "\n")
 		table := csv.NewWriter(buffer)
-		encode = func(r Record) error { return table.Write(r.cells()) }
+		encode = func(r Record) error { return table.Write(layout.row(r)) }
 	default:
 		return 0, fmt.Errorf("unknown format %q: use %s or %s", format, CSV, JSONLines)
 	}
@@ -83,33 +80,4 @@ func (s *Store) Export(ctx context.Context, w io.Writer, format Format, filter F
 		count++
 	}
 	return count, buffer.Flush()
-}
-
-const csvHeader = "id,time,outcome,agent,tool,subject,mode,step,kinds,reason,note,reviewer,request,workspace,thread"
-
-func (r Record) cells() []string {
-	kinds := make([]string, len(r.Decision.Kinds))
-	for i, kind := range r.Decision.Kinds {
-		kinds[i] = string(kind)
-	}
-	cells := []string{
-		strconv.FormatInt(r.ID, 10), r.Time.Format(time.RFC3339), string(r.Outcome), cmp.Or(r.Action.Agent, engine.AgentZed),
-		r.Action.Tool, r.Subject, r.Decision.Mode, string(r.Decision.Step), strings.Join(kinds, " "), r.Decision.Reason,
-		r.Note, r.Reviewer, r.Request, strings.Join(r.Action.Workspace, "\n"), r.Thread,
-	}
-	for i, cell := range cells {
-		cells[i] = asText(cell)
-	}
-	return cells
-}
-
-// asText keeps a spreadsheet from running a cell as a formula, by putting an
-// apostrophe before a formula's sign. That includes the full-width signs, and a
-// sign after blanks, which some spreadsheets trim.
-func asText(cell string) string {
-	trimmed := strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
-	if strings.IndexAny(trimmed, "=+-@＝＋－＠") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

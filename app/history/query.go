@@ -18,6 +18,7 @@ const (
 type Filter struct {
 	// Search holds words. Each must occur, in any letter case and as any part of
 	// a word, in the subject, the tool's name, the user's request or the reason.
+	// Words in quotation marks must occur in a row.
 	Search string `json:"search,omitempty"`
 	// Outcomes lists those to accept.
 	Outcomes []Outcome `json:"outcomes,omitempty"`
@@ -77,10 +78,23 @@ func (s *Store) Query(ctx context.Context, filter Filter) (Page, error) {
 	return page, err
 }
 
+// Matches counts the decisions that pass the filter, and stops at most.
+func (s *Store) Matches(ctx context.Context, filter Filter, most int) (count int, err error) {
+	err = s.read(ctx, func(q querier) error {
+		count = 0
+		return s.walk(ctx, q, filter, func(*entry) bool {
+			count++
+			return count < most
+		})
+	})
+	return count, err
+}
+
 // matcher is a filter made ready. Its matches method has the last word: the
 // index only proposes candidates.
 type matcher struct {
 	words        []string
+	phrases      []string
 	outcomes     []Outcome
 	facets       []facet
 	since, until int64
@@ -89,9 +103,10 @@ type matcher struct {
 
 func newMatcher(f Filter) *matcher {
 	m := &matcher{
-		words: words(strings.ToLower(f.Search)), outcomes: f.Outcomes, before: math.MaxInt64,
+		outcomes: f.Outcomes, before: math.MaxInt64,
 		since: nanos(f.Since, math.MinInt64), until: nanos(f.Until, math.MaxInt64),
 	}
+	m.words, m.phrases = parseSearch(strings.ToLower(f.Search))
 	if f.Before > 0 {
 		m.before = f.Before
 	}
@@ -125,7 +140,8 @@ func (m *matcher) matches(e *entry) bool {
 		return true
 	}
 	text := e.text()
-	return !slices.ContainsFunc(m.words, func(word string) bool { return !strings.Contains(text, word) })
+	return !slices.ContainsFunc(m.words, func(word string) bool { return !strings.Contains(text, word) }) &&
+		!slices.ContainsFunc(m.phrases, func(phrase string) bool { return !e.hasPhrase(phrase) })
 }
 
 // walk calls found for each match, newest first, until it returns false.

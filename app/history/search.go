@@ -2,6 +2,8 @@ package history
 
 import (
 	"hash/crc64"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -15,6 +17,31 @@ const maxTrigrams = 48
 // words splits text at blanks and control characters.
 func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
+
+// quoted matches a phrase: words between quotation marks, as any keyboard types them. A mark within a word is a letter of it.
+var quoted = regexp.MustCompile(`(?:^|\s)(?:["“„«]([^"“”»]+)["”“»]|['‘]([^'’]+)['’])(?:\s|$)`)
+
+// parseSearch gives all the words of a search, and those of its phrases that have several, with one blank between them.
+func parseSearch(search string) (all, phrases []string) {
+	for {
+		at := quoted.FindStringSubmatchIndex(search)
+		if at == nil {
+			return append(all, words(search)...), phrases
+		}
+		inside := words(search[max(at[2], at[4]):max(at[3], at[5])])
+		if len(inside) > 1 {
+			phrases = append(phrases, strings.Join(inside, " "))
+		}
+		all, search = append(append(all, words(search[:at[0]])...), inside...), search[at[1]:]
+	}
+}
+
+// hasPhrase reports whether one of the entry's texts has the words in a row.
+func (e *entry) hasPhrase(phrase string) bool {
+	return slices.ContainsFunc([]string{e.subject, e.request, e.reason}, func(text string) bool {
+		return strings.Contains(strings.Join(words(strings.ToLower(text)), " "), phrase)
+	})
 }
 
 // spaced spells "git" as " g i t ", whose trigrams are its letters and its pairs of letters.
