@@ -35,7 +35,7 @@ type Reviewer struct {
 func New(dataDir string) *Reviewer {
 	return &Reviewer{
 		ratings: ratings{path: filepath.Join(dataDir, "ratings.json")}, probation: probation{wake: make(chan struct{}, 1)},
-		spending: &spending{path: filepath.Join(dataDir, "usage.json")}, allowance: new(allowance),
+		spending: &spending{path: filepath.Join(dataDir, "usage.json")}, allowance: &allowance{path: filepath.Join(dataDir, "allowance.json")},
 	}
 }
 
