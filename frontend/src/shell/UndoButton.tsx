@@ -9,20 +9,20 @@ export function UndoButton() {
   const id = useId();
   const next = useNextUndo();
   return (
-    <button
-      className="nav-item nav-undo"
-      aria-label="Undo"
-      aria-describedby={id}
-      aria-disabled={!next}
-      aria-keyshortcuts="Control+Z Meta+Z"
-      title={next?.text}
-      onClick={() => void undoLatest()}
-    >
-      <Undo2 />
-      Undo
-      <span id={id} className="small">
+    <div className="undo" data-empty={!next || undefined}>
+      <button
+        className="nav-item"
+        aria-describedby={id}
+        aria-disabled={!next}
+        aria-keyshortcuts="Control+Z Meta+Z"
+        onClick={() => void undoLatest()}
+      >
+        <Undo2 />
+        Undo
+      </button>
+      <p id={id} className="muted small" title={next?.text}>
         <Visible text={next?.text ?? "Nothing to take back."} />
-      </span>
-    </button>
+      </p>
+    </div>
   );
 }
