@@ -3,13 +3,10 @@ import { Card, ColumnChart, formatCount, type Series } from "@/ui";
 import styles from "./History.module.css";
 
 const groups: (Series & { of: history.Outcome[] })[] = [
-  { label: "Ran unasked", tone: "allow", of: ["allowed"] },
-  {
-    label: "Asked you",
-    tone: "ask",
-    of: ["waiting", "in-zed", "approved", "refused", "unanswered", "cancelled", "unknown"],
-  },
-  { label: "Denied", tone: "deny", of: ["denied"] },
+  { label: "Ran without a prompt", tone: "allow", of: ["allowed"] },
+  { label: "You allowed", tone: "accent", of: ["approved"] },
+  { label: "Denied", tone: "deny", of: ["denied", "refused", "unanswered"] },
+  { label: "Other", tone: "neutral", of: ["waiting", "in-zed", "cancelled", "unknown"] },
 ];
 
 const hour = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
