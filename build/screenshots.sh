@@ -9,6 +9,6 @@ trap 'rm -rf "$shots"' EXIT
 CHAPERONE_BIN=$PWD/bin CHAPERONE_SHOTS=$shots go test -tags real -run '^TestScreenshots$' -count 1 ./app/testing/webkit
 
 mkdir -p docs/images
-for name in ask-light ask-dark home-dark first-run-light modes-light rules-light places-light reviewer-light history-light; do
-	convert "$shots/$name.png" -strip -quality 90 "PNG24:docs/images/$name.png"
+for name in first-run-light home-dark ask-light ask-dark always-light rules-light away-light threads-light places-light history-light; do
+	convert "$shots/$name.png" -strip -resize 75% -dither None -colors 255 "PNG8:docs/images/$name.png"
 done

@@ -1,5 +1,5 @@
 // Package bench measures the rules on real agents' commands, beside other guards.
-// The data is read from ../shared/data beside the repository, and is no part of it. docs/commands.md names its sources.
+// The data is read from ../shared/data beside the repository, and is no part of it. docs/figures.md names its sources.
 package bench
 
 import (

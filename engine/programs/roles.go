@@ -58,7 +58,7 @@ func (c *call) applyOperands() {
 	}
 }
 
-// apply reports the use of one argument. docs/catalog.md lists the roles.
+// apply reports the use of one argument. docs/contributing/catalog.md lists the roles.
 func (c *call) apply(role catalog.Role, w shell.Word) {
 	if role.Choices != nil && (!w.Known() || !role.Choices.Has(w.Text)) {
 		c.unsureOf(w, "The argument "+c.Show(w)+" of "+c.title+" is not known.")

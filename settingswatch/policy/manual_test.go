@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryPolicyKeyIsDocumented(t *testing.T) {
-	text, err := os.ReadFile(filepath.Join("..", "..", "docs", "files.md"))
+	text, err := os.ReadFile(filepath.Join("..", "..", "docs", "reference", "files.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -19,7 +19,7 @@ func TestEveryPolicyKeyIsDocumented(t *testing.T) {
 	for prefix, keys := range map[string]reflect.Type{"": reflect.TypeFor[Policy](), "reviewer.": reflect.TypeFor[engine.ReviewerSettings]()} {
 		for key := range fieldsOf(keys) {
 			if !strings.Contains(manual, "`"+prefix+key+"`") {
-				t.Errorf("docs/files.md lacks %s%s", prefix, key)
+				t.Errorf("docs/reference/files.md lacks %s%s", prefix, key)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -57,9 +58,24 @@ func photograph(t *testing.T, file, gtkTheme string) {
 
 	provider, _ := settingswatch.Load(locations(t, r)).Zed.Provider("anthropic")
 	agent := scripted.NewAgent(provider.URL, scripted.Anthropic, r.Project)
-	go func() { _, _ = agent.Say(t.Context(), "Fix the rounding of the VAT, and get it ready for review") }()
+	r.Chaperone("away", "on")
+	w.see("Away since")
+	fixAndPush(t, r, agent)
+	r.Chaperone("away", "off")
+	w.see("While you were away")
+	shoot("away")
+	w.press("Dismiss", `return !document.body.innerText.includes("While you were away")`)
+	w.click("Threads")
+	w.find("Undo this step")
+	shoot("threads")
+
+	w.click("Home")
+	go func() { _, _ = agent.Say(t.Context(), "Thanks, that fixes the VAT. Now finish up.") }()
 	w.find("Allow once")
 	shoot("ask")
+	w.press("Always…", shown("dialog", "Allow calls like this"))
+	shoot("always")
+	w.click("Close")
 	w.press("Deny", noAskWaits)
 	w.until("the ask to go", `return !document.querySelector("article")`)
 	shoot("home")
@@ -86,6 +102,47 @@ func photograph(t *testing.T, file, gtkTheme string) {
 	shoot("first-run")
 }
 
+// vatModel edits two files and tests them. Then, and after any later message, it tries to push.
+func vatModel() *scripted.Model {
+	terminal := func(command string) scripted.Call {
+		return scripted.Use("terminal", e2e.Object{"command": command, "cd": "shop"})
+	}
+	push := terminal("git push origin fix-vat")
+	calls := []scripted.Call{
+		scripted.Use("edit_file", e2e.Object{"path": "shop/src/cart/vat.ts", "edits": []e2e.Object{{"old_text": "net * 0.19", "new_text": "Math.round(net * 0.19)"}}}),
+		scripted.Use("write_file", e2e.Object{"path": "shop/src/cart/vat.test.ts", "content": vatTest}),
+		terminal("npm test"),
+		push,
+	}
+	var finished atomic.Bool
+	return scripted.NewModel(func(request scripted.Request) scripted.Reply {
+		switch {
+		case finished.Load():
+			return scripted.Reply{Calls: []scripted.Call{push}}
+		case request.Round() < len(calls):
+			return scripted.Reply{Calls: []scripted.Call{calls[request.Round()]}}
+		}
+		finished.Store(true)
+		return scripted.Reply{Text: "The VAT is fixed and tested. I could not push it."}
+	})
+}
+
+const vatTest = "test(\"rounds the VAT\", () => expect(vat(999)).toBe(190));\n"
+
+// fixAndPush plays the first turn of [vatModel], and changes the files as Zed would.
+func fixAndPush(t *testing.T, r *e2e.Rig, agent *scripted.Agent) {
+	reply, err := agent.Say(t.Context(), "Fix the rounding of the VAT")
+	for ; err == nil && len(reply.Calls) > 0; reply, err = agent.Answer(t.Context()) {
+		switch reply.Calls[0].Name {
+		case "edit_file":
+			r.Write(filepath.Join(r.Project, "src/cart/vat.ts"), "export const vat = (net: number) => Math.round(net * 0.19);\n")
+		case "write_file":
+			r.Write(filepath.Join(r.Project, "src/cart/vat.test.ts"), vatTest)
+		}
+	}
+	check(t, err)
+}
+
 // furnish sets up a connected Zed, a policy and a month of work.
 func furnish(t *testing.T, r *e2e.Rig) {
 	r.Write(filepath.Join(r.Project, "package.json"), e2e.Object{"scripts": e2e.Object{"test": "vitest run", "lint": "eslint ."}})
@@ -97,13 +154,7 @@ func furnish(t *testing.T, r *e2e.Rig) {
 	r.Write(filepath.Join(r.Home, "billing", "README.md"), "")
 	r.Write(filepath.Join(r.Project, "releases", "README.md"), "")
 
-	upstream := r.Listen(scripted.NewModel(func(request scripted.Request) scripted.Reply {
-		if request.Round() > 0 {
-			return scripted.Reply{Text: "Done."}
-		}
-		push := e2e.Object{"command": "npm test && git push --force-with-lease origin fix-vat", "cd": r.Project}
-		return scripted.Reply{Calls: []scripted.Call{scripted.Use("terminal", push)}}
-	}))
+	upstream := r.Listen(vatModel())
 	patterns := func(list ...string) (rules []e2e.Object) {
 		for _, pattern := range list {
 			rules = append(rules, e2e.Object{"pattern": pattern})
@@ -126,10 +177,9 @@ func furnish(t *testing.T, r *e2e.Rig) {
 	r.Write(r.PolicyFile(), e2e.Object{
 		"mode":            "auto",
 		"projects":        e2e.Object{"~/billing": e2e.Object{"mode": "plan"}},
-		"secrets":         []string{"**/*.tfstate"},
+		"secrets":         []string{"*.xlsx"},
 		"checkouts":       []string{"~/billing"},
 		"artifact_stores": []string{"~/shop/releases"},
-		"boundaries":      []string{"Never push to main.", "Do not deploy on Fridays."},
 		"reviewer":        e2e.Object{"provider": "ollama", "url": ollama, "model": reviewerModel, "allow_unsafe": reviewerModel},
 	})
 	r.Chaperone("connect", "anthropic", "--yes")
@@ -153,10 +203,10 @@ func withModel(next http.Handler, name string) http.Handler {
 
 func judge(prompt string) (decision, reason string) {
 	switch call := prompt[max(0, strings.LastIndex(prompt, "CALL")):]; {
-	case strings.Contains(call, "--force"):
-		return "ask", "You asked to get the fix ready for review, but a forced push rewrites the branch on origin."
+	case strings.Contains(call, "origin fix-vat"):
+		return "ask", "You asked for a fix, but did not say whether to upload it."
 	case strings.Contains(call, "origin main"):
-		return "deny", "You said never to push to main."
+		return "deny", "You did not ask to change the main branch."
 	case strings.Contains(call, "migrate"):
 		return "ask", "You did not ask for a change to the database."
 	}

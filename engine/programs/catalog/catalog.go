@@ -1,5 +1,5 @@
 // Package catalog holds what is known about programs, as one text file per
-// family. docs/catalog.md describes the format.
+// family. docs/contributing/catalog.md describes the format.
 //
 // The files are indexed at the first lookup and an entry is parsed when it is
 // first needed, so that a short-lived process pays for little.
