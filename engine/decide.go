@@ -175,8 +175,6 @@ func (j *judge) judgePart(r reading, part *effect.Part, where places) finding {
 	return f
 }
 
-const silentSuffix = " Never prompt mode refuses instead of asking."
-
 // finish takes the last step, which binds whoever allowed the action so far.
 func (d Decision) finish() Decision {
 	if d.widens != "" && d.Verdict == Allow && d.artifact == "" {
@@ -185,10 +183,10 @@ func (d Decision) finish() Decision {
 	switch {
 	case d.Verdict == Deny:
 	case d.mode.silent && d.Verdict == Ask:
-		d.Verdict, d.Reason = Deny, d.Reason+silentSuffix
+		d.Verdict, d.Reason = Deny, d.Reason+" "+d.mode.refusesInstead()
 	case d.mode.silent && (d.widens != "" || d.Release.Unavoidable()):
 		d.Verdict, d.Step = Deny, StepZed
-		d.Reason = strings.TrimSpace("Zed would prompt for this call, and Never prompt mode refuses instead of asking. " + d.Release.Why)
+		d.Reason = strings.TrimSpace("Zed would prompt for this call, and " + d.mode.refusesInstead() + " " + d.Release.Why)
 	case d.Verdict == Allow && d.artifact != "":
 		d.Verdict, d.Step, d.Reason = Ask, StepArtifacts, d.artifact+" is an artifact store, so you approve every use of it."
 	}

@@ -18,6 +18,10 @@ const (
 	ModeBypass      = "bypass"
 )
 
+// AsksKey stands beside the kinds in a mode of [Config.Modes]. Set to anything but Ask, it has
+// the mode refuse wherever it would ask, as Never prompt does.
+const AsksKey = "asks"
+
 // Mode gives each kind of action a verdict.
 type Mode struct {
 	Name  string `json:"name"`
@@ -78,6 +82,9 @@ func buildModes(changes map[string]map[string]Verdict) []Mode {
 			i = len(modes)
 			modes = append(modes, Mode{Name: name, Title: name, Description: "A mode of your own.", Cells: map[effect.Kind]Verdict{}})
 		}
+		if asks, set := changes[name][AsksKey]; set && asks != Ask {
+			modes[i].silent = true
+		}
 		for _, kind := range effect.Kinds {
 			if cell, changed := changes[name][string(kind)]; changed {
 				modes[i].Cells[kind] = cell
@@ -100,6 +107,17 @@ func (m Mode) Cell(kind effect.Kind) Verdict {
 		return cell
 	}
 	return Deny
+}
+
+// Silent reports whether the mode refuses wherever it would ask.
+func (m Mode) Silent() bool { return m.silent }
+
+// refusesInstead says so. A built-in mode, or a join of two, is silent through Never prompt.
+func (m Mode) refusesInstead() string {
+	if m.Builtin || m.Description == "" {
+		return "Never prompt mode refuses instead of asking."
+	}
+	return m.Title + " mode refuses instead of asking."
 }
 
 func (m Mode) strictestCell(kinds []effect.Kind) Verdict {

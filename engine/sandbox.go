@@ -174,7 +174,7 @@ func (j *judge) judgeSandbox(asked Sandbox) (PartDecision, places) {
 	case where.checkout != "":
 		f = finding{Deny, StepCheckout, where.checkout, nil}
 	case j.mode.silent:
-		f = finding{Deny, StepZed, f.reason + silentSuffix, nil}
+		f = finding{Deny, StepZed, f.reason + " " + j.mode.refusesInstead(), nil}
 	case j.mode.strictestCell(part.Kinds) == Deny:
 		f = finding{Deny, StepTable, "This asks to " + wants + ". " + tableReason(j.mode, Deny, part.Kinds), nil}
 	case where.protected != "":

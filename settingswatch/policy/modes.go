@@ -12,14 +12,16 @@ import (
 
 // readModes checks the modes and the choices of one, and gives each choice its mode's own name.
 func readModes(r *jsonc.Report, root *jsonc.Node, config *engine.Config) {
-	var kinds []string
+	keys := []string{engine.AsksKey}
 	for _, kind := range effect.Kinds {
-		kinds = append(kinds, string(kind))
+		keys = append(keys, string(kind))
 	}
 	for _, mode := range root.Get("modes").Members() {
 		for _, cell := range mode.Members() {
-			if !slices.Contains(kinds, cell.Key) {
-				failUnknown(r, cell, kinds)
+			if !slices.Contains(keys, cell.Key) {
+				failUnknown(r, cell, keys)
+			} else if asks := config.Modes[mode.Key][cell.Key]; cell.Key == engine.AsksKey && asks != engine.Ask && asks != engine.Deny {
+				r.Warn(cell, `Use "ask" or "deny".`, "No mode answers its asks with %q, so this counts as deny.", asks)
 			}
 		}
 	}
@@ -51,7 +53,7 @@ func readModes(r *jsonc.Report, root *jsonc.Node, config *engine.Config) {
 			"%.40q makes a new mode, which nothing uses. Only its stricter cells are applied to %s.", mode.Key, builtin.Title)
 		builtin, _ = engine.FindMode(config.AllModes(), builtin.Name)
 		for kind, cell := range config.Modes[mode.Key] {
-			if cell.Strictness() > builtin.Cell(effect.Kind(kind)).Strictness() {
+			if kind == engine.AsksKey && cell != engine.Ask || cell.Strictness() > builtin.Cell(effect.Kind(kind)).Strictness() {
 				if config.Modes[builtin.Name] == nil {
 					config.Modes[builtin.Name] = map[string]engine.Verdict{}
 				}

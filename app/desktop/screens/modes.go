@@ -29,6 +29,8 @@ type ModeRow struct {
 	// Shipped holds the original of each cell that the user changed in a built-in mode.
 	Shipped map[effect.Kind]engine.Verdict `json:"shipped"`
 	Locked  bool                           `json:"locked"`
+	// NeverAsks is true for Never prompt and its copies.
+	NeverAsks bool `json:"never_asks"`
 }
 
 // Table returns the modes as they are in force.
@@ -37,7 +39,7 @@ func (m *Modes) Table() ModeTable {
 	policy := engine.NewPolicy(snapshot.Sources)
 	table := ModeTable{Kinds: effect.Kinds, Current: policy.UserMode().Mode.Name, BypassUnlocked: snapshot.Policy.BypassEnabled}
 	for _, mode := range policy.Modes() {
-		row := ModeRow{Mode: mode, Locked: mode.Name == engine.ModeBypass && !table.BypassUnlocked}
+		row := ModeRow{Mode: mode, NeverAsks: mode.Silent(), Locked: mode.Name == engine.ModeBypass && !table.BypassUnlocked}
 		if shipped, builtin := engine.FindMode(engine.BuiltinModes(), mode.Name); builtin && mode.Builtin {
 			row.Shipped = shipped.Cells
 			maps.DeleteFunc(row.Shipped, func(kind effect.Kind, was engine.Verdict) bool { return was == mode.Cell(kind) })
@@ -45,6 +47,9 @@ func (m *Modes) Table() ModeTable {
 		// The shipped description would no longer be true.
 		if !mode.Builtin || len(row.Shipped) > 0 {
 			row.Description = describeCells(mode)
+			if mode.Silent() {
+				row.Description += " Never asks: what needs you is refused."
+			}
 		}
 		table.Rows = append(table.Rows, row)
 	}

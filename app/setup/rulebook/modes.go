@@ -3,6 +3,7 @@ package rulebook
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -80,7 +81,8 @@ func (b Book) ResetMode(name string) (PolicyEdit, error) {
 	return editing(ModeTitle(name)+" has its original cells again.", b.removeEntry(name))
 }
 
-// AddMode makes a mode of the user's own, as a copy of another.
+// AddMode makes a mode of the user's own, as a copy of another. The copy is never the looser of the two:
+// that of Bypass keeps the protections that only Bypass lifts.
 func (b Book) AddMode(title, from string) (PolicyEdit, error) {
 	name := strings.Join(strings.Fields(strings.ToLower(title)), "-")
 	odd := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }
@@ -97,11 +99,20 @@ func (b Book) AddMode(title, from string) (PolicyEdit, error) {
 	if err != nil {
 		return PolicyEdit{}, err
 	}
+	summary, cells := "Added the mode "+ModeTitle(name)+".", maps.Clone(base.Cells)
+	// With both cells set, reading a documentation site is a lookup.
+	if network := base.Cell(effect.Network); b.Settings.Policy.ReadsFollowNetwork(base) && network.Strictness() > base.Cell(effect.Lookup).Strictness() {
+		cells[effect.Lookup] = network
+		summary += " Its Lookup is as strict as Network, as reading a documentation site is in " + ModeTitle(from) + "."
+	}
 	var edits []settingswatch.Edit
 	for _, kind := range effect.Kinds {
-		edits = append(edits, settingswatch.Set([]string{"modes", name, string(kind)}, base.Answer(kind)))
+		edits = append(edits, settingswatch.Set([]string{"modes", name, string(kind)}, cells[kind]))
 	}
-	return editing("Added the mode "+ModeTitle(name)+".", edits...)
+	if base.Silent() {
+		edits = append(edits, settingswatch.Set([]string{"modes", name, engine.AsksKey}, engine.Deny))
+	}
+	return editing(summary, edits...)
 }
 
 // DeleteMode removes a mode of the user's own. Whatever used it goes to the default mode.
@@ -151,7 +162,7 @@ func AskInstead(mode string, kinds []effect.Kind) (edits []settingswatch.Edit) {
 // DeniedOnline returns the network cells to change, if they alone still deny a recorded call.
 func (b Book) DeniedOnline(record history.Record) []effect.Kind {
 	mode, found := engine.FindMode(b.Settings.Policy.AllModes(), record.Decision.Mode)
-	if !found || mode.Name == engine.ModeNeverPrompt || record.Outcome != history.Denied || record.Decision.Step != engine.StepTable {
+	if !found || mode.Silent() || record.Outcome != history.Denied || record.Decision.Step != engine.StepTable {
 		return nil
 	}
 	online := []effect.Kind{effect.Lookup, effect.Install, effect.Network}

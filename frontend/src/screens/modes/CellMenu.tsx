@@ -101,7 +101,7 @@ function Menu({ mode, kind, verdict, anchor, close, onLeave }: MenuProps) {
       <p aria-hidden>{kinds[kind].meaning}</p>
       {verdictOrder.map((choice) => {
         const { icon: Icon, label, meaning } = verdicts[choice];
-        const silenced = choice === "ask" && mode.name === "never-prompt";
+        const silenced = choice === "ask" && mode.never_asks;
         return (
           <button
             key={choice}

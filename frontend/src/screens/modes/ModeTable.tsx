@@ -1,4 +1,4 @@
-import { Circle, CircleCheck, Lock, RotateCcw, Trash2 } from "lucide-react";
+import { Circle, CircleCheck, Lock, Moon, RotateCcw, Trash2 } from "lucide-react";
 import { useRef, useState, type KeyboardEvent, type MouseEvent } from "react";
 import { api, type effect, type screens } from "@/api";
 import {
@@ -129,6 +129,7 @@ function ModeName({ mode, current, ...stop }: Stop & { mode: screens.ModeRow; cu
     >
       <Mark />
       <span className="truncate">{modeTitle(mode.name)}</span>
+      {mode.never_asks && mode.name !== "never-prompt" && <Moon role="img" aria-label="Never asks" />}
     </button>
   );
 }

@@ -2,6 +2,9 @@ import { useState } from "react";
 import { api, type screens } from "@/api";
 import { commit, Dialog, modeTitle, Select, TextField } from "@/ui";
 
+const copyOfBypass =
+  "Allows every kind of action. Unlike Bypass, a copy still guards protected checkouts, settings and artifact stores, and still contains commands.";
+
 export function NewMode({ table, onClose }: { table: screens.ModeTable; onClose: () => void }) {
   const [name, setName] = useState("");
   const [from, setFrom] = useState(table.current);
@@ -20,7 +23,7 @@ export function NewMode({ table, onClose }: { table: screens.ModeTable; onClose:
         options={table.rows
           .filter((mode) => !mode.locked)
           .map((mode) => ({ value: mode.name, label: modeTitle(mode.name) }))}
-        hint={table.rows.find((mode) => mode.name === from)?.description}
+        hint={from === "bypass" ? copyOfBypass : table.rows.find((mode) => mode.name === from)?.description}
         onChange={setFrom}
       />
     </Dialog>
