@@ -1,6 +1,7 @@
 package zed
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -100,9 +101,16 @@ func (s *salvage) readTool(tool string, n *jsonc.Node, inPermissions bool) (foun
 		} else if list := listMeant(member.Key, inPermissions); list != "" {
 			found = true
 			s.addRules(tool, list, member)
-			if !like(member.Key, string(list)) {
-				s.report.Warn(member, `Did you mean "`+string(list)+`"?`, "Zed does not know the key %q, and ignores it."+obeyedAnyway, member.Key)
+			outcome := obeyedAnyway
+			if list == zedrules.AlwaysAllow {
+				outcome = ""
 			}
+			if !like(member.Key, string(list)) {
+				s.report.Warn(member, `Did you mean "`+string(list)+`"?`, "Zed does not know the key %q, and ignores it."+outcome, member.Key)
+			}
+		} else if inPermissions && len(rulesMeant(member, false, 0)) > 0 && member.Kind() != jsonc.String {
+			s.report.Warn(member, `Name it "always_deny", "always_confirm" or "always_allow".`,
+				"Zed does not know the list %.60q, so none of its rules is obeyed.", member.Key)
 		}
 	}
 	return found
@@ -168,16 +176,45 @@ func listMeant(key string, plainWords bool) zedrules.List {
 			return list
 		}
 	}
-	if mode := modeWords[strings.TrimLeft(strings.TrimPrefix(strings.ToLower(key), "always"), "_- ")]; plainWords && mode != "" {
-		return zedrules.List("always_" + mode)
+	if !plainWords {
+		return ""
 	}
-	return ""
+	word := padding.ReplaceAllString(strings.ToLower(key), "")
+	mode := modeWords[word]
+	if negated := negation.FindString(word); mode == "" && negated != "" {
+		mode = opposites[modeWords[word[len(negated):]]]
+	}
+	if meant, mistyped := jsonc.Mistyped("always"+word, alwaysWords); mode == "" && mistyped && strings.HasPrefix(strings.ToLower(key), "al") {
+		mode = modeWords[strings.TrimPrefix(meant, "always")]
+	}
+	if mode == "" {
+		return ""
+	}
+	return zedrules.List("always_" + mode)
 }
 
-var modeWords = map[string]zedrules.Mode{
-	"allow": zedrules.Allow, "confirm": zedrules.Confirm, "ask": zedrules.Confirm, "prompt": zedrules.Confirm,
-	"deny": zedrules.Deny, "denied": zedrules.Deny, "block": zedrules.Deny, "never": zedrules.Deny, "reject": zedrules.Deny,
-}
+var (
+	// padding is what a list's name can hold beside the word that tells which list it is.
+	padding   = regexp.MustCompile(`[^a-z]|al+ways?|auto|list|rules?|patterns?|commands?|paths?|requires?|needs?|first|before|user|me$`)
+	negation  = regexp.MustCompile(`^(never|donot|dont|not|no)`)
+	opposites = map[zedrules.Mode]zedrules.Mode{zedrules.Allow: zedrules.Deny, zedrules.Confirm: zedrules.Allow}
+
+	alwaysWords = []string{"alwaysask", "alwaysblock", "alwaysprompt", "alwaysreject"}
+)
+
+var modeWords = func() map[string]zedrules.Mode {
+	modes := map[string]zedrules.Mode{}
+	for mode, words := range map[zedrules.Mode]string{
+		zedrules.Allow:   "allow allowed approve accept permit permitted white run",
+		zedrules.Confirm: "confirm confirmation ask prompt approval review warn",
+		zedrules.Deny:    "deny denied block blocked black never reject rejected refuse forbid forbidden disallow disallowed ban banned prohibit prohibited",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			modes[word] = mode
+		}
+	}
+	return modes
+}()
 
 // modeMeant returns the default that a value stands for, if any.
 func modeMeant(n *jsonc.Node) zedrules.Mode {

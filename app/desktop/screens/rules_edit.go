@@ -131,7 +131,7 @@ func (r *Rules) Save(ctx context.Context, draft Draft) (RulesProposal, error) {
 	p.Impact.Shifts = p.Impact.Shifts[:min(len(p.Impact.Shifts), shownShifts)]
 	changes, err := rulebook.Plan(r.env.Locations, snapshot, draft.Edits)
 	if err != nil {
-		return RulesProposal{}, err
+		return RulesProposal{}, r.env.notSaved(err)
 	}
 	summary := fmt.Sprintf("Saved %d changes to the rules.", count)
 	if count == 1 {

@@ -90,12 +90,13 @@ func Sources(s *settingswatch.Snapshot, edits ...rulekit.Edit) engine.Sources {
 }
 
 // Plan works out the changes of the files that make the edits, one for each
-// file that they touch. It refuses to write a rule that Zed would reject.
+// file that they touch. It refuses to write a rule that Zed would reject, or what Zed would not read.
 // The policy edits, if any, are made in policy.json too.
 func Plan(loc settingswatch.Locations, s *settingswatch.Snapshot, edits []rulekit.Edit, policy ...settingswatch.Edit) ([]settingswatch.Change, error) {
 	var files []string
 	byFile := map[string][]settingswatch.Edit{}
-	for _, e := range Layers(s).Net(edits...) {
+	net := Layers(s).Net(edits...)
+	for _, e := range net {
 		if e.New != nil {
 			if err := e.New.Check(); err != nil {
 				return nil, fmt.Errorf("the rule %.80q cannot be saved: %w", e.New.Pattern, err)
@@ -127,6 +128,9 @@ func Plan(loc settingswatch.Locations, s *settingswatch.Snapshot, edits []ruleki
 	}
 	for _, file := range files {
 		change, err := settingswatch.Plan(file, byFile[file]...)
+		if err == nil {
+			err = checkRead(change, file == loc.ZedGlobal, net)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -169,7 +173,7 @@ func fileEdit(root []string, e rulekit.Edit) settingswatch.Edit {
 		case e.New == nil:
 			return jsonc.Remove(at(list, index))(text)
 		case index == "":
-			return jsonc.Append(at(list), e.New)(text)
+			return jsonc.Apply(text, append(bareToRules(file, at(list), e.List), jsonc.Append(at(list), e.New))...)
 		case e.New.CaseSensitive:
 			return jsonc.Apply(text, jsonc.Set(at(list, index, "pattern"), e.New.Pattern), jsonc.Set(at(list, index, "case_sensitive"), true))
 		}
