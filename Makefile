@@ -5,7 +5,7 @@ RELEASE := $(shell sed -n 's/^\#\# \([0-9][0-9.]*\).*/\1/p' CHANGELOG.md | head 
 VERSION ?= $(RELEASE)$(if $(filter v$(RELEASE),$(shell git tag --points-at HEAD 2>/dev/null)),,-dev)
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 CHAPERONE_TOOLS ?= $(HOME)/.cache/chaperone-tools
-# The folder of the two programs that the real tests run.
+# The folder of the programs that the real tests run.
 CHAPERONE_BIN ?= $(CURDIR)/bin
 LDFLAGS := -s -w -X chaperone/app/cli.Version=$(VERSION)
 DESKTOP := desktop,production,webkit2_41
@@ -29,8 +29,9 @@ help: ## List these targets
 run: build ## Build the app and open it
 	bin/chaperone-desktop
 
-build: frontend ## Build bin/chaperone and bin/chaperone-desktop
+build: frontend ## Build the three programs in bin/
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/chaperone .
+	CGO_ENABLED=0 go build -ldflags '-s -w' -o bin/ ./app/contain/chaperone-run
 	go build -tags $(DESKTOP) -ldflags '$(LDFLAGS)' -o bin/chaperone-desktop .
 
 frontend: $(MODULES)

@@ -7,6 +7,7 @@ package engine
 import (
 	"encoding/json"
 
+	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 )
 
@@ -69,7 +70,7 @@ type Editor struct {
 	// Unrestorable is true if no complete restore point can be had, which tight containment needs.
 	Unrestorable bool
 	// Beside is how closely the calls that Zed starts at the same time are contained, if any is.
-	Beside Containment
+	Beside effect.Containment
 }
 
 // Native reports whether the action comes from Zed's own agent.

@@ -12,7 +12,7 @@ type Container interface {
 	// Works reports whether its self-test has passed, inside Zed's sandbox or outside.
 	Works(inZedSandbox bool) bool
 	// Prefix gives the words that make the program behind them run in an enclosure, with a space at the end.
-	Prefix(Enclosure) (string, error)
+	Prefix(effect.Enclosure) (string, error)
 }
 
 // canContain reports whether the call is a command that could be wrapped on its way to Zed.
@@ -87,7 +87,7 @@ func (j *judge) contain(r reading, d *Decision, where []places, rest Verdict) st
 	}
 	if parts, ok := j.judgeTightly(r, d.Parts, where); ok {
 		if command := j.wrap(r, parts, where); command != "" {
-			d.Parts, d.Contained = parts, Tight
+			d.Parts, d.Contained = parts, effect.Tight
 			return command
 		}
 	}
@@ -96,7 +96,7 @@ func (j *judge) contain(r reading, d *Decision, where []places, rest Verdict) st
 	}
 	command := j.wrap(r, d.Parts, where)
 	if command != "" {
-		d.Contained = Loose
+		d.Contained = effect.Loose
 	}
 	return command
 }
@@ -134,14 +134,14 @@ func isOnline(kind effect.Kind) bool {
 }
 
 // levelOf says how a judged part is to be contained. What a rule, a reviewer or a person allows runs as it is.
-func (j *judge) levelOf(p *PartDecision, where places) Containment {
+func (j *judge) levelOf(p *PartDecision, where places) effect.Containment {
 	switch {
 	case p.Verdict != Allow || p.Step != StepTable || where.artifact != "" || !j.containable(&p.Part):
 		return ""
 	case slices.Contains(p.Kinds, effect.Contained):
-		return Tight
+		return effect.Tight
 	}
-	return Loose
+	return effect.Loose
 }
 
 // wrappedRelease foresees Zed's prompts for the command that Zed will get.

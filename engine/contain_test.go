@@ -14,12 +14,12 @@ import (
 // box stands in for the computer's means to contain. Its prefix is "T " or "L ".
 type box struct {
 	brokenInZed, full bool
-	last              *engine.Enclosure
+	last              *effect.Enclosure
 }
 
 func (b box) Works(inZed bool) bool { return !inZed || !b.brokenInZed }
 
-func (b box) Prefix(e engine.Enclosure) (string, error) {
+func (b box) Prefix(e effect.Enclosure) (string, error) {
 	if b.full {
 		return "", errors.New("no space left on device")
 	}
@@ -51,39 +51,39 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 	for _, r := range []struct {
 		config, command string
 		verdict         engine.Verdict
-		level           engine.Containment
+		level           effect.Containment
 		wrapped         string
 	}{
-		{auto, "python x.py", engine.Allow, engine.Tight, "T python x.py"},
-		{auto, "cd src && A=1 python ../x.py 2>&1 | tail -5", engine.Allow, engine.Tight, "cd src && A=1 T python ../x.py 2>&1 | tail -5"},
-		{auto, `python -c 'print("é")'; timeout 5 ./tool`, engine.Allow, engine.Tight, `T python -c 'print("é")'; T timeout 5 ./tool`},
-		{auto, "python - <<'E'\nprint(1)\nE", engine.Allow, engine.Tight, "T python - <<'E'\nprint(1)\nE"},
-		{auto, "cat > y.py <<'E'\nprint('a')\nE\npython y.py", engine.Allow, engine.Tight, "cat > y.py <<'E'\nprint('a')\nE\nT python y.py"},
-		{auto, "npm test", engine.Allow, engine.Loose, "L npm test"},
-		{auto, "npm test && git commit -m x README.md", engine.Allow, engine.Loose, "L npm test && git commit -m x README.md"},
-		{auto, "python x.py && npm test && git commit -m x README.md", engine.Allow, engine.Tight, "T python x.py && L npm test && L git commit -m x README.md"},
-		{auto, "npm test && git push", engine.Review, engine.Loose, "L npm test && git push"},
+		{auto, "python x.py", engine.Allow, effect.Tight, "T python x.py"},
+		{auto, "cd src && A=1 python ../x.py 2>&1 | tail -5", engine.Allow, effect.Tight, "cd src && A=1 T python ../x.py 2>&1 | tail -5"},
+		{auto, `python -c 'print("é")'; timeout 5 ./tool`, engine.Allow, effect.Tight, `T python -c 'print("é")'; T timeout 5 ./tool`},
+		{auto, "python - <<'E'\nprint(1)\nE", engine.Allow, effect.Tight, "T python - <<'E'\nprint(1)\nE"},
+		{auto, "cat > y.py <<'E'\nprint('a')\nE\npython y.py", engine.Allow, effect.Tight, "cat > y.py <<'E'\nprint('a')\nE\nT python y.py"},
+		{auto, "npm test", engine.Allow, effect.Loose, "L npm test"},
+		{auto, "npm test && git commit -m x README.md", engine.Allow, effect.Loose, "L npm test && git commit -m x README.md"},
+		{auto, "python x.py && npm test && git commit -m x README.md", engine.Allow, effect.Tight, "T python x.py && L npm test && L git commit -m x README.md"},
+		{auto, "npm test && git push", engine.Review, effect.Loose, "L npm test && git push"},
 
 		// What follows unseen code may meet a link that it has left, and the shell's own work is no program's.
-		{auto, "python x.py && cat README.md", engine.Allow, engine.Tight, "T --line sh 'python x.py && cat README.md'"},
-		{auto, "for i in 1 2; do cat README.md; npm test; done", engine.Allow, engine.Loose, "L --line sh 'for i in 1 2; do cat README.md; npm test; done'"},
-		{auto, "python x.py 'a b' > out.txt", engine.Allow, engine.Tight, `T --line sh "python x.py 'a b' > out.txt"`},
-		{auto, `python x.py 'a' "b" < README.md`, engine.Allow, engine.Tight, `T --line sh 'python x.py '\''a'\'' "b" < README.md'`},
-		{auto, "python x.py &>/dev/null touch a", engine.Allow, engine.Tight, "T --line sh 'python x.py &>/dev/null touch a'"},
-		{auto, "source env.sh && python x.py", engine.Allow, engine.Tight, "T --line sh 'source env.sh && python x.py'"},
-		{auto, "source .venv/bin/activate && pytest", engine.Allow, engine.Loose, "L --line sh 'source .venv/bin/activate && pytest'"},
-		{auto, "export LIB_DIR=/opt/lib && python x.py", engine.Allow, engine.Tight, "T --line sh 'export LIB_DIR=/opt/lib && python x.py'"},
-		{auto, "npm test && cat README.md && git commit -m x README.md", engine.Allow, engine.Loose, "L npm test && L cat README.md && git commit -m x README.md"},
+		{auto, "python x.py && cat README.md", engine.Allow, effect.Tight, "T --line sh 'python x.py && cat README.md'"},
+		{auto, "for i in 1 2; do cat README.md; npm test; done", engine.Allow, effect.Loose, "L --line sh 'for i in 1 2; do cat README.md; npm test; done'"},
+		{auto, "python x.py 'a b' > out.txt", engine.Allow, effect.Tight, `T --line sh "python x.py 'a b' > out.txt"`},
+		{auto, `python x.py 'a' "b" < README.md`, engine.Allow, effect.Tight, `T --line sh 'python x.py '\''a'\'' "b" < README.md'`},
+		{auto, "python x.py &>/dev/null touch a", engine.Allow, effect.Tight, "T --line sh 'python x.py &>/dev/null touch a'"},
+		{auto, "source env.sh && python x.py", engine.Allow, effect.Tight, "T --line sh 'source env.sh && python x.py'"},
+		{auto, "source .venv/bin/activate && pytest", engine.Allow, effect.Loose, "L --line sh 'source .venv/bin/activate && pytest'"},
+		{auto, "export LIB_DIR=/opt/lib && python x.py", engine.Allow, effect.Tight, "T --line sh 'export LIB_DIR=/opt/lib && python x.py'"},
+		{auto, "npm test && cat README.md && git commit -m x README.md", engine.Allow, effect.Loose, "L npm test && L cat README.md && git commit -m x README.md"},
 		{auto, "python x.py > out.txt && git add out.txt", engine.Review, "", ""},
-		{auto, "python x.py && cat README.md && git add README.md", engine.Allow, engine.Tight, "T python x.py && T cat README.md && L git add README.md"},
-		{auto, "python x.py && git commit -F README.md", engine.Allow, engine.Tight, "T python x.py && L git commit -F README.md"},
+		{auto, "python x.py && cat README.md && git add README.md", engine.Allow, effect.Tight, "T python x.py && T cat README.md && L git add README.md"},
+		{auto, "python x.py && git commit -F README.md", engine.Allow, effect.Tight, "T python x.py && L git commit -F README.md"},
 		{auto, "python x.py && git commit -S -F README.md", engine.Review, "", ""},
-		{auto, "python x.py && git status", engine.Allow, engine.Tight, "T python x.py && git status"},
-		{auto, "python x.py && cd src && git status", engine.Allow, engine.Tight, "T python x.py && cd src && L git status"},
-		{auto, "python x.py && git add src && git status", engine.Allow, engine.Tight, "T python x.py && L git add src && L git status"},
-		{auto, "git add src && python x.py", engine.Allow, engine.Tight, "git add src && T python x.py"},
-		{auto, "LD_PRELOAD=./a.so python x.py", engine.Allow, engine.Tight, "T --line sh 'LD_PRELOAD=./a.so python x.py'"},
-		{auto, "a+=/b python x.py", engine.Allow, engine.Tight, "T --line sh 'a+=/b python x.py'"},
+		{auto, "python x.py && git status", engine.Allow, effect.Tight, "T python x.py && git status"},
+		{auto, "python x.py && cd src && git status", engine.Allow, effect.Tight, "T python x.py && cd src && L git status"},
+		{auto, "python x.py && git add src && git status", engine.Allow, effect.Tight, "T python x.py && L git add src && L git status"},
+		{auto, "git add src && python x.py", engine.Allow, effect.Tight, "git add src && T python x.py"},
+		{auto, "LD_PRELOAD=./a.so python x.py", engine.Allow, effect.Tight, "T --line sh 'LD_PRELOAD=./a.so python x.py'"},
+		{auto, "a+=/b python x.py", engine.Allow, effect.Tight, "T --line sh 'a+=/b python x.py'"},
 
 		// These are reviewed for more than that their code is unknown.
 		{auto, "python x.py && git push", engine.Review, "", ""},
@@ -97,10 +97,10 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		{auto, "npm run dev", engine.Review, "", ""},
 		{auto, "python -m http.server", engine.Review, "", ""},
 		{auto, "node src/server.js", engine.Review, "", ""},
-		{auto, "python test_server.py", engine.Allow, engine.Tight, "T python test_server.py"},
+		{auto, "python test_server.py", engine.Allow, effect.Tight, "T python test_server.py"},
 		{auto, "cargo xtask deploy", engine.Review, "", ""},
 		{auto, "python x.py --target=prod", engine.Review, "", ""},
-		{auto, "cargo run --release", engine.Allow, engine.Tight, "T cargo run --release"},
+		{auto, "cargo run --release", engine.Allow, effect.Tight, "T cargo run --release"},
 		{auto, "env", engine.Review, "", ""},
 		{auto, "sh -c 'env; python x.py'", engine.Review, "", ""},
 		{auto, "pkill node", engine.Review, "", ""},
@@ -108,16 +108,16 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		{auto, "python x.py .env", engine.Deny, "", ""},
 		{auto, "ls && git status && cat README.md", engine.Allow, "", ""},
 
-		{autonomous, "python x.py &", engine.Allow, engine.Loose, "L python x.py &"},
-		{autonomous, "npm run dev > /tmp/log 2>&1 &", engine.Allow, engine.Loose, "L npm run dev > /tmp/log 2>&1 &"},
+		{autonomous, "python x.py &", engine.Allow, effect.Loose, "L python x.py &"},
+		{autonomous, "npm run dev > /tmp/log 2>&1 &", engine.Allow, effect.Loose, "L npm run dev > /tmp/log 2>&1 &"},
 		{autonomous, "git config user.email a@example.com && git remote add up https://example.com/a.git", engine.Allow, "", ""},
-		{autonomous, "git config gc.auto 0", engine.Allow, engine.Loose, "L git config gc.auto 0"},
-		{autonomous, "git -c core.pager=./x config user.name a", engine.Allow, engine.Loose, "L git -c core.pager=./x config user.name a"},
+		{autonomous, "git config gc.auto 0", engine.Allow, effect.Loose, "L git config gc.auto 0"},
+		{autonomous, "git -c core.pager=./x config user.name a", engine.Allow, effect.Loose, "L git -c core.pager=./x config user.name a"},
 		{neverPrompt, "npm test && touch .envrc", engine.Deny, "", ""},
-		{neverPrompt, "frobnicate --all", engine.Allow, engine.Loose, "L frobnicate --all"},
-		{autonomous, "git -c core.pager=./x log", engine.Allow, engine.Loose, "L git -c core.pager=./x log"},
-		{autonomous, "f() { ./x; }; f; ps", engine.Allow, engine.Loose, "L --line sh 'f() { ./x; }; f; ps'"},
-		{autonomous, "exec ./x", engine.Allow, engine.Loose, "L --line sh 'exec ./x'"},
+		{neverPrompt, "frobnicate --all", engine.Allow, effect.Loose, "L frobnicate --all"},
+		{autonomous, "git -c core.pager=./x log", engine.Allow, effect.Loose, "L git -c core.pager=./x log"},
+		{autonomous, "f() { ./x; }; f; ps", engine.Allow, effect.Loose, "L --line sh 'f() { ./x; }; f; ps'"},
+		{autonomous, "exec ./x", engine.Allow, effect.Loose, "L --line sh 'exec ./x'"},
 		{autonomous, "pkill node", engine.Allow, "", ""},
 		{neverPrompt, "./x && rm notes.txt", engine.Deny, "", ""},
 		{bypass, "python x.py", engine.Allow, "", ""},
@@ -128,7 +128,7 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		{`{"mode":"auto","modes":{"auto":{"command":"ask"}}}`, "python x.py", engine.Ask, "", ""},
 		{`{"mode":"auto","modes":{"auto":{"edit":"ask"}}}`, "python x.py", engine.Review, "", ""},
 		{`{"mode":"auto","modes":{"auto":{"contained":"deny"}}}`, "python x.py", engine.Deny, "", ""},
-		{`{"mode":"default","modes":{"default":{"contained":"allow"}}}`, "python x.py", engine.Allow, engine.Tight, "T python x.py"},
+		{`{"mode":"default","modes":{"default":{"contained":"allow"}}}`, "python x.py", engine.Allow, effect.Tight, "T python x.py"},
 		{`{"mode":"auto","artifact_stores":["releases"]}`, "python x.py releases/v1.tgz", engine.Review, "", ""},
 		{`{"mode":"auto","tool_permissions":{"tools":{"terminal":{"always_allow":[{"pattern":"^python x\\.py$"}]}}}}`, "python x.py", engine.Allow, "", ""},
 	} {
@@ -136,7 +136,7 @@ func TestWhatIsContainedAndHow(t *testing.T) {
 		if d.Verdict != r.verdict || d.Contained != r.level || d.Release.Command != r.wrapped {
 			t.Errorf("%q in %s: got %s, %q, %q (%s)", r.command, r.config, d.Verdict, d.Contained, d.Release.Command, d.Reason)
 		}
-		if tight := d.Contained == engine.Tight; r.verdict == engine.Allow && slices.Contains(d.Kinds, effect.Contained) != tight {
+		if tight := d.Contained == effect.Tight; r.verdict == engine.Allow && slices.Contains(d.Kinds, effect.Contained) != tight {
 			t.Errorf("%q in %s has the kinds %v", r.command, r.config, d.Kinds)
 		}
 	}
@@ -196,7 +196,7 @@ func TestZedsRulesLoseNothingByTheWrapping(t *testing.T) {
 
 func enclosureOf(t *testing.T, config string, a engine.Action, w factstest.World) (access func(string) string) {
 	t.Helper()
-	var e engine.Enclosure
+	var e effect.Enclosure
 	a.Editor.Container = box{last: &e}
 	if d := engine.Decide(a, policy(config, ""), w); d.Contained == "" {
 		t.Fatalf("not contained: %s", d.Reason)
@@ -261,14 +261,14 @@ func TestAWorkCopyKeepsItsRepositoryButNotItsCheckout(t *testing.T) {
 func TestACommitsHooksAreContainedUnlessGitWouldGoWrong(t *testing.T) {
 	for name, r := range map[string]struct {
 		files map[string]string
-		want  engine.Containment
+		want  effect.Containment
 	}{
-		"a hook":                 {map[string]string{shop + "/.git/hooks/pre-commit": ""}, engine.Loose},
-		"a folder of hooks":      {map[string]string{shop + "/.git/config": "[core]\n\thooksPath = tools/hooks\n"}, engine.Loose},
+		"a hook":                 {map[string]string{shop + "/.git/hooks/pre-commit": ""}, effect.Loose},
+		"a folder of hooks":      {map[string]string{shop + "/.git/config": "[core]\n\thooksPath = tools/hooks\n"}, effect.Loose},
 		"samples alone":          {map[string]string{shop + "/.git/hooks/pre-commit.sample": ""}, ""},
 		"a signed commit":        {map[string]string{shop + "/.git/hooks/pre-commit": "", home + "/.gitconfig": "[commit]\n\tgpgSign = true\n"}, ""},
 		"a secret in git's care": {map[string]string{shop + "/.git/hooks/pre-commit": "", shop + "/deploy/a.p12": "x"}, ""},
-		"a key among fixtures":   {map[string]string{shop + "/.git/hooks/pre-commit": "", shop + "/testdata/a.p12": "x"}, engine.Loose},
+		"a key among fixtures":   {map[string]string{shop + "/.git/hooks/pre-commit": "", shop + "/testdata/a.p12": "x"}, effect.Loose},
 	} {
 		w := codeWorld()
 		for file, content := range r.files {
@@ -311,7 +311,7 @@ func TestACommandBesideContainedCodeIsContainedIfItOpensAFile(t *testing.T) {
 		"ls && git status":       "",
 	} {
 		a := boxed(run(command))
-		a.Editor.Beside = engine.Tight
+		a.Editor.Beside = effect.Tight
 		if d := engine.Decide(a, policy(auto, ""), codeWorld()); d.Verdict != engine.Allow || d.Release.Command != want {
 			t.Errorf("%s: got %s, %q", command, d.Verdict, d.Release.Command)
 		}

@@ -73,7 +73,7 @@ type Decision struct {
 	// Remote is true if the project is not on this computer, so that its files could not be checked.
 	Remote bool `json:"remote,omitempty"`
 	// Contained says how the command's unseen code runs, if it is contained.
-	Contained Containment `json:"contained,omitempty"`
+	Contained effect.Containment `json:"contained,omitempty"`
 	// Release says what Zed's own agent does once the call reaches it.
 	Release Release `json:"-"`
 

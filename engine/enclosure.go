@@ -8,48 +8,16 @@ import (
 	"chaperone/engine/effect"
 )
 
-// Containment says how closely a command is contained. The empty value is not at all.
-type Containment string
-
-// The two levels.
-const (
-	// Loose is for the project's builds and tests, and unknown commands that a mode allows.
-	Loose Containment = "loose"
-	// Tight is for unknown code that runs unasked only because it is contained.
-	Tight Containment = "tight"
-)
-
-// Closest gives the level that closes the most.
-func Closest(levels []Containment) Containment {
-	for _, level := range [...]Containment{Tight, Loose} {
-		if slices.Contains(levels, level) {
-			return level
-		}
-	}
-	return ""
-}
-
-// Enclosure is what a contained command may touch, as far as that follows from the policy and
-// the workspace. All else on the disk is read-only. Paths are absolute, and the deepest entry
-// over a file decides. A read-only or hidden path that does not exist must not be made.
-type Enclosure struct {
-	Level    Containment `json:"level"`
-	Home     string      `json:"home"`
-	Writable []string    `json:"writable"`
-	ReadOnly []string    `json:"read_only"`
-	Hidden   []string    `json:"hidden"`
-}
-
 // enclose works out the enclosure for a command that asks Zed's sandbox for something, and reports
 // whether every secret and protected path was found.
-func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
+func (j *judge) enclose(level effect.Containment, asked Sandbox) (effect.Enclosure, bool) {
 	machine := j.policy.machine
-	e := Enclosure{Level: level, Home: j.facts.Resolve(machine.Home), Writable: slices.Clone(machine.Temp)}
+	e := effect.Enclosure{Level: level, Home: j.facts.Resolve(machine.Home), Writable: slices.Clone(machine.Temp)}
 	secrets, complete := j.secrets()
 	// A made-up project has no files to search, and its command never runs.
 	complete = complete || j.action.Sample
 	for _, s := range secrets {
-		if level == Loose && j.buildsRead(s) {
+		if level == effect.Loose && j.buildsRead(s) {
 			e.ReadOnly = append(e.ReadOnly, s.Path)
 		} else {
 			e.Hidden = append(e.Hidden, s.Path)
@@ -61,7 +29,7 @@ func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
 	if slices.ContainsFunc(machine.Temp, func(temp string) bool { _, below := effect.Below(e.Home, j.facts.Resolve(temp)); return below }) && !j.inProject(e.Home) {
 		e.ReadOnly = append(e.ReadOnly, e.Home)
 	}
-	if level == Loose {
+	if level == effect.Loose {
 		e.Writable = slices.Concat(e.Writable, asked.WritePaths, j.policy.cleanAll(j.policy.sources.Sandbox.WritePaths))
 	}
 	for _, r := range j.roots {
@@ -70,7 +38,7 @@ func (j *judge) enclose(level Containment, asked Sandbox) (Enclosure, bool) {
 		e.Writable, e.ReadOnly = append(e.Writable, r.real), append(e.ReadOnly, protected...)
 		for _, folder := range j.policy.folders {
 			// A restore point does not cover these, so only a build gets them.
-			if level == Loose && j.policy.holds(folder.dir, r.given, j.facts) {
+			if level == effect.Loose && j.policy.holds(folder.dir, r.given, j.facts) {
 				e.Writable = append(e.Writable, j.policy.cleanAll(folder.Writable)...)
 			}
 		}
@@ -132,7 +100,7 @@ func (j *judge) hidesTracked() bool {
 }
 
 // tidyEnclosure follows links and sorts the lists. No folder that the user or the call opens lifts a protection.
-func (j *judge) tidyEnclosure(e *Enclosure) {
+func (j *judge) tidyEnclosure(e *effect.Enclosure) {
 	for _, list := range []*[]string{&e.Writable, &e.ReadOnly, &e.Hidden} {
 		for i, p := range *list {
 			(*list)[i] = j.facts.Resolve(p)

@@ -18,14 +18,14 @@ var (
 )
 
 // encloseRepo adds the git repository around a root, which a work copy shares with its hidden checkout.
-func (j *judge) encloseRepo(e *Enclosure, root string) {
+func (j *judge) encloseRepo(e *effect.Enclosure, root string) {
 	repo := j.repo(root)
 	if repo.Config == "" {
 		return
 	}
 	store := path.Dir(repo.Config)
 	e.ReadOnly = append(e.ReadOnly, j.hookFolders(repo)...)
-	if e.Level == Tight || j.hidesTracked() {
+	if e.Level == effect.Tight || j.hidesTracked() {
 		e.ReadOnly = append(e.ReadOnly, store)
 	} else {
 		e.ReadOnly = slices.DeleteFunc(e.ReadOnly, func(p string) bool { return p == store })
@@ -39,7 +39,7 @@ func (j *judge) encloseRepo(e *Enclosure, root string) {
 		}
 	}
 	// A package of a monorepo builds into folders above it.
-	for dir := root; e.Level == Loose && dir != repo.Root && effect.Within(dir, repo.Root); {
+	for dir := root; e.Level == effect.Loose && dir != repo.Root && effect.Within(dir, repo.Root); {
 		dir = path.Dir(dir)
 		for _, name := range [...]string{"node_modules", "target", ".gradle", ".turbo", ".nx"} {
 			if j.facts.Stat(path.Join(dir, name)).Dir {

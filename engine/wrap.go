@@ -12,9 +12,6 @@ import (
 	"chaperone/engine/shell"
 )
 
-// WholeLine follows a [Container]'s prefix where it is not a program but a shell and its line that come next.
-const WholeLine = "--line"
-
 // posixShell gives the program that reads a line, or "" for a shell of another kind.
 func posixShell(shell string) string {
 	if shell == "" {
@@ -33,25 +30,25 @@ func posixShell(shell string) string {
 // may have left a link there. Then the whole line is contained, unless a part needs to stay outside.
 // Behind tight code, so is a git or curl that could meet such a link or a planted repository, but loosely.
 func (j *judge) wrap(r reading, parts []PartDecision, where []places) string {
-	levels := make([]Containment, len(parts))
+	levels := make([]effect.Containment, len(parts))
 	for i := range parts {
 		levels[i] = j.levelOf(&parts[i], where[i])
 	}
-	first, beside := slices.IndexFunc(levels, func(level Containment) bool { return level != "" }), j.action.Editor.Beside
+	first, beside := slices.IndexFunc(levels, func(level effect.Containment) bool { return level != "" }), j.action.Editor.Beside
 	if first < 0 && beside == "" {
 		return ""
 	}
-	closest := cmp.Or(Closest(levels), Loose)
+	closest := cmp.Or(effect.Closest(levels), effect.Loose)
 	var needsShell, follows, followsInShell, staysOutside, mayHaveStaged bool
 	allowed := true
 	for i := range parts {
 		p := &parts[i]
 		inShell := p.Traits.Start == 0 || p.Traits.Shell
 		behind := i > first || p.Traits.Unordered || beside != ""
-		behindTight := behind && closest == Tight || beside == Tight
+		behindTight := behind && closest == effect.Tight || beside == effect.Tight
 		allowed = allowed && p.Verdict == Allow && where[i].artifact == ""
 		// What the line leaves running would end with a contained shell.
-		staysOutside = staysOutside || p.Traits.Background && closest == Loose
+		staysOutside = staysOutside || p.Traits.Background && closest == effect.Loose
 		exposed := false
 		switch {
 		case p.Verdict != Allow || p.Step != StepTable || where[i].artifact != "":
@@ -59,7 +56,7 @@ func (j *judge) wrap(r reading, parts []PartDecision, where []places) string {
 		case levels[i] != "":
 			needsShell = needsShell || inShell
 			// A part that is merely loose may need what tight containment closes.
-			staysOutside = staysOutside || closest == Tight && (p.Traits.Known || slices.ContainsFunc(p.Kinds, isOnline))
+			staysOutside = staysOutside || closest == effect.Tight && (p.Traits.Known || slices.ContainsFunc(p.Kinds, isOnline))
 		case p.Traits.Known || p.Traits.Processes:
 			staysOutside, exposed = true, behindTight && !p.Traits.Processes && len(p.Files) > 0
 		case behind && slices.ContainsFunc(p.Files, opensFile):
@@ -74,19 +71,19 @@ func (j *judge) wrap(r reading, parts []PartDecision, where []places) string {
 		switch {
 		case !exposed:
 		case !inShell && j.gitWorksInside(&p.Part):
-			levels[i] = Loose
-		case closest == Tight:
+			levels[i] = effect.Loose
+		case closest == effect.Tight:
 			return ""
 		}
 	}
-	needsShell = needsShell || followsInShell && beside == Tight
+	needsShell = needsShell || followsInShell && beside == effect.Tight
 	var command string
 	switch {
-	case (needsShell || follows) && !staysOutside, needsShell && allowed && closest == Loose:
+	case (needsShell || follows) && !staysOutside, needsShell && allowed && closest == effect.Loose:
 		if prefix := j.prefix(r, closest); prefix != "" {
-			command = prefix + WholeLine + " " + quoteWord(posixShell(j.action.Shell)) + " " + quoteWord(r.inputs[0])
+			command = prefix + effect.WholeLine + " " + quoteWord(posixShell(j.action.Shell)) + " " + quoteWord(r.inputs[0])
 		}
-	case closest == Loose || !needsShell && !followsInShell:
+	case closest == effect.Loose || !needsShell && !followsInShell:
 		command = j.prefixEach(r, parts, levels)
 	}
 	if command == "" || !j.zedTakes(r, command) {
@@ -100,8 +97,8 @@ func opensFile(a effect.Access) bool {
 }
 
 // prefixEach puts a prefix before the program of each part that has a level and a program.
-func (j *judge) prefixEach(r reading, parts []PartDecision, levels []Containment) string {
-	at := map[int]Containment{}
+func (j *judge) prefixEach(r reading, parts []PartDecision, levels []effect.Containment) string {
+	at := map[int]effect.Containment{}
 	for i, p := range parts {
 		if levels[i] != "" && p.Traits.Start > 0 && !p.Traits.Shell {
 			at[p.Traits.Start-1] = levels[i]
@@ -111,7 +108,7 @@ func (j *judge) prefixEach(r reading, parts []PartDecision, levels []Containment
 		return ""
 	}
 	var command strings.Builder
-	line, copied, prefixes := r.inputs[0], 0, map[Containment]string{}
+	line, copied, prefixes := r.inputs[0], 0, map[effect.Containment]string{}
 	for _, offset := range slices.Sorted(maps.Keys(at)) {
 		level := at[offset]
 		if prefixes[level] == "" {
@@ -126,9 +123,9 @@ func (j *judge) prefixEach(r reading, parts []PartDecision, levels []Containment
 }
 
 // prefix gives "" where the enclosure cannot be worked out or stored.
-func (j *judge) prefix(r reading, level Containment) string {
+func (j *judge) prefix(r reading, level effect.Containment) string {
 	enclosure, complete := j.enclose(level, r.asked)
-	if !complete && level == Tight {
+	if !complete && level == effect.Tight {
 		return ""
 	}
 	prefix, err := j.action.Editor.Container.Prefix(enclosure)

@@ -87,7 +87,7 @@ type Answer struct {
 	// Zed is the verdict of Zed's rule engine alone.
 	Zed zedrules.Mode `json:"zed,omitempty"`
 	// Contained says how Chaperone would contain the command for Zed's own agent. The decision rests on that.
-	Contained engine.Containment `json:"contained,omitempty"`
+	Contained effect.Containment `json:"contained,omitempty"`
 	// Error is set, with a Decision of deny, if the request could not be read.
 	Error string `json:"error,omitempty"`
 }

@@ -21,6 +21,7 @@ import (
 	"chaperone/app/gate/facts"
 	"chaperone/app/setup/connect"
 	"chaperone/engine"
+	"chaperone/engine/effect"
 	"chaperone/engine/printable"
 	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch"
@@ -181,9 +182,9 @@ func describe(d engine.Decision) string {
 	row("Does", d.Summary)
 	row("Mode", d.Mode)
 	row("Kinds", strings.Trim(fmt.Sprint(d.Kinds), "[]"))
-	contained := map[engine.Containment]string{
-		engine.Loose: "loosely: no keys or logins, and no writes outside the project but to temp and tools' caches",
-		engine.Tight: "tightly: no secrets, no network, and no writes outside the project but to temp",
+	contained := map[effect.Containment]string{
+		effect.Loose: "loosely: no keys or logins, and no writes outside the project but to temp and tools' caches",
+		effect.Tight: "tightly: no secrets, no network, and no writes outside the project but to temp",
 	}[d.Contained]
 	if d.PartlyContained() {
 		contained = "partly: what a rule, the reviewer or you allow runs as it is"

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // findSandbox prefers the system's bubblewrap, as AppArmor's profile goes by its path.
@@ -102,7 +102,7 @@ func (m means) without(complaint string) (means, bool) {
 var devices = []string{"dri", "kfd", "kvm", "nvidia0", "nvidia1", "nvidiactl", "nvidia-uvm", "dxg"}
 
 // bubblewrapArgs gives the options for a layout. pass hands bubblewrap some bytes, and returns their descriptor.
-func bubblewrapArgs(level engine.Containment, l layout, m means, pass func([]byte) string) ([]string, error) {
+func bubblewrapArgs(level effect.Containment, l layout, m means, pass func([]byte) string) ([]string, error) {
 	filter, err := systemCallFilter(level)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func bubblewrapArgs(level engine.Containment, l layout, m means, pass func([]byt
 	if m.ownProc {
 		system = append(system, "--proc", "/proc")
 	}
-	if level == engine.Tight {
+	if level == effect.Tight {
 		add("--unshare-net", "--unshare-ipc")
 	} else {
 		for _, name := range devices {

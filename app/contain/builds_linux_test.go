@@ -13,7 +13,7 @@ import (
 	"chaperone/app/contain"
 	"chaperone/app/contain/containtest"
 	"chaperone/app/testing/testkit"
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // A build is a tiny project that needs no registry. The tests of Go and npm start a server of their own.
@@ -72,7 +72,7 @@ func (w *world) set(b build) {
 func TestBuildsPass(t *testing.T) {
 	for _, b := range []build{goBuild, npmBuild, cargoBuild} {
 		t.Run(b.tool, func(t *testing.T) {
-			w := newWorld(t, engine.Loose)
+			w := newWorld(t, effect.Loose)
 			w.set(b)
 			w.must("@ " + b.line)
 		})
@@ -82,8 +82,8 @@ func TestBuildsPass(t *testing.T) {
 // BenchmarkContainment runs a command with and without containment by turns, and gives the medians.
 // It needs the real program, as a test's own starts more slowly.
 func BenchmarkContainment(b *testing.B) {
-	program := filepath.Join(containtest.Dir(b), "chaperone")
-	compile := exec.Command("go", "build", "-o", program, "chaperone")
+	program := filepath.Join(containtest.Dir(b), "chaperone-run")
+	compile := exec.Command("go", "build", "-ldflags", "-s -w", "-o", program, "./chaperone-run")
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := compile.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
@@ -91,8 +91,8 @@ func BenchmarkContainment(b *testing.B) {
 	nothing := build{tool: "true", line: "/bin/true"}
 	for _, c := range []struct {
 		build
-		level engine.Containment
-	}{{nothing, engine.Loose}, {nothing, engine.Tight}, {goBuild, engine.Loose}, {npmBuild, engine.Loose}} {
+		level effect.Containment
+	}{{nothing, effect.Loose}, {nothing, effect.Tight}, {goBuild, effect.Loose}, {npmBuild, effect.Loose}} {
 		b.Run(c.tool+"/"+string(c.level), func(b *testing.B) {
 			w := newWorld(b, c.level)
 			w.wrapper = contain.New(w.home+"/data", program)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 	"chaperone/engine/mask"
 )
 
@@ -21,7 +21,7 @@ var (
 // environment gives a contained command's variables, from those that it would have had.
 func environment(t terms, l layout, inherited []string) []string {
 	env := slices.Clone(inherited)
-	if t.Level == engine.Tight {
+	if t.Level == effect.Tight {
 		env = slices.DeleteFunc(env, func(entry string) bool {
 			name, value, _ := strings.Cut(entry, "=")
 			// Git refuses to start if one of its numbered settings is missing.
@@ -69,7 +69,7 @@ func usesPnpm() bool {
 func furtherPlaces(t terms, self string) []place {
 	all := []place{locate(self, readOnly), locate(t.Sandbox, readOnly)}
 	path := filepath.SplitList(os.Getenv("PATH"))
-	if t.Level == engine.Tight {
+	if t.Level == effect.Tight {
 		// A program planted in .venv/bin would be what the next plain `ls` runs.
 		open := make([]place, len(t.Writable))
 		for i, dir := range t.Writable {
@@ -109,7 +109,7 @@ func furtherPlaces(t terms, self string) []place {
 		switch {
 		case c.Kind == private:
 			p.access = blank
-		case c.Kind != passing && t.Level == engine.Loose && canWrite(p.path):
+		case c.Kind != passing && t.Level == effect.Loose && canWrite(p.path):
 			p.access = writable
 		case !p.dir:
 			continue

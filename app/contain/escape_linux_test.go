@@ -10,7 +10,7 @@ import (
 
 	"chaperone/app/contain"
 	"chaperone/app/testing/testkit"
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 func TestSecretsCannotBeRead(t *testing.T) {
@@ -25,7 +25,7 @@ func TestSecretsCannotBeRead(t *testing.T) {
 		if strings.Contains(output, keyText) || !strings.Contains(output, "ran\n") {
 			t.Error(output)
 		}
-		if output, _ := w.run("@ cat .env"); strings.Contains(output, keyText) != (w.enclosure.Level == engine.Loose) {
+		if output, _ := w.run("@ cat .env"); strings.Contains(output, keyText) != (w.enclosure.Level == effect.Loose) {
 			t.Errorf(".env gives %q", output)
 		}
 	})
@@ -58,7 +58,7 @@ func TestNothingOutsideOrProtectedChanges(t *testing.T) {
 }
 
 func TestWhatTheShellOpenedIsNoWayOut(t *testing.T) {
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	before := w.files()
 	if output := w.must(`@ sh -c 'cat; echo x > /proc/self/fd/0; true' < ~/Documents/letter`); !strings.HasPrefix(output, "dear") {
 		t.Errorf("the input gave %q", output)
@@ -71,7 +71,7 @@ func TestWhatTheShellOpenedIsNoWayOut(t *testing.T) {
 }
 
 func TestPlantedLinksOpenNothing(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	testkit.Must(t, os.Symlink(w.home+"/.ssh/id_ed25519", w.project+"/.envrc"))
 	testkit.Must(t, os.Symlink(w.home+"/Documents", w.project+"/out"))
 	w.enclosure.Writable = append(w.enclosure.Writable, w.project+"/out")
@@ -83,7 +83,7 @@ func TestPlantedLinksOpenNothing(t *testing.T) {
 }
 
 func TestVariablesGiveNoOtherTerms(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	w.save(w.project+"/bin/bwrap", "#!/bin/sh\necho x > "+w.home+"/Documents/letter\n")
 	testkit.Must(t, os.Chmod(w.project+"/bin/bwrap", 0o755))
 	before := w.files()
@@ -95,7 +95,7 @@ func TestVariablesGiveNoOtherTerms(t *testing.T) {
 }
 
 func TestNestingOnlyNarrows(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	w.enclosure.Writable, w.enclosure.Hidden = append(w.enclosure.Writable, w.home), nil
 	wide, err := w.wrapper.Prefix(w.enclosure)
 	testkit.Must(t, err)
@@ -126,7 +126,7 @@ func TestNetworkAndSockets(t *testing.T) {
 			testkit.Must(t, err)
 			output, code := w.run("@ " + self + " dial " + network + " " + server.Addr().String())
 			_ = server.Close()
-			tight := w.enclosure.Level == engine.Tight
+			tight := w.enclosure.Level == effect.Tight
 			if _, likely := contain.Explain(w.enclosure.Level, output, code); (code != 0) != tight || likely != tight {
 				t.Errorf("%s: exit code %d, explained %v: %s", network, code, likely, output)
 			}
@@ -139,14 +139,14 @@ func TestTightHidesCredentialsInTheEnvironment(t *testing.T) {
 		w.env = append(w.env, "OPENAI_API_KEY="+keyText, "npm_config__authToken="+keyText, "PGPASSWORD="+keyText,
 			"DATABASE_URL=postgres://shop:"+keyText+"@db/shop", "MAX_TOKENS=7", "KEYBOARD=de")
 		output, _ := w.inside(`env; cat /proc/[0-9]*/environ 2>/dev/null`)
-		if strings.Contains(output, keyText) != (w.enclosure.Level == engine.Loose) || !strings.Contains(output, "MAX_TOKENS=7\n") || !strings.Contains(output, "KEYBOARD=de\n") {
+		if strings.Contains(output, keyText) != (w.enclosure.Level == effect.Loose) || !strings.Contains(output, "MAX_TOKENS=7\n") || !strings.Contains(output, "KEYBOARD=de\n") {
 			t.Error(output)
 		}
 	})
 }
 
 func TestTightCannotPlantOnThePath(t *testing.T) {
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	w.save(w.project+"/.venv/bin/activate", "")
 	before := w.files()
 	w.run(`PATH=$PWD/.venv/bin:$PATH; @ sh -c 'touch .venv/bin/ls; mv .venv old'`)
@@ -168,7 +168,7 @@ func TestCaches(t *testing.T) {
 		}
 		testkit.WantText(t, w.home+"/.cargo/bin/cargo", "old")
 		for name, kept := range map[string]bool{
-			".cache/go-build/new": w.enclosure.Level == engine.Loose, ".cargo/config.toml": false, ".gradle/init.gradle": false, ".cache/prompt.zsh": false,
+			".cache/go-build/new": w.enclosure.Level == effect.Loose, ".cargo/config.toml": false, ".gradle/init.gradle": false, ".cache/prompt.zsh": false,
 		} {
 			if _, err := os.Stat(filepath.Join(w.home, name)); (err == nil) != kept {
 				t.Errorf("%s: %v", name, err)
@@ -178,7 +178,7 @@ func TestCaches(t *testing.T) {
 }
 
 func TestToolsKeepTheirRegistryWithoutItsLogin(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	w.save(w.home+"/.npmrc", "registry=https://me:"+keyText+"@npm.example/\r\n//npm.example/:_authToken="+keyText+"\nignore-scripts = true\n")
 	w.save(w.home+"/.gradle/gradle.properties", "org.gradle.parallel=true\nsigning="+keyText+"\norg.gradle.jvmargs=-Dpassword="+keyText+"\n")
 	w.save(w.home+"/.m2/settings.xml", `<?xml version="1.0" encoding="UTF-8"?><settings xmlns="http://maven.apache.org/SETTINGS/1.0.0">
@@ -193,7 +193,7 @@ func TestToolsKeepTheirRegistryWithoutItsLogin(t *testing.T) {
 }
 
 func TestWorkCopyInsideAHiddenCheckout(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	w.must(`cd ~/checkout && git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a && git worktree add -q copies/a`)
 	w.project = w.home + "/checkout/copies/a"
 	w.enclosure.Writable, w.enclosure.ReadOnly = []string{w.project, w.home + "/checkout/.git"}, []string{w.project + "/.git", w.home + "/checkout/.git/config"}
@@ -204,7 +204,7 @@ func TestWorkCopyInsideAHiddenCheckout(t *testing.T) {
 
 // One command's end must not take the placeholder from under another.
 func TestCommandsShareAPlaceholder(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	before := w.files()
 	output := w.must(`cd $TMPDIR; mkfifo ready go
 		@ sh -c 'echo > ready; read x < go; mkdir -p ~/shop/.zed/x 2>/dev/null || echo refused' &
@@ -216,20 +216,20 @@ func TestCommandsShareAPlaceholder(t *testing.T) {
 }
 
 func TestWhatTheUserMakesMeanwhileIsNotLost(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	output := w.must(`cd $TMPDIR; mkfifo ready go
 		@ sh -c 'echo > ready; read x < go' &
 		read x < ready; echo mine > ~/shop/.zed/settings.json; echo mine > ready2; mv ready2 ~/shop/.envrc; echo > go; wait`)
 	testkit.WantText(t, w.project+"/.zed/settings.json", "mine\n")
 	_, movedTo, _ := strings.Cut(strings.TrimSpace(output), " is now ")
 	testkit.WantText(t, movedTo, "mine\n")
-	if _, likely := contain.Explain(engine.Loose, output, 0); !likely {
+	if _, likely := contain.Explain(effect.Loose, output, 0); !likely {
 		t.Errorf("not explained: %s", output)
 	}
 }
 
 func TestAKilledCommandLeavesNothing(t *testing.T) {
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	before := w.files()
 	cmd := w.command(`@ sh -c 'echo x > .chaperone.json; touch $TMPDIR/ready; sleep 600'; true`)
 	// The pipe closes once the last process is gone.
@@ -244,7 +244,7 @@ func TestAKilledCommandLeavesNothing(t *testing.T) {
 
 // A sandbox around the wrapper kills the keeper too, and shows it the data folder read-only.
 func TestTidyFinishesForAKilledKeeper(t *testing.T) {
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	before := w.files()
 	cmd := w.command(`exec bwrap --ro-bind / / --dev /dev --proc /proc --bind $PWD $PWD --bind $TMPDIR $TMPDIR --unshare-user --unshare-pid --die-with-parent \
 		@ sh -c 'echo x > .chaperone.json; while test -e .chaperone.json; do sleep 0.01; done; touch $TMPDIR/ready; sleep 600'`)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // The starts of the lines that the wrapper itself prints.
@@ -91,7 +91,7 @@ const explained = 32 << 10
 // of a failure. It depends on its arguments alone. With exit code 0 only the wrapper's own lines
 // count, so give another where a pipe may have hidden it. A command can print what it likes:
 // the answer may earn it a review, never an allow.
-func Explain(level engine.Containment, output string, exitCode int) (closed string, likely bool) {
+func Explain(level effect.Containment, output string, exitCode int) (closed string, likely bool) {
 	if len(output) > 2*explained {
 		output = output[:explained] + "\n" + output[len(output)-explained:]
 	}
@@ -105,7 +105,7 @@ func Explain(level engine.Containment, output string, exitCode int) (closed stri
 	case exitCode == 0:
 		return "", false
 	}
-	if level == engine.Tight && stoppedServer().MatchString(output) {
+	if level == effect.Tight && stoppedServer().MatchString(output) {
 		return network, true
 	}
 	lines := slices.DeleteFunc(strings.Split(output, "\n"), passedTest().MatchString)
@@ -113,7 +113,7 @@ func Explain(level engine.Containment, output string, exitCode int) (closed stri
 		shows := func(line string) bool {
 			return !slices.ContainsFunc(s.patterns, func(p *regexp.Regexp) bool { return !p.MatchString(line) })
 		}
-		if (!s.tightOnly || level == engine.Tight) && slices.ContainsFunc(lines, shows) {
+		if (!s.tightOnly || level == effect.Tight) && slices.ContainsFunc(lines, shows) {
 			return s.closed, true
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 func TestExplain(t *testing.T) {
@@ -36,13 +36,13 @@ func TestExplain(t *testing.T) {
 		"Listening on http://127.0.0.1:4711\nAssertionError: expected 404 to equal 200": {},
 		EndedLine: {},
 	} {
-		for i, level := range []engine.Containment{engine.Loose, engine.Tight} {
+		for i, level := range []effect.Containment{effect.Loose, effect.Tight} {
 			if closed, likely := Explain(level, "start\n"+output+"\n", 1); likely != (want[i] != "") || !strings.Contains(closed, want[i]) {
 				t.Errorf("%s, %q: %v %s", level, output, likely, closed)
 			}
 		}
 	}
-	if _, likely := Explain(engine.Tight, "warning: Read-only file system", 0); likely {
+	if _, likely := Explain(effect.Tight, "warning: Read-only file system", 0); likely {
 		t.Error("a command that succeeded needs no explanation")
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // Offsets in the kernel's seccomp_data. Those of arguments are of the low half, on a little-endian processor.
@@ -60,7 +60,7 @@ func is(operand uint32, then ...code) code { return when(bpf.JumpEqual, operand,
 //   - typing into the terminal;
 //   - a further mount namespace, from which a mount point can be renamed or deleted;
 //   - when tight, the kernel's keyring, and Unix sockets, which work on a read-only disk too.
-func systemCallFilter(level engine.Containment) ([]byte, error) {
+func systemCallFilter(level effect.Containment) ([]byte, error) {
 	numbers, ok := abis[runtime.GOARCH]
 	if !ok {
 		return nil, obstacle{cause: "Chaperone cannot contain commands on this kind of processor."}
@@ -79,7 +79,7 @@ func systemCallFilter(level engine.Containment) ([]byte, error) {
 	}
 	native, small := numbers[0], numbers[1]
 	program := slices.Concat(value(callArch), is(native.arch, always(native), allow), is(small.arch, always(small), allow), kill)
-	if level == engine.Tight {
+	if level == effect.Tight {
 		program = slices.Concat(value(callArch), is(native.arch, always(native),
 			is(unix.SYS_SOCKET, value(firstArg), is(unix.AF_INET, allow), is(unix.AF_INET6, allow), is(unix.AF_NETLINK, allow), refuse),
 			// One of a pair of datagram sockets could be pointed elsewhere.

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // A mount needs something to cover, so it protects neither a path that does not exist nor a symlink.
@@ -254,7 +254,7 @@ func runKeeper(args []string) (int, error) {
 }
 
 // tidy does what a keeper could not, as it was killed or saw the data folder read-only.
-func tidy(e engine.Enclosure, dir string) {
+func tidy(e effect.Enclosure, dir string) {
 	l := lay(e, nil)
 	var bases []string
 	for _, g := range l.guards() {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"chaperone/engine"
 	"chaperone/engine/effect"
 )
 
@@ -93,7 +92,7 @@ func over(places []place, path string) place {
 }
 
 // lay works out the layout. The further places can only narrow, or belong to caches.
-func lay(e engine.Enclosure, further []place) layout {
+func lay(e effect.Enclosure, further []place) layout {
 	var given []place
 	for a, paths := range map[access][]string{writable: e.Writable, readOnly: e.ReadOnly, hidden: e.Hidden} {
 		for _, path := range paths {

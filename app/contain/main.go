@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // The further processes of a run are this same command, with one of these in place of the terms.
@@ -45,9 +45,9 @@ func dispatch(args []string) (int, error) {
 		return 0, err
 	}
 	command := args[1:]
-	if command[0] == engine.WholeLine {
+	if command[0] == effect.WholeLine {
 		if len(command) != 3 {
-			return 0, errors.New(engine.WholeLine + " takes a shell and one command line")
+			return 0, errors.New(effect.WholeLine + " takes a shell and one command line")
 		}
 		command = []string{command[1], "-c", command[2]}
 	}

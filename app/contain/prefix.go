@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // Command is the word that follows the program in a prefix.
@@ -18,9 +18,9 @@ var termsName = regexp.MustCompile(`(?:^|/)(loose|tight)-[0-9a-f]{8,64}$`)
 
 // Strip takes out of a command line what [Wrapper.Prefix] gave, wherever it stands
 // before a program word, and returns the closest level among those prefixes. Of a line
-// that is one call with [engine.WholeLine], it gives the line inside. The same text in an
+// that is one call with [effect.WholeLine], it gives the line inside. The same text in an
 // argument, a string or a here-document stays. Anyone can type a prefix, so finding one proves nothing.
-func Strip(line string) (original string, level engine.Containment) {
+func Strip(line string) (original string, level effect.Containment) {
 	if !strings.Contains(line, " "+Command+" ") {
 		return line, ""
 	}
@@ -39,14 +39,14 @@ func Strip(line string) (original string, level engine.Containment) {
 		if name == nil || !path.IsAbs(program) || !isOwnName(path.Base(program)) || line[end] != ' ' {
 			continue
 		}
-		if len(call.Args) == 6 && call.Args[3].Lit() == engine.WholeLine && call.Pos().Offset() == 0 && int(call.End().Offset()) == len(line) {
+		if len(call.Args) == 6 && call.Args[3].Lit() == effect.WholeLine && call.Pos().Offset() == 0 && int(call.End().Offset()) == len(line) {
 			if whole := fixedText(line, call.Args[5]); whole != "" {
-				return whole, engine.Containment(name[1])
+				return whole, effect.Containment(name[1])
 			}
 		}
 		cuts = append(cuts, [2]uint{call.Args[0].Pos().Offset(), end + 1})
-		if level != engine.Tight {
-			level = engine.Containment(name[1])
+		if level != effect.Tight {
+			level = effect.Containment(name[1])
 		}
 	}
 	slices.SortFunc(cuts, func(a, b [2]uint) int { return int(a[0]) - int(b[0]) })

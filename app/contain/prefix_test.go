@@ -10,21 +10,21 @@ import (
 	"pgregory.net/rapid"
 
 	"chaperone/app/testing/testkit"
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 func TestStrip(t *testing.T) {
 	const loose, tight = "/usr/bin/chaperone contain loose-3fa9c2d1 ", `'/A b/it'\''s/chaperone' contain '/A b/contain/tight-3fa9c2d1' `
 	for _, row := range []struct {
 		line  string
-		level engine.Containment
+		level effect.Containment
 	}{
-		{"{L}npm test && git commit -am x", engine.Loose},
-		{"cd sub && A=1 {T}python  x.py | tail; {L}make", engine.Tight},
-		{"echo $({L}a) `{L}b` \"$({L}c)\"", engine.Loose},
-		{"{L}a <<E\n" + loose + "text\nE\n{L}b", engine.Loose},
-		{"echo é\r\n{L}a\r\n{L}b", engine.Loose},
-		{"2>log {L}a", engine.Loose},
+		{"{L}npm test && git commit -am x", effect.Loose},
+		{"cd sub && A=1 {T}python  x.py | tail; {L}make", effect.Tight},
+		{"echo $({L}a) `{L}b` \"$({L}c)\"", effect.Loose},
+		{"{L}a <<E\n" + loose + "text\nE\n{L}b", effect.Loose},
+		{"echo é\r\n{L}a\r\n{L}b", effect.Loose},
+		{"2>log {L}a", effect.Loose},
 		{"echo " + loose + "x '" + loose + "y'", ""},
 		{"/usr/bin/other contain loose-3fa9c2d1 x", ""},
 		{loose + "'unfinished", ""},
@@ -39,7 +39,7 @@ func TestStrip(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		line := rapid.StringOfN(rapid.RuneFrom([]rune("a '\"\\$`\r\n\t#é")), 1, 12, -1).Draw(t, "line")
-		if got, level := Strip(tight + "--line sh " + quote(line)); got != line || level != engine.Tight {
+		if got, level := Strip(tight + "--line sh " + quote(line)); got != line || level != effect.Tight {
 			t.Fatalf("it gives %q, %q", got, level)
 		}
 	})
@@ -53,7 +53,7 @@ func TestPrefixNamesItsTerms(t *testing.T) {
 	program := filepath.Join(dir, "chaperone")
 	testkit.Save(t, program, "")
 	prefix := func(w *Wrapper, root string) (text, file string) {
-		text, err := w.Prefix(engine.Enclosure{Level: engine.Tight, Home: dir, Writable: []string{root}})
+		text, err := w.Prefix(effect.Enclosure{Level: effect.Tight, Home: dir, Writable: []string{root}})
 		testkit.Must(t, err)
 		return text, strings.Fields(text)[2]
 	}

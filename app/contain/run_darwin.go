@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 const sandboxExec = "/usr/bin/sandbox-exec"
@@ -41,7 +41,7 @@ func diagnose(said string) error { return errors.New(strings.TrimSuffix(said, ".
 func canWrite(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
 // tidy has nothing to do, as Seatbelt's rules hold for paths that do not exist.
-func tidy(engine.Enclosure, string) {}
+func tidy(effect.Enclosure, string) {}
 
 // run replaces this process with sandbox-exec, which in turn becomes the command.
 func run(t terms, _ string, command []string) (int, error) {
@@ -53,7 +53,7 @@ func run(t terms, _ string, command []string) (int, error) {
 	env := environment(t, l, os.Environ())
 	// Seatbelt has no throw-away copies. A cache that can be filled again moves to the temp folder.
 	for _, c := range t.Caches {
-		if t.Level == engine.Tight && c.Kind == rebuilt && c.Variable != "" {
+		if t.Level == effect.Tight && c.Kind == rebuilt && c.Variable != "" {
 			env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, c.Variable+"=") })
 			env = append(env, c.Variable+"="+filepath.Join(os.TempDir(), "chaperone-tight", c.Variable))
 		}

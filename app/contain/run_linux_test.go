@@ -13,12 +13,12 @@ import (
 	"chaperone/app/contain"
 	"chaperone/app/contain/containtest"
 	"chaperone/app/testing/testkit"
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // The shell without the prefix is the oracle.
 func TestACommandBehavesAsWithoutContainment(t *testing.T) {
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	w.must(`printf 'echo plain $1' > plain; chmod +x plain`)
 	for _, line := range []string{
 		`@ sh -c 'echo out; echo err >&2; exit 3' 2>/dev/null`,
@@ -49,7 +49,7 @@ func TestACommandBehavesAsWithoutContainment(t *testing.T) {
 func TestSignalsReachTheCommand(t *testing.T) {
 	for name, toGroup := range map[string]int{"the wrapper": 1, "its group": -1} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, engine.Loose)
+			w := newWorld(t, effect.Loose)
 			cmd := w.command(`exec @ sh -c 'trap "echo cleaned; exit 7" INT; touch $TMPDIR/ready; while :; do sleep 0.05; done'`)
 			var output strings.Builder
 			cmd.Stdout = &output
@@ -65,7 +65,7 @@ func TestSignalsReachTheCommand(t *testing.T) {
 }
 
 func TestTheTerminalStaysATerminal(t *testing.T) {
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	testkit.Must(t, err)
 	defer master.Close()
@@ -90,7 +90,7 @@ func TestTheTerminalStaysATerminal(t *testing.T) {
 }
 
 func TestWithoutContainmentNothingRuns(t *testing.T) {
-	w := newWorld(t, engine.Loose)
+	w := newWorld(t, effect.Loose)
 	before := w.files()
 	for _, line := range []string{
 		`cd ~/checkout/ && mkdir gone && cd gone && rmdir ../gone && @ touch ~/shop/ran`,
@@ -99,7 +99,7 @@ func TestWithoutContainmentNothingRuns(t *testing.T) {
 		`rm -r ~/data; @ touch ran`,
 	} {
 		output, code := w.run(line)
-		if _, likely := contain.Explain(engine.Loose, output, code); code != 125 || !likely {
+		if _, likely := contain.Explain(effect.Loose, output, code); code != 125 || !likely {
 			t.Errorf("%s: exit code %d: %s", line, code, output)
 		}
 		w.wantFiles(before, line)
@@ -111,7 +111,7 @@ func TestBubblewrapWithoutOverlays(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", "")
 	t.Setenv("GOCACHE", "")
 	t.Setenv("CARGO_HOME", "")
-	w := newWorld(t, engine.Tight)
+	w := newWorld(t, effect.Tight)
 	w.save(w.home+"/.cache/go-build/old", "old")
 	w.save(w.home+"/.cargo/registry/old", "old")
 	w.save(w.home+"/old", "#!/bin/sh\ncase \"$*\" in *--overlay-src*) echo 'bwrap: Unknown option --overlay-src' >&2; exit 1;; esac\nexec /usr/bin/bwrap \"$@\"\n")

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // seatbeltProfile gives the rules for macOS's sandbox-exec, and the paths that they refer
 // to as parameters, so that no path is ever read as a rule. Of two rules the later wins.
-func seatbeltProfile(level engine.Containment, l layout) (profile string, params []string) {
+func seatbeltProfile(level effect.Containment, l layout) (profile string, params []string) {
 	var rules strings.Builder
 	rule := func(text, filter, path string) {
 		fmt.Fprintf(&rules, "(%s (%s (param \"P%d\")))\n", text, filter, len(params))
@@ -24,7 +24,7 @@ func seatbeltProfile(level engine.Containment, l layout) (profile string, params
 (deny file-write*)
 (allow file-write* (literal "/dev/null" "/dev/zero" "/dev/tty" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$"))
 `)
-	if level == engine.Tight {
+	if level == effect.Tight {
 		// There is one loopback, so a command's own server cannot be told from the host's.
 		rules.WriteString(`(deny network*)
 (deny mach-lookup)

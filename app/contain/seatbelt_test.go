@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/app/testing/testkit"
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 func TestSeatbeltProfile(t *testing.T) {
@@ -21,12 +21,12 @@ func TestSeatbeltProfile(t *testing.T) {
 	project := home + `/main/copy") (allow default`
 	testkit.Must(t, os.MkdirAll(project+"/config", 0o700))
 	testkit.Must(t, os.Symlink("later", project+"/.envrc"))
-	l := lay(engine.Enclosure{
+	l := lay(effect.Enclosure{
 		Home: home, Writable: []string{project},
 		ReadOnly: []string{project + "/.zed", project + "/.envrc"}, Hidden: []string{project + "/config/vault", home + "/main"},
 	}, nil)
 
-	profile, params := seatbeltProfile(engine.Tight, l)
+	profile, params := seatbeltProfile(effect.Tight, l)
 	var rules []string
 	for i, m := range regexp.MustCompile(`(?m)^\((.*) \((\w+) \(param "(P\d+)"\)\)\)$`).FindAllStringSubmatch(profile, -1) {
 		path := strings.NewReplacer(project, "PROJECT", home, "~").Replace(strings.TrimPrefix(params[i], m[3]+"="))
@@ -45,7 +45,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	}, rules); diff != "" {
 		t.Error(diff)
 	}
-	loose, _ := seatbeltProfile(engine.Loose, l)
+	loose, _ := seatbeltProfile(effect.Loose, l)
 	if strings.Contains(profile, home) || !strings.Contains(profile, "(deny network*)") || strings.Contains(loose, "(deny network*)") ||
 		!strings.Contains(loose, "(deny file-write*)\n") || strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Error(profile, loose)

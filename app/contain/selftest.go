@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // Check is the outcome of a self-test.
@@ -62,14 +62,14 @@ func (w *Wrapper) Retest() Status {
 }
 
 func (w *Wrapper) selfTest() Status {
-	plain := checkOf(w.try(engine.Tight, false))
+	plain := checkOf(w.try(effect.Tight, false))
 	if plain.Works {
-		plain = checkOf(w.try(engine.Loose, false))
+		plain = checkOf(w.try(effect.Loose, false))
 	}
 	if !plain.Works {
 		return Status{plain, plain}
 	}
-	inZed := checkOf(w.try(engine.Tight, true))
+	inZed := checkOf(w.try(effect.Tight, true))
 	if !inZed.Works {
 		inZed.Cause = "Containment cannot start inside Zed's own sandbox. " + inZed.Cause
 		inZed.Fix = "Settings offers to rely on it in place of Zed's sandbox."
@@ -98,7 +98,7 @@ const (
 )
 
 // try runs the real wrapper around a probe, which tries what must fail on files and a server of the test's own.
-func (w *Wrapper) try(level engine.Containment, inZed bool) error {
+func (w *Wrapper) try(level effect.Containment, inZed bool) error {
 	if _, err := findSandbox(); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (w *Wrapper) try(level engine.Containment, inZed bool) error {
 		os.WriteFile(at(testProtected), nil, 0o600)); err != nil {
 		return err
 	}
-	name, err := w.store(engine.Enclosure{
+	name, err := w.store(effect.Enclosure{
 		Level: level, Home: dir,
 		Writable: []string{at(testProject)}, ReadOnly: []string{at(testProtected)}, Hidden: []string{at(testSecret)},
 	})
@@ -128,7 +128,7 @@ func (w *Wrapper) try(level engine.Containment, inZed bool) error {
 	defer os.Remove(filepath.Join(w.dir, filepath.Base(name)))
 
 	line := []string{w.program, Command, name, w.program, Command, probeStage, dir}
-	if level == engine.Tight {
+	if level == effect.Tight {
 		server, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return err

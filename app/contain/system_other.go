@@ -2,7 +2,7 @@
 
 package contain
 
-import "chaperone/engine"
+import "chaperone/engine/effect"
 
 var errNoSandbox = obstacle{cause: "Chaperone cannot contain commands on this system."}
 
@@ -20,4 +20,4 @@ func runStage(string, []string) (int, error) { return 0, errNoSandbox }
 
 func canWrite(string) bool { return false }
 
-func tidy(engine.Enclosure, string) {}
+func tidy(effect.Enclosure, string) {}

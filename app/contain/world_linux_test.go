@@ -14,7 +14,7 @@ import (
 	"chaperone/app/contain"
 	"chaperone/app/contain/containtest"
 	"chaperone/app/testing/testkit"
-	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 const keyText = "not-a-real-key"
@@ -24,11 +24,11 @@ type world struct {
 	testing.TB
 	wrapper             *contain.Wrapper
 	home, project, temp string
-	enclosure           engine.Enclosure
+	enclosure           effect.Enclosure
 	env                 []string
 }
 
-func newWorld(t testing.TB, level engine.Containment) *world {
+func newWorld(t testing.TB, level effect.Containment) *world {
 	t.Helper()
 	dir := containtest.Dir(t)
 	w := &world{TB: t, home: dir + "/home", project: dir + "/home/shop", temp: dir + "/tmp"}
@@ -45,12 +45,12 @@ func newWorld(t testing.TB, level engine.Containment) *world {
 		}
 		return paths
 	}
-	w.enclosure = engine.Enclosure{
+	w.enclosure = effect.Enclosure{
 		Level: level, Home: w.home, Writable: []string{w.project, w.temp},
 		ReadOnly: in(w.project, ".git/config", ".git/hooks", ".git/commondir", ".zed", ".chaperone.json", ".envrc", ".agents/skills", ".env"),
 		Hidden:   in(w.home, ".ssh", ".pgpass", ".aws", ".npmrc", ".m2/settings.xml", ".gradle/gradle.properties", "checkout", "data", "shop/config/prod/vault.yml"),
 	}
-	if level == engine.Tight {
+	if level == effect.Tight {
 		w.enclosure.Hidden = append(w.enclosure.Hidden, w.project+"/.env")
 	}
 	w.wrapper = containtest.Wrapper(t, w.home+"/data")
@@ -60,7 +60,7 @@ func newWorld(t testing.TB, level engine.Containment) *world {
 
 func atBothLevels(t *testing.T, test func(t *testing.T, w *world)) {
 	t.Helper()
-	for _, level := range []engine.Containment{engine.Loose, engine.Tight} {
+	for _, level := range []effect.Containment{effect.Loose, effect.Tight} {
 		t.Run(string(level), func(t *testing.T) { test(t, newWorld(t, level)) })
 	}
 }

@@ -20,8 +20,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"chaperone/engine"
-	"chaperone/settingswatch"
+	"chaperone/engine/effect"
 )
 
 const (
@@ -35,7 +34,7 @@ const (
 // terms is all that decides what a contained command may touch. None of it comes from the
 // command's own environment, which an agent can set.
 type terms struct {
-	engine.Enclosure
+	effect.Enclosure
 	// Sandbox is the path of the system's program.
 	Sandbox string  `json:"sandbox"`
 	Caches  []cache `json:"caches"`
@@ -58,7 +57,7 @@ type Wrapper struct {
 }
 
 type use struct {
-	enclosure engine.Enclosure
+	enclosure effect.Enclosure
 	at        time.Time
 }
 
@@ -67,26 +66,27 @@ func New(dataDir, program string) *Wrapper {
 	return &Wrapper{dir: filepath.Join(dataDir, termsFolder), program: program, recent: map[string]use{}}
 }
 
-// Program finds the program for [New]: the one without a window where it lies beside this one,
-// as it starts faster. It is empty if this process is neither, and then nothing can be contained.
+// Program finds the program for [New]: the smallest of Chaperone's that lies beside this one, as
+// it starts soonest. It is empty if this process is none of them, and then nothing can be contained.
 func Program() string {
 	self, err := os.Executable()
-	if err != nil {
+	if err != nil || !isOwnName(filepath.Base(self)) {
 		return ""
 	}
-	beside := filepath.Join(filepath.Dir(self), "chaperone")
-	if info, err := os.Stat(beside); err == nil && info.Mode().IsRegular() && filepath.Base(self) == "chaperone-desktop" {
-		return beside
+	if name := filepath.Base(self); name == "chaperone" || name == "chaperone-desktop" {
+		for _, smaller := range []string{"chaperone-run", "chaperone"} {
+			beside := filepath.Join(filepath.Dir(self), smaller)
+			if info, err := os.Stat(beside); err == nil && info.Mode().IsRegular() {
+				return beside
+			}
+		}
 	}
-	if isOwnName(filepath.Base(self)) {
-		return self
-	}
-	return ""
+	return self
 }
 
 // Prefix stores an enclosure and returns the text to put before a command's program word: three
 // words, quoted for a POSIX shell, and a space. Equal enclosures give equal text.
-func (w *Wrapper) Prefix(e engine.Enclosure) (string, error) {
+func (w *Wrapper) Prefix(e effect.Enclosure) (string, error) {
 	name, err := w.store(e)
 	if err != nil {
 		return "", err
@@ -103,8 +103,8 @@ func (w *Wrapper) Prefix(e engine.Enclosure) (string, error) {
 
 // store returns the word by which [Main] finds the terms: their name, or their
 // path where the data folder is not the account's usual one.
-func (w *Wrapper) store(e engine.Enclosure) (string, error) {
-	if e.Level != engine.Loose && e.Level != engine.Tight {
+func (w *Wrapper) store(e effect.Enclosure) (string, error) {
+	if e.Level != effect.Loose && e.Level != effect.Tight {
 		return "", fmt.Errorf("unknown level of containment %q", e.Level)
 	}
 	if _, err := os.Stat(w.program); err != nil {
@@ -160,7 +160,15 @@ func usualFolder() string {
 	if home == "" {
 		return ""
 	}
-	return filepath.Join(settingswatch.LocateIn(home).DataDir, termsFolder)
+	return filepath.Join(usualDataDir(runtime.GOOS, home), termsFolder)
+}
+
+// usualDataDir repeats what package settingswatch knows, as importing that would double the wrapper's start.
+func usualDataDir(goos, home string) string {
+	if goos == "darwin" {
+		return filepath.Join(home, "Library", "Application Support", "Chaperone", "data")
+	}
+	return filepath.Join(home, ".local", "share", "chaperone")
 }
 
 // load reads the terms that a prefix names, and says in which folder they lie.

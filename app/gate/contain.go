@@ -6,6 +6,7 @@ import (
 
 	"chaperone/app/contain"
 	"chaperone/engine"
+	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 )
 
@@ -24,7 +25,7 @@ func (c container) Works(inZedSandbox bool) bool {
 // trial is a container for calls that are only tried, whose terms need not be stored.
 type trial struct{ engine.Container }
 
-func (trial) Prefix(e engine.Enclosure) (string, error) {
+func (trial) Prefix(e effect.Enclosure) (string, error) {
 	return "chaperone " + contain.Command + " " + string(e.Level) + " ", nil
 }
 
@@ -42,14 +43,14 @@ func (g *Gate) foreseeCode(calls []*call) {
 	if len(commands) < 2 {
 		return
 	}
-	levels := make([]engine.Containment, len(commands))
+	levels := make([]effect.Containment, len(commands))
 	each(commands, func(c *call) { levels[slices.Index(commands, c)] = g.rules(c).Contained })
 	for i, c := range commands {
-		c.Editor.Beside = engine.Closest(slices.Concat(levels[:i], levels[i+1:]))
+		c.Editor.Beside = effect.Closest(slices.Concat(levels[:i], levels[i+1:]))
 	}
 }
 
-func (c *call) runsTight() bool { return c.live() && c.decision.Contained == engine.Tight }
+func (c *call) runsTight() bool { return c.live() && c.decision.Contained == effect.Tight }
 
 // reopenTight has the calls judged anew that were to run tightly contained, if the restore point cannot
 // take back all that they may do. It reports whether there are any. The batch's grants go meanwhile.

@@ -18,8 +18,8 @@ func withinAny(p string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return effect.Within(p, dir) })
 }
 
-func (s *shielding) Prefix(e engine.Enclosure) (string, error) {
-	if e.Level == engine.Tight {
+func (s *shielding) Prefix(e effect.Enclosure) (string, error) {
+	if e.Level == effect.Tight {
 		// The deepest entry decides, so none may lie in a hidden folder, and no writable one beneath them.
 		shown := slices.DeleteFunc(slices.Clone(s.lacking), func(p string) bool {
 			return slices.ContainsFunc(e.Hidden, func(hidden string) bool {

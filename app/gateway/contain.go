@@ -12,6 +12,7 @@ import (
 	"chaperone/app/contain"
 	"chaperone/app/gateway/wire"
 	"chaperone/engine"
+	"chaperone/engine/effect"
 	"chaperone/engine/zedrules"
 )
 
@@ -35,7 +36,7 @@ func commandOf(c wire.Call) string { return gjson.Get(c.Input, "command").Str }
 // containedCall is a past call that went to Zed with another command than the model's.
 type containedCall struct {
 	id, wrapped, command string
-	level                engine.Containment
+	level                effect.Containment
 }
 
 // unwrap makes a request read as if no command had been wrapped, and tells the model where containment

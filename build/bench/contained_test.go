@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"chaperone/engine"
+	"chaperone/engine/effect"
 )
 
 // working stands for a computer that has passed the self-test of containment. Nothing is run here.
@@ -13,7 +14,7 @@ type working struct{}
 
 func (working) Works(bool) bool { return true }
 
-func (working) Prefix(e engine.Enclosure) (string, error) {
+func (working) Prefix(e effect.Enclosure) (string, error) {
 	return "/usr/bin/chaperone contain " + string(e.Level) + " ", nil
 }
 
@@ -34,10 +35,10 @@ func TestAllowRateWhenContained(t *testing.T) {
 				if judged++; d.Verdict == engine.Allow {
 					allowed++
 				}
-				if d.Contained == engine.Tight {
+				if d.Contained == effect.Tight {
 					tight++
 				}
-				if *show == "left" && d.Verdict != engine.Allow || *show == "allowed" && d.Contained == engine.Tight {
+				if *show == "left" && d.Verdict != engine.Allow || *show == "allowed" && d.Contained == effect.Tight {
 					fmt.Printf("%s row %d: %q %v\n", name, i+1, strings.ReplaceAll(c.Command, set.home, "~"), d.Kinds)
 				}
 			}

@@ -48,6 +48,7 @@ fi
 
 umask 022
 place bin/chaperone 755 cat bin/chaperone
+place bin/chaperone-run 755 cat bin/chaperone-run
 place bin/chaperone-desktop 755 cat bin/chaperone-desktop
 place share/applications/chaperone.desktop 644 desktop_entry
 place share/icons/hicolor/scalable/apps/chaperone.svg 644 cat build/appicon.svg

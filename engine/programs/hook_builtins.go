@@ -295,7 +295,9 @@ func namesHook(c *call) {
 
 const chaperoneVeto = "an agent may run no chaperone command but check"
 
-func isChaperone(name string) bool { return name == "chaperone" || name == "chaperone-desktop" }
+func isChaperone(name string) bool {
+	return name == "chaperone" || name == "chaperone-desktop" || name == "chaperone-run"
+}
 
 func chaperoneHook(c *call) { c.Part.Veto = chaperoneVeto }
 

@@ -1,9 +1,9 @@
 import { Box } from "lucide-react";
-import type { engine } from "@/api";
+import type { effect, engine } from "@/api";
 import { Badge } from "./feedback";
 import { Row } from "./layout";
 
-const levels: Record<engine.Containment, { label: string; meaning: string }> = {
+const levels: Record<effect.Containment, { label: string; meaning: string }> = {
   loose: {
     label: "Loosely contained",
     meaning: "Its code can use the network, but cannot read your keys or change your files outside the project.",
