@@ -74,6 +74,7 @@ type Repo struct {
 	Branch string
 	// Remotes maps each remote's name to its URL, without credentials.
 	Remotes map[string]string
+	Push    PushSettings
 }
 
 // Origin is how a file came to have its content.

@@ -101,19 +101,58 @@ func gitFetchHook(c *call) {
 	}
 }
 
+// pushRemote is the remote of a push that names none.
+func (c *call) pushRemote() shell.Word {
+	return shell.Literal(cmp.Or(c.Facts.Repo(c.st.Dir).Push.Remote, c.defaultRemote().Text))
+}
+
+// pushSpecs gives what a push sends, once git's settings have added what its words leave open.
+func (c *call) pushSpecs(remote shell.Word, named []shell.Word) (specs []shell.Word) {
+	repo := c.Facts.Repo(c.st.Dir)
+	set := repo.Push.Specs[remote.Text]
+	if len(named) == 0 {
+		if set == nil {
+			set = repo.Push.Specs[""]
+		}
+		for _, spec := range set {
+			specs = append(specs, shell.Literal(spec))
+		}
+		if upstream := repo.Push.Upstream[repo.Branch]; specs == nil && upstream != "" {
+			return []shell.Word{shell.Literal("HEAD:" + upstream)}
+		} else if specs == nil {
+			return []shell.Word{shell.Literal("HEAD")}
+		}
+		return specs
+	}
+	for _, w := range named {
+		branch := strings.TrimPrefix(strings.TrimPrefix(w.Text, "+"), "refs/heads/")
+		if to := repo.Push.Upstream[branch]; to != "" && !c.has("-d") {
+			w = w.With(w.Text + ":" + to)
+		}
+		specs = append(specs, w)
+		// A remote's own specs may send a branch that is named elsewhere, or by force.
+		for _, spec := range set {
+			if from, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(spec, "+"), "refs/heads/"), ":"); from == branch || strings.Contains(from, "*") {
+				specs = append(specs, shell.Literal(strings.ReplaceAll(strings.ReplaceAll(spec, "refs/*", "*"), "*", branch)))
+			}
+		}
+	}
+	return specs
+}
+
 // gitPushHook says which branches a push changes, whatever its spelling.
 func gitPushHook(c *call) {
 	remote, ok := c.shift()
 	if !ok {
 		if remote, ok = c.flagValue("--repo"); !ok {
-			remote = c.defaultRemote()
+			remote = c.pushRemote()
 		}
 	}
 	c.gitRemote(remote)
 	current := cmp.Or(c.Facts.Repo(c.st.Dir).Branch, "the current branch")
 	specs := c.take()
-	if len(specs) == 0 && !c.has("--all", "--mirror", "--tags") {
-		specs = []shell.Word{shell.Literal("HEAD")}
+	if len(specs) > 0 || !c.has("--all", "--mirror", "--tags") {
+		specs = c.pushSpecs(remote, specs)
 	}
 	forced, deletes := c.has("-f", "--force-with-lease", "--mirror"), c.has("-d", "--prune")
 	var branches []shell.Word
@@ -127,11 +166,13 @@ func gitPushHook(c *call) {
 			to = current
 		}
 		forced, deletes = forced || plus, deletes || mapped && from == ""
-		branches = append(branches, shell.Literal(to))
+		if !slices.ContainsFunc(branches, func(w shell.Word) bool { return w.Text == to }) {
+			branches = append(branches, shell.Literal(to))
+		}
 	}
 	what := c.Enumerate(branches)
 	switch {
-	case c.has("--all", "--mirror"):
+	case c.has("--all", "--mirror"), slices.ContainsFunc(branches, func(w shell.Word) bool { return w.Text == "*" }):
 		what = "every branch"
 	case what == "":
 		what = "every tag"

@@ -222,18 +222,16 @@ func isAlarming(word string) bool {
 
 // push words the branches and the remote of a push. A refspec that renames or forces stays as it is written.
 func (p *pins) push(operands []shell.Word) (words string, followsBranch bool) {
-	repo, remote := p.Facts.Repo(p.st.Dir), p.defaultRemote()
+	repo, remote := p.Facts.Repo(p.st.Dir), p.pushRemote()
 	if len(operands) > 0 {
 		remote, operands = operands[0], operands[1:]
 	}
-	if len(operands) == 0 {
-		operands = []shell.Word{shell.Literal("HEAD")}
-	}
+	followsBranch = len(operands) == 0
 	var branches []string
-	for _, w := range operands {
+	for _, w := range p.pushSpecs(remote, operands) {
 		branch := strings.TrimPrefix(w.Text, "refs/heads/")
-		if bare := strings.TrimPrefix(branch, "+"); bare == "HEAD" || bare == "@" {
-			branch = strings.TrimSuffix(branch, bare) + repo.Branch
+		if from, _, _ := strings.Cut(strings.TrimPrefix(branch, "+"), ":"); from == "HEAD" || from == "@" {
+			branch = strings.Replace(branch, from, repo.Branch, 1)
 			p.unknown, followsBranch = p.unknown || repo.Branch == "", true
 		}
 		branches, p.unknown = append(branches, branch), p.unknown || !w.Known()

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,6 +30,13 @@ func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// userSettings gives the files that set git up for all of the user's repositories.
+func userSettings() []string {
+	home, _ := os.UserHomeDir()
+	settings := filepath.ToSlash(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"))
+	return []string{home + "/.gitconfig", settings + "/git/config", settings + "/git/ignore"}
+}
+
 // gitResult is what a git command printed.
 type gitResult struct {
 	out string
@@ -54,13 +62,13 @@ func gitUpTo(limit int64, dir, input string, args ...string) gitResult {
 	if err != nil || cmd.Start() != nil {
 		return gitResult{failed: true}
 	}
-	var out strings.Builder
-	if n, err := io.Copy(&out, io.LimitReader(pipe, limit)); err != nil || n == limit {
+	out, err := io.ReadAll(io.LimitReader(pipe, limit))
+	if err != nil || int64(len(out)) == limit {
 		cancel()
 	}
 	err = cmd.Wait()
 	var exit *exec.ExitError
-	return gitResult{out.String(), ctx.Err() == nil && (err == nil || errors.As(err, &exit) && exit.ExitCode() > 0), err != nil}
+	return gitResult{string(out), ctx.Err() == nil && (err == nil || errors.As(err, &exit) && exit.ExitCode() > 0), err != nil}
 }
 
 // records splits the output of a command that was given -z.

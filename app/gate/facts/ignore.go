@@ -2,12 +2,9 @@ package facts
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"io"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -60,9 +57,7 @@ func (r *repository) rulesAbove(p string) stamp {
 	if dir != r.root && effect.Within(dir, r.root) {
 		rules = r.rulesAbove(dir)
 	} else {
-		home, _ := os.UserHomeDir()
-		settings := filepath.ToSlash(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"))
-		rules = stampOf(r.commonDir+"/info/exclude", r.commonDir+"/config", home+"/.gitconfig", settings+"/git/config", settings+"/git/ignore")
+		rules = stampOf(append(userSettings(), r.commonDir+"/info/exclude", r.commonDir+"/config")...)
 	}
 	if rules = rules.with(statusOf(dir+"/.gitignore", true)); r.rules == nil {
 		r.rules = map[string]stamp{}

@@ -79,14 +79,16 @@ func (v *view) Repo(dir string) effect.Repo {
 		return effect.Repo{}
 	}
 	config, head := repo.commonDir+"/config", repo.gitDir+"/HEAD"
-	found, _ := v.disk.repos.get(repo.root, stampOf(config, head), func() (effect.Repo, bool) {
+	found, _ := v.disk.repos.get(repo.root, stampOf(append(userSettings(), config, head, repo.gitDir+"/config.worktree")...), func() (effect.Repo, bool) {
 		// Not "git remote -v", whose answer also depends on files that are not stamped.
 		result := git(repo.root, "config", "--file", filepath.FromSlash(config), "--null", "--get-regexp", `^remote\..*\.url$`)
 		found := effect.Repo{Root: repo.root, Config: config, Remotes: parseRemotes(result.out)}
 		if branch, onBranch := strings.CutPrefix(v.line(head), "ref: refs/heads/"); onBranch && branch != ".invalid" {
 			found.Branch = branch
 		}
-		return found, result.finished
+		push := git(repo.root, "config", "--null", "--get-regexp", pushKeys)
+		found.Push = parsePush(push.out, found.Branch)
+		return found, result.finished && push.finished
 	})
 	// The worktrees of a bare repository have no main checkout.
 	if repo.gitDir != repo.commonDir && path.Base(repo.commonDir) == ".git" {
