@@ -46,9 +46,15 @@ type Secret struct {
 // SecretsIn lists the secrets beneath a workspace's roots, sorted by path. A folder stands for all
 // that is in it. complete is false if a limit cut the search short, or the project is remote.
 func (p *Policy) SecretsIn(workspace []string, facts effect.Facts) (secrets []Secret, complete bool) {
+	secrets, _, complete = p.CredentialsIn(workspace, facts)
+	return secrets, complete
+}
+
+// CredentialsIn is [Policy.SecretsIn], and also gives the files of settings that hold an uncommitted password or token.
+func (p *Policy) CredentialsIn(workspace []string, facts effect.Facts) (secrets []Secret, settings []string, complete bool) {
 	j := &judge{action: Action{Workspace: workspace}, policy: p, facts: facts}
 	if j.openWorkspace() != nil {
-		return nil, false
+		return nil, nil, false
 	}
 	complete = true
 	for _, r := range j.roots {
@@ -57,12 +63,14 @@ func (p *Policy) SecretsIn(workspace []string, facts effect.Facts) (secrets []Se
 		for _, file := range suspects {
 			if j.isSecret(file, effect.OpRead) || j.isSecret(j.facts.Resolve(file), effect.OpRead) {
 				secrets = j.appendSecret(secrets, j.secretFolderAround(file, r.real))
-			} else if j.credentialIn(file, effect.OpRead) == effect.Unread {
+			} else if held := j.credentialIn(file, effect.OpRead); held == effect.Unread {
 				complete = false
+			} else if held == effect.Password && (effect.HasTellingName(file) || isSettingsFile(fold(file))) {
+				settings = append(settings, file)
 			}
 		}
 	}
-	return tidySecrets(secrets), complete
+	return tidySecrets(secrets), settings, complete
 }
 
 // NamedSecretFiles gives the files beneath a workspace's roots that are secrets by their name or a listing, those that

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"chaperone/app/history"
+	"chaperone/engine/effect"
 )
 
 // maxOpenThreads is how many threads stay in memory. The others are read from the history when they go on.
@@ -108,4 +109,17 @@ func (g *Gate) setPaused(threadID string, paused bool, denials int) {
 	t.change(func(s *history.Thread) { s.Paused, s.Streak, s.Denials = paused, 0, denials })
 	g.threads.release(t)
 	g.changes.Send()
+}
+
+// origin says how a file came to have its content, as far as the threads in memory know.
+func (ts *threads) origin(file string) (origin effect.Origin) {
+	ts.mu.Lock()
+	open := slices.Collect(maps.Values(ts.open))
+	ts.mu.Unlock()
+	for _, t := range open {
+		if found := t.files()[file]; found != effect.Untouched && origin != effect.Created {
+			origin = found
+		}
+	}
+	return origin
 }

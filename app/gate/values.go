@@ -42,6 +42,8 @@ type workspaceValues struct {
 	mu sync.Mutex
 	// keyFiles are the secrets that the last full search found, some of them by their content alone.
 	keyFiles []string
+	// settings are the files with a password that it found, but for those in which an agent may have made it up.
+	settings []string
 	values   []heldValue
 	finder   *mask.Finder
 }
@@ -84,7 +86,12 @@ func (g *Gate) Warm(roots []string) {
 	}
 	go func() {
 		defer w.warming.Unlock()
-		secrets, _ := g.Policy(roots...).SecretsIn(roots, g.disk.For(nil))
+		disk := g.disk.For(nil)
+		secrets, settings, _ := g.Policy(roots...).CredentialsIn(roots, disk)
+		settings = slices.DeleteFunc(settings, func(file string) bool {
+			origin := g.threads.origin(file)
+			return origin == effect.Created || origin == effect.Changed && !disk.Ignored(file)
+		})
 		var keyFiles []string
 		for _, secret := range secrets {
 			if secret.Kind == engine.KeyFile {
@@ -93,7 +100,7 @@ func (g *Gate) Warm(roots []string) {
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.keyFiles = keyFiles
+		w.keyFiles, w.settings = keyFiles, settings
 	}()
 }
 
@@ -114,14 +121,18 @@ func (g *Gate) SecretValues(roots []string) *mask.Finder {
 	}
 	var values []heldValue
 	held := map[string]bool{}
-	for _, file := range files[:min(len(files), maxValueFiles)] {
-		for _, v := range g.disk.Values(file) {
-			// A project's name is in every path, so a password that repeats it cannot be hidden.
-			if !held[v.Text] && !slices.ContainsFunc(roots, func(root string) bool { return filepath.Base(root) == v.Text }) {
-				held[v.Text], values = true, append(values, heldValue{Secret: mask.Secret{Value: v.Text, Source: sourceOf(v.Name, file, roots)}, file: file})
+	hold := func(files []string, valuesOf func(file string) []effect.Value) {
+		for _, file := range files[:min(len(files), maxValueFiles)] {
+			for _, v := range valuesOf(file) {
+				// A project's name is in every path, so a password that repeats it cannot be hidden.
+				if !held[v.Text] && !slices.ContainsFunc(roots, func(root string) bool { return filepath.Base(root) == v.Text }) {
+					held[v.Text], values = true, append(values, heldValue{Secret: mask.Secret{Value: v.Text, Source: sourceOf(v.Name, file, roots)}, file: file})
+				}
 			}
 		}
 	}
+	hold(files, g.disk.Values)
+	hold(slices.DeleteFunc(slices.Clone(w.settings), func(file string) bool { return policy.MarksNotSecret(file, g.disk.For(nil)) }), g.disk.Passwords)
 	for _, v := range w.values {
 		if v.missed.IsZero() {
 			v.missed = time.Now()

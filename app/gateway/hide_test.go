@@ -118,6 +118,17 @@ func TestValuesAreKnownAsTheFilesChange(t *testing.T) {
 	wantIn(t, w.printed(w.agent(scripted.Anthropic), "echo b", "now fakemarked"), "now fakemarked")
 }
 
+func TestAPasswordAmongSettingsIsHidden(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, object{"mode": "autonomous"})
+	w.write(filepath.Join(w.project, "config", "database.yml"), "database: shop_development\npassword: fakehunter77\n")
+	// The search for such files runs beside the model's first reply.
+	w.wait("the placeholder", func() bool {
+		got := w.printed(w.agent(scripted.Anthropic), "echo test", "shop_development fakehunter77")
+		return strings.Contains(got, "shop_development [hidden-by-Chaperone: password in config/database.yml]")
+	})
+}
+
 func TestACountOfTokensShowsNoValue(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, object{"mode": "autonomous"})

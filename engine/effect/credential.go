@@ -57,24 +57,31 @@ func FindCredentials(file, content string) []Finding {
 	if IsBinary(content) {
 		return nil
 	}
-	content = asUTF8(content)
+	keys, passwords := credentialsOf(file, asUTF8(content))
+	for _, password := range passwords {
+		keys = append(keys, finding(Password, password.value))
+	}
+	return keys
+}
+
+func credentialsOf(file, content string) (keys []Finding, passwords []setting) {
 	format, telling := FormatOf(file), HasTellingName(file)
 	if format == AnyFormat && strings.HasPrefix(content, "#!") {
 		format = Code
 	}
 	sample := IsExample(strings.ToLower(path.Base(file)))
-	keys := findKeys(content, sample || format == Code || format == Prose)
+	keys = findKeys(content, sample || format == Code || format == Prose)
 	if isTestOrTranslation(file) && (format == Code || !telling) {
-		return keys
+		return keys, nil
 	}
-	return append(keys, passwordSearch{
+	return keys, passwordSearch{
 		content: content,
 		quoted:  format == Prose || format == Code && !isShellScript(file, content),
 		wary:    sample || (format != AnyFormat || isNamedForLanguage(file)) && !telling,
 		program: format == Code && !sample,
 		telling: telling,
 		spaced:  format == AnyFormat && !sample && (telling || isSpacedSettings(file)),
-	}.find()...)
+	}.find()
 }
 
 // IsBinary judges a file by its start.

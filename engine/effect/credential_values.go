@@ -49,6 +49,20 @@ func ValuesOf(file, content string) []Value {
 	return values
 }
 
+// PasswordsOf gives the passwords and tokens of a file that is no secret as a whole, such as a database's settings.
+func PasswordsOf(file, content string) (values []Value) {
+	if IsBinary(content) {
+		return nil
+	}
+	_, passwords := credentialsOf(file, asUTF8(content))
+	for _, s := range passwords {
+		if len(s.value) >= mask.ShortestValue && !isCommonWord(s.value) {
+			values = append(values, Value{s.name, s.value, !looksRandom(s.value)})
+		}
+	}
+	return values
+}
+
 type setting struct{ name, value string }
 
 var (

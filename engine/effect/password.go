@@ -32,8 +32,8 @@ type passwordSearch struct {
 // longestSetting bounds the work at each name.
 const longestSetting = 512
 
-func (s passwordSearch) find() []Finding {
-	var found []Finding
+// find gives each with the name that it is set under, if it has one.
+func (s passwordSearch) find() (found []setting) {
 	text := s.content
 	for start, end := 0, 0; start < len(text); start = end + 1 {
 		for end = start; end < len(text) && inName[text[end]]; {
@@ -46,22 +46,22 @@ func (s passwordSearch) find() []Finding {
 		before, after := text[max(0, start-40):start], text[end:min(len(text), end+longestSetting)]
 		if strings.HasPrefix(after, "://") {
 			if value := addressPassword(after[len("://"):]); s.isPassword(value) {
-				found = append(found, finding(Password, value))
+				found = append(found, setting{"", value})
 			}
 		} else if name == "tcp" && strings.HasSuffix(before, "@") && strings.HasPrefix(after, "(") {
 			// user:password@tcp(host)/database
 			if value := addressPassword(before[strings.LastIndexAny(before, " \t\n\"'`=")+1:]); s.isPassword(value) {
-				found = append(found, finding(Password, value))
+				found = append(found, setting{"", value})
 			}
 		} else if password, token := kindOfName(withoutStage(name)); password || token {
 			at := s
 			at.constant = s.program && isConstant(before, name)
 			at.namesUser = len(name) <= len("pass") && userSetting().MatchString(text[max(0, start-120):start])
 			if value := at.valueOf(before, after); password && at.isPasswordOf(name, value) || token && at.isTokenOf(name, value) {
-				found = append(found, finding(Password, value))
+				found = append(found, setting{name, value})
 			}
 		} else if s.telling && len(name) >= 20 && len(name) <= longestSetting && isToken(name) && mask.Text(name) != name {
-			found = append(found, finding(Password, name))
+			found = append(found, setting{"", name})
 		}
 	}
 	return found

@@ -27,6 +27,7 @@ type Disk struct {
 	contents    cache[string, string]
 	inspections cache[string, inspection]
 	values      cache[string, []effect.Value]
+	passwords   cache[string, []effect.Value]
 	pieces      cache[piece, inspection]
 
 	repos           cache[string, effect.Repo]
@@ -49,6 +50,7 @@ func New() *Disk {
 	d.listings.limit, d.contents.limit, d.repos.limit, d.revisions.limit = 64, 32, 256, 1024
 	d.inspections.limit, d.blobs.limit, d.ignored.limit = 2*maxInspectedFiles, 4*maxOrdinaryVersions, 2*maxFolders
 	d.values.limit, d.values.size = keptNames, func(values []effect.Value) int { return 10 + len(values) }
+	d.passwords.limit, d.passwords.size = d.values.limit, d.values.size
 	d.pieces.limit, d.unchanged.limit = 2*maxLongBytes/pieceBytes, 2*maxInspectedFiles
 	d.records.limit, d.records.size = keptNames, func(r records) int { return 100 + len(r.of) }
 	d.folders.limit, d.folders.size = 2*keptNames, func(f *folder) int { return 4 + len(f.files) + len(f.folders) }

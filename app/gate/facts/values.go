@@ -29,6 +29,15 @@ func (d *Disk) Values(file string) []effect.Value {
 	return values
 }
 
+// Passwords is [Disk.Values] for a file that is no secret, but has a password among its settings.
+func (d *Disk) Passwords(file string) []effect.Value {
+	values, _ := d.passwords.get(file, stampOf(file), func() ([]effect.Value, bool) {
+		content, ok := startOfText(file)
+		return effect.PasswordsOf(file, content), ok
+	})
+	return values
+}
+
 func startOfText(p string) (string, bool) {
 	file := statusOf(p, true)
 	if !mayHoldText(file) {
