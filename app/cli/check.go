@@ -167,7 +167,7 @@ func (c *check) explain(cmd *cobra.Command, command string) error {
 	if c.json {
 		return writeJSON(cmd.OutOrStdout(), d)
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), describe(d))
+	_, err = io.WriteString(cmd.OutOrStdout(), describe(engine.Mask(action, d).Decision))
 	return err
 }
 
