@@ -42,6 +42,7 @@ func (j *judge) containable(part *effect.Part) bool {
 }
 
 const (
+	hooksNote         = "This commit cannot be contained, so git's hooks would run the project's code with nothing closed to it."
 	uncontainedNote   = "It has failed when contained, and would now run with nothing closed to it."
 	uncontainedReason = "This has failed when contained. Running it again opens your secrets, your other files and the network to it."
 )
@@ -49,9 +50,14 @@ const (
 // cellOf gives the mode's verdict on a surveyed part, and a reason if the table alone does not tell it.
 // A command that is repeated after it failed contained is a plain command, which somebody must look at.
 func (j *judge) cellOf(r reading, part *effect.Part) (Verdict, string) {
-	// The last of these may search the project for secrets.
-	if !runsUnseen(part) || !j.canContain(r) || !j.containable(part) {
+	if !runsUnseen(part) || !j.canContain(r) {
 		return j.mode.strictestCell(part.Kinds), ""
+	}
+	if !j.containable(part) {
+		if !j.agentMayLetHooksOut(part) {
+			return j.mode.strictestCell(part.Kinds), ""
+		}
+		part.Kinds, part.Notes = tidyKinds(append(part.Kinds, effect.Command)), append(slices.Clip(part.Notes), hooksNote)
 	}
 	if !j.action.Editor.FailedContained {
 		if slices.Contains(part.Kinds, effect.Command) && part.Traits.Code &&

@@ -280,6 +280,34 @@ func TestACommitsHooksAreContainedUnlessGitWouldGoWrong(t *testing.T) {
 	}
 }
 
+func TestAnAgentCannotTakeHooksOutOfContainment(t *testing.T) {
+	hooked := func() factstest.World {
+		w := codeWorld()
+		w.Files[shop+"/.git/hooks/pre-commit"] = ""
+		return w
+	}
+	planted, signing := hooked(), hooked()
+	planted.Files[shop+"/a.p12"], planted.Uncommitted = "x", append(planted.Uncommitted, shop+"/a.p12")
+	signing.Files[home+"/.gitconfig"] = "[commit]\n\tgpgSign = true\n"
+	for name, r := range map[string]struct {
+		world   factstest.World
+		command string
+		want    engine.Verdict
+	}{
+		"a flag":                 {hooked(), "git commit -S -m x README.md", engine.Review},
+		"a planted secret":       {planted, "git commit -m x README.md", engine.Review},
+		"the user's own signing": {signing, "git commit -S -m x README.md", engine.Allow},
+		"no hook":                {codeWorld(), "git commit -S -m x README.md", engine.Allow},
+	} {
+		if d := engine.Decide(boxed(run(r.command)), policy(auto, ""), r.world); d.Verdict != r.want || d.Contained != "" {
+			t.Errorf("%s: got %s, %q (%s)", name, d.Verdict, d.Contained, d.Reason)
+		}
+	}
+	if d := engine.Decide(boxed(run("git commit -S -m x README.md")), policy(autonomous, ""), hooked()); d.Contained != effect.Loose {
+		t.Errorf("with nobody to look at it, it runs %q", d.Contained)
+	}
+}
+
 func TestACommitIsNotContainedWhereItWouldFailOrSkipAHook(t *testing.T) {
 	const workCopy = home + "/copy"
 	w := codeWorld()

@@ -23,6 +23,11 @@ func (j *judge) enclose(level effect.Containment, asked Sandbox) (effect.Enclosu
 			e.Hidden = append(e.Hidden, s.Path)
 		}
 	}
+	for _, file := range j.secretsNearby() {
+		if level == effect.Tight || !j.buildsShare(file) {
+			e.Hidden = append(e.Hidden, file)
+		}
+	}
 	e.Hidden = slices.Concat(e.Hidden, machine.OwnState, j.protectedCheckouts())
 	e.ReadOnly = append(e.ReadOnly, machine.ZedDirs...)
 	// A home folder can lie in a temp folder, and is none.
@@ -96,7 +101,11 @@ func (j *judge) startupFilesIn(folders []string) (paths []string) {
 // take that file for deleted, so it must then record nothing from inside.
 func (j *judge) hidesTracked() bool {
 	secrets, _ := j.secrets()
-	return slices.ContainsFunc(secrets, func(s Secret) bool { return j.inProject(s.Path) && !j.buildsRead(s) && !j.facts.Ignored(s.Path) })
+	return slices.ContainsFunc(secrets, j.hiddenFromGit)
+}
+
+func (j *judge) hiddenFromGit(s Secret) bool {
+	return j.inProject(s.Path) && !j.buildsRead(s) && !j.facts.Ignored(s.Path)
 }
 
 // tidyEnclosure follows links and sorts the lists. No folder that the user or the call opens lifts a protection.

@@ -90,6 +90,16 @@ func (j *judge) gitWorksInside(part *effect.Part) bool {
 	})
 }
 
+// agentMayLetHooksOut reports whether what keeps a commit from being contained could be the agent's doing, not the way that
+// the user has set git up: a signature that only the command asks for, or a secret that is neither committed nor ignored.
+func (j *judge) agentMayLetHooksOut(part *effect.Part) bool {
+	secrets, _ := j.secrets()
+	return part.Traits.Signs && !slices.ContainsFunc(j.roots, func(r root) bool { return j.signs(j.repo(r.real)) }) ||
+		slices.ContainsFunc(secrets, func(s Secret) bool {
+			return j.hiddenFromGit(s) && (j.facts.Origin(s.Path) != effect.Untouched || !j.facts.Recoverable(s.Path))
+		})
+}
+
 func (j *judge) signs(repo effect.Repo) bool {
 	home := j.policy.machine.Home
 	return slices.ContainsFunc([]string{repo.Config, home + "/.gitconfig", home + "/.config/git/config"}, func(file string) bool {

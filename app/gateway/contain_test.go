@@ -109,6 +109,22 @@ func TestAFailureByContainmentCostsOneTurn(t *testing.T) {
 	})
 }
 
+func TestAScriptCannotReadAnotherProjectsSecrets(t *testing.T) {
+	for _, mode := range []string{"auto", "autonomous"} {
+		w := newContainedWorld(t, mode)
+		files := map[string]string{"blog/.env": "A=fakeblog", "work/crm/.env.local": "A=fakecrm", "Downloads/server.pem": privateKey, "blog/README.md": "a blog"}
+		for name, text := range files {
+			w.write(filepath.Join(w.locations.Home, name), text)
+		}
+		w.script(`for (qw(blog/.env work/crm/.env.local Downloads/server.pem blog/README.md)) { open(F, "<", "../$_") and print <F> }`)
+		a := w.agent(scripted.Anthropic)
+		w.willCall(terminal("./x"))
+		if got := w.runAsZed(must(a.Say(t.Context(), "go on")).Calls[0]); got != "```\na blog\n```" {
+			t.Errorf("%s: the script read %s", mode, got)
+		}
+	}
+}
+
 func TestAFailureWithoutASignLeadsToNoLoop(t *testing.T) {
 	t.Parallel()
 	w := newContainedWorld(t, "never-prompt")
