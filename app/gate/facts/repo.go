@@ -17,6 +17,7 @@ type repository struct {
 	gitDir, commonDir string
 
 	// The rest is what one decision has found out so far.
+	about   *effect.Repo
 	index   *index
 	staged  func() index
 	records func() records
@@ -78,6 +79,9 @@ func (v *view) Repo(dir string) effect.Repo {
 	if repo == nil {
 		return effect.Repo{}
 	}
+	if repo.about != nil {
+		return *repo.about
+	}
 	config, head := repo.commonDir+"/config", repo.gitDir+"/HEAD"
 	found, _ := v.disk.repos.get(repo.root, stampOf(append(userSettings(), config, head, repo.gitDir+"/config.worktree")...), func() (effect.Repo, bool) {
 		// Not "git remote -v", whose answer also depends on files that are not stamped.
@@ -94,6 +98,7 @@ func (v *view) Repo(dir string) effect.Repo {
 	if repo.gitDir != repo.commonDir && path.Base(repo.commonDir) == ".git" {
 		found.Main = path.Dir(repo.commonDir)
 	}
+	repo.about = &found
 	return found
 }
 
