@@ -143,5 +143,5 @@ func quoteWord(text string) string {
 	case strings.Contains(text, "'") && !strings.ContainsAny(text, "\"$`\\!"):
 		return `"` + text + `"`
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return effect.Quote(text)
 }

@@ -3,7 +3,6 @@ package contain
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,10 +11,10 @@ import (
 )
 
 var (
-	credentialVariable = regexp.MustCompile(`(?i)(?:^|_)(?:keys?|apikey|pass|pw|pat|auth|dsn|jwt|cookie|webhook)(?:$|_)|` +
+	credentialVariable = pattern(`(?i)(?:^|_)(?:keys?|apikey|pass|pw|pat|auth|dsn|jwt|cookie|webhook)(?:$|_)|` +
 		`token(?:$|_)|secret|passw(?:or)?d|passphrase|credential|_pwd$`)
 	// A tight command reaches no proxy, and would try one for its own server.
-	proxyVariable = regexp.MustCompile(`(?i)^(?:https?|all)_proxy$`)
+	proxyVariable = pattern(`(?i)^(?:https?|all)_proxy$`)
 )
 
 // environment gives a contained command's variables, from those that it would have had.
@@ -25,8 +24,8 @@ func environment(t terms, l layout, inherited []string) []string {
 		env = slices.DeleteFunc(env, func(entry string) bool {
 			name, value, _ := strings.Cut(entry, "=")
 			// Git refuses to start if one of its numbered settings is missing.
-			named := credentialVariable.MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_KEY_")
-			return named || proxyVariable.MatchString(name) || mask.Text(value) != value
+			named := credentialVariable().MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_KEY_")
+			return named || proxyVariable().MatchString(name) || mask.Text(value) != value
 		})
 	}
 	preset := func(name, value string) {

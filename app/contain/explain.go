@@ -36,14 +36,18 @@ type sign struct {
 	closed    string
 }
 
+// pattern compiles on first use, so that a contained command does not wait for it.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 func lineWith(patterns ...string) (all []*regexp.Regexp) {
-	for _, pattern := range patterns {
-		all = append(all, regexp.MustCompile(`(?i)`+pattern))
+	for _, text := range patterns {
+		all = append(all, regexp.MustCompile(`(?i)`+text))
 	}
 	return all
 }
 
-// signs compiles on first use, so that a contained command does not wait for it.
 var signs = sync.OnceValue(func() []sign {
 	const (
 		writes  = "Only the project, the temp folder and tools' caches could be written, and not the project's protected paths."
@@ -71,17 +75,16 @@ var signs = sync.OnceValue(func() []sign {
 	}
 })
 
+const (
+	serving = `(?:listening|serving|running|started|local:).{0,60}(?:localhost|127\.0\.0\.1|0\.0\.0\.0|port \d)`
+	stopped = `(?:timed out|user stopped|interrupted)`
+)
+
 var (
 	// stoppedServer matches a server that nobody could reach, and that ran until it was stopped.
-	stoppedServer = sync.OnceValue(func() *regexp.Regexp {
-		const serving = `(?:listening|serving|running|started|local:).{0,60}(?:localhost|127\.0\.0\.1|0\.0\.0\.0|port \d)`
-		const stopped = `timed out|user stopped|interrupted`
-		return regexp.MustCompile(`(?i)` + `(?:` + stopped + `)(?s:.*)` + serving + `|` + serving + `(?s:.*)(?:` + stopped + `)`)
-	})
+	stoppedServer = pattern(`(?i)` + stopped + `(?s:.*)` + serving + `|` + serving + `(?s:.*)` + stopped)
 	// passedTest matches a test's name, which may well tell of an error.
-	passedTest = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[✓✔√]|--- PASS|=== RUN|\bPASSED\b|^\s*ok \d|\.\.\. ok\b`)
-	})
+	passedTest = pattern(`[✓✔√]|--- PASS|=== RUN|\bPASSED\b|^\s*ok \d|\.\.\. ok\b`)
 )
 
 // explained is how much of each end of an output is looked at.

@@ -2,7 +2,6 @@ package contain
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // Command is the word that follows the program in a prefix.
 const Command = "contain"
 
-var termsName = regexp.MustCompile(`(?:^|/)(loose|tight)-[0-9a-f]{8,64}$`)
+var termsName = pattern(`(?:^|/)(loose|tight)-[0-9a-f]{8,64}$`)
 
 // Strip takes out of a command line what [Wrapper.Prefix] gave, wherever it stands
 // before a program word, and returns the closest level among those prefixes. Of a line
@@ -34,7 +33,7 @@ func Strip(line string) (original string, level effect.Containment) {
 		if !ok || len(call.Args) < 4 || call.Args[1].Lit() != Command {
 			continue
 		}
-		program, name := fixedText(line, call.Args[0]), termsName.FindStringSubmatch(fixedText(line, call.Args[2]))
+		program, name := fixedText(line, call.Args[0]), termsName().FindStringSubmatch(fixedText(line, call.Args[2]))
 		end := call.Args[2].End().Offset()
 		if name == nil || !path.IsAbs(program) || !isOwnName(path.Base(program)) || line[end] != ' ' {
 			continue
@@ -64,14 +63,12 @@ func Strip(line string) (original string, level effect.Containment) {
 // isOwnName allows for a version or a system after the name. A test's program is no wrapper.
 func isOwnName(name string) bool { return name == "chaperone" || strings.HasPrefix(name, "chaperone-") }
 
-var plainWord = regexp.MustCompile(`^[\w/.+-]+$`)
-
 // quote writes a word so that every POSIX shell reads it as it is.
 func quote(word string) string {
-	if plainWord.MatchString(word) {
+	if word != "" && strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_/.+-") == "" {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return effect.Quote(word)
 }
 
 // fixedText undoes a word's quoting. It is empty for a word that the shell would expand.

@@ -24,12 +24,14 @@ var harmlessLines = map[string]string{
 }
 
 var (
-	userInURL       = regexp.MustCompile(`://[^/\s]*@`)
-	namesCredential = regexp.MustCompile(`(?i)passw|secret|token|_auth|api_?key`)
+	userInURL       = pattern(`://[^/\s]*@`)
+	namesCredential = pattern(`(?i)passw|secret|token|_auth|api_?key`)
 )
 
 // harmless is false for anything that names a credential, such as a password among a JVM's arguments.
-func harmless(text string) bool { return !namesCredential.MatchString(text) && mask.Text(text) == text }
+func harmless(text string) bool {
+	return !namesCredential().MatchString(text) && mask.Text(text) == text
+}
 
 // withoutCredentials gives what stands in for a hidden file, if it is one of those.
 func withoutCredentials(name string, read func() []byte) (text []byte, ok bool) {
@@ -42,7 +44,7 @@ func withoutCredentials(name string, read func() []byte) (text []byte, ok bool) 
 	}
 	wanted := regexp.MustCompile(`^(?:(?:` + keys + `)\s*[=:]|\[(?:global|install)\])`)
 	for line := range strings.Lines(strings.TrimPrefix(string(read()), "\ufeff")) {
-		if line = userInURL.ReplaceAllString(line, "://"); wanted.MatchString(line) && harmless(line) {
+		if line = userInURL().ReplaceAllString(line, "://"); wanted.MatchString(line) && harmless(line) {
 			text = append(text, line...)
 		}
 	}
@@ -80,7 +82,7 @@ func mavenSettings(original []byte) []byte {
 	}
 	if xml.Unmarshal(original, &settings) == nil {
 		if text, err := xml.Marshal(settings); err == nil {
-			if text = userInURL.ReplaceAll(text, []byte("://")); mask.Text(string(text)) == string(text) {
+			if text = userInURL().ReplaceAll(text, []byte("://")); mask.Text(string(text)) == string(text) {
 				return text
 			}
 		}

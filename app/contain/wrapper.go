@@ -177,7 +177,7 @@ func load(name string) (t terms, dir string, err error) {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(usualFolder(), filepath.Base(name))
 	}
-	level := termsName.FindStringSubmatch(name)
+	level := termsName().FindStringSubmatch(name)
 	if level == nil || !filepath.IsAbs(file) {
 		return t, "", fmt.Errorf("%q names no terms", name)
 	}

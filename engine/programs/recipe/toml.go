@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"chaperone/engine/effect"
 )
 
 var tomlFiles = memo{unmarshal: toml.Unmarshal}
@@ -111,7 +113,7 @@ func (r *Recipe) miseScripts(src Source, task string, takesArgs bool) (depends [
 		for _, pattern := range []string{name, name + ".*", name + "/_default"} {
 			for _, file := range src.Glob(folder + "/" + pattern) {
 				text, _ := src.Read(file)
-				r.Steps = append(r.Steps, Step{Script: "./" + quote(file), TakesArgs: takesArgs})
+				r.Steps = append(r.Steps, Step{Script: "./" + effect.Quote(file), TakesArgs: takesArgs})
 				for line := range strings.Lines(text) {
 					if _, header, ok := strings.Cut(line, "MISE"); ok && strings.HasPrefix(line, "#") {
 						doc := tomlFiles.parse(strings.TrimLeft(header, "] "), r)
@@ -126,8 +128,6 @@ func (r *Recipe) miseScripts(src Source, task string, takesArgs bool) (depends [
 	}
 	return depends
 }
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // settings adds a table of variables. Loading a file of them, mise's "_", is the project's own affair.
 func (r *Recipe) settings(v any) {

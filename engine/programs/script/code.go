@@ -3,6 +3,8 @@ package script
 import (
 	"slices"
 	"strings"
+
+	"chaperone/engine/effect"
 )
 
 // Calls is what inline Python, JavaScript, Ruby, Perl or PHP plainly does. Code can hide
@@ -108,7 +110,7 @@ func commandIn(args string) string {
 		if !ok {
 			return strings.Join(words, " ")
 		}
-		words, args = append(words, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'"), rest
+		words, args = append(words, effect.Quote(word)), rest
 	}
 }
 
