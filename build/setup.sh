@@ -16,7 +16,7 @@ check_toolchains() {
 }
 
 need_micromamba() {
-	command -v micromamba >/dev/null || fail "micromamba is missing. It installs $1 from conda-forge: see docs/install.md."
+	command -v micromamba >/dev/null || fail "micromamba is missing. It installs $1 from conda-forge: see docs/contributing/building.md."
 }
 
 install_linters() {
@@ -80,7 +80,7 @@ for job; do
 		;;
 	real)
 		need_micromamba "Zed, Ollama and llama.cpp"
-		packages="$packages curl xdotool x11-apps openbox dbus-x11 imagemagick iproute2 util-linux"
+		packages="$packages curl xdotool x11-apps openbox dex dbus-x11 imagemagick iproute2 util-linux"
 		packages="$packages libvulkan1 libasound2 libxkbcommon-x11-0 webkit2gtk-driver"
 		;;
 	lint) install_linters ;;
