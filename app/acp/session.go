@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"chaperone/engine"
+	"chaperone/engine/printable"
 )
 
 const (
@@ -275,13 +276,4 @@ func (p *proxy) updateZed(s *session, update object) {
 }
 
 // plain makes text one line that Markdown shows as it is: a reason quotes the agent's own words.
-func plain(text string) string {
-	var out strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if strings.ContainsRune("\\`*_[]<>&~|$!", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
+func plain(text string) string { return printable.Markdown(strings.Join(strings.Fields(text), " ")) }

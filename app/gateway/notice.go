@@ -20,7 +20,7 @@ func notice(verb string, call engine.Call, sentences ...string) string {
 	line := noticeStart + verb + "** " + codeSpan(shortSubject(call)) + "."
 	for _, sentence := range sentences {
 		if short, _ := printable.Shorten(printable.Line(strings.TrimSpace(sentence)), 500); short != "" {
-			line += " " + markup.ReplaceAllString(short, `\$0`)
+			line += " " + printable.Markdown(short)
 		}
 	}
 	return "\n\n" + line + "\n\n"
@@ -45,9 +45,6 @@ func shortSubject(call engine.Call) string {
 	short, _ := printable.Shorten(printable.Line(engine.Mask(engine.Action{Call: call}, engine.Decision{}).Subject), 160)
 	return short
 }
-
-// markup matches what Markdown could turn into a link, an image or a style.
-var markup = regexp.MustCompile("[\\\\`*_~\\[\\]<>&$|]")
 
 func codeSpan(text string) string {
 	fence := "`"

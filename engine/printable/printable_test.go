@@ -24,3 +24,16 @@ func TestShortenKeepsBothEnds(t *testing.T) {
 		t.Errorf("got %q, %d", got, omitted)
 	}
 }
+
+func TestMarkdownKeepsACommandAsItWasTyped(t *testing.T) {
+	for text, want := range map[string]string{
+		"git push --force -u":        `git push \-\-force -u`,
+		"go test ./... a.go ../b":    `go test ./\.\.\. a.go ../b`,
+		`Zed's "x" and 'y z'`:        `Zed's \"x\" and \'y z\'`,
+		"![a](b) <i> *c* `d` $e$ \\": "\\!\\[a\\](b) \\<i\\> \\*c\\* \\`d\\` \\$e\\$ \\\\",
+	} {
+		if got := Markdown(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
