@@ -98,8 +98,12 @@ func (s *Set) decide(tool string, inputs []string, validate, guard bool) Result 
 	t, fallback := s.tool(tool), s.Default(tool)
 	if len(t.invalid) > 0 {
 		bad := t.invalid[0]
+		rule := quote(bad.Rule.Pattern)
+		if bad.Rule.Layer != "" {
+			rule += " in " + bad.Rule.Layer
+		}
 		return Result{Mode: Deny, Cause: CauseInvalid, Rule: bad.Rule, List: bad.List,
-			Reason: fmt.Sprintf("Zed denies every use of %s until its invalid rule %s is mended: %v.", tool, quote(bad.Rule.Pattern), bad.Err)}
+			Reason: fmt.Sprintf("Every use of %s is denied until the invalid rule %s is mended: %v.", tool, rule, bad.Err)}
 	}
 	allowsEverything := fallback == Allow && len(t.deny.rules) == 0 && len(t.confirm.rules) == 0
 	if validate && worst != Safe && !allowsEverything && !s.version.lenient() {
