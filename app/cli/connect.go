@@ -242,7 +242,8 @@ func (c *connector) printList(cmd *cobra.Command, store *connect.Store, location
 	warn(cmd, slices.DeleteFunc(slices.Clone(settings.Problems), func(p engine.Problem) bool { return !p.Broken }))
 	status := serviceStatus(cmd.Context(), locations)
 	running, restart := status != nil, doctor.Restart(locations, status, store.Routing())
-	list, guard := store.List(settings.Zed), store.Guard(settings.Zed).Until(restart)
+	overview := doctor.Overview(store, settings, status)
+	list, guard := overview.Connections, overview.Guard.Until(restart)
 	out := cmd.OutOrStdout()
 	if c.json {
 		return writeJSON(out, map[string]any{"running": running, "current": guard, "connections": list})

@@ -25,17 +25,31 @@ type Notices struct {
 
 	mu        sync.Mutex
 	announced map[string]*announcement
+	hidden    bool
 }
 
 type announcement struct {
 	at time.Time
-	// withdraw is nil once the fault has gone.
+	// withdraw is nil once the notification was taken down.
 	withdraw func()
 }
 
 // NewNotices returns Notices that have announced nothing. onOpen is as for [Relay].
 func NewNotices(notifier Notifier, onOpen func()) *Notices {
 	return &Notices{notifier: notifier, onOpen: onOpen, announced: map[string]*announcement{}}
+}
+
+// HideDetails keeps the faults' words, which name files and projects, off the screen. Those that are up go.
+func (n *Notices) HideDetails(hide bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, a := range n.announced {
+		if hide && !n.hidden && a.withdraw != nil {
+			a.withdraw()
+			a.withdraw = nil
+		}
+	}
+	n.hidden = hide
 }
 
 // Set takes the whole list of today's faults, as often as the caller likes. One
@@ -62,6 +76,11 @@ func (n *Notices) Set(ctx context.Context, faults ...engine.Problem) {
 		message, _ := printable.Shorten(printable.Line(mask.Text(fault.Message)), maxNotice)
 		mend, _ := printable.Shorten(printable.Line(fault.Fix), maxNotice)
 		content := Notification{Title: "Chaperone needs attention", Body: message + "\n" + mend}
+		if n.hidden && n.onOpen != nil {
+			content.Body = "The details are hidden. Open Chaperone to read them."
+		} else if n.hidden {
+			content.Body = `The details are hidden. Run "chaperone doctor" to read them.`
+		}
 		if n.onOpen != nil {
 			content.Actions = []Action{{Open, "Open Chaperone"}}
 		}

@@ -33,8 +33,9 @@ type Gate interface {
 // Closing a notification is no answer, and it does not come back. One that
 // could not be shown, or whose daemon went away, is tried again while its ask waits.
 //
-// onOpen brings up the window, and is nil if there is none.
-func Relay(ctx context.Context, g Gate, notifier Notifier, hideDetails func() bool, onOpen func()) {
+// A signal on settings has those on the screen follow hideDetails. onOpen brings
+// up the window, and is nil if there is none.
+func Relay(ctx context.Context, g Gate, notifier Notifier, hideDetails func() bool, settings <-chan struct{}, onOpen func()) {
 	changed, unsubscribe := g.Subscribe()
 	defer unsubscribe()
 	r := relay{gate: g, notifier: notifier, hideDetails: hideDetails, onOpen: onOpen, cards: map[string]*card{}, events: make(chan event)}
@@ -57,6 +58,10 @@ func Relay(ctx context.Context, g Gate, notifier Notifier, hideDetails func() bo
 			}
 		case e := <-r.events:
 			r.handle(e)
+		case _, open := <-settings:
+			if !open {
+				settings = nil
+			}
 		case <-retry:
 		}
 	}

@@ -82,7 +82,7 @@ func (d *desktop) relay() (g *live, notifier *DBus, end func()) {
 	g, notifier = &live{changed: make(chan struct{}, 1)}, NewDBus(d.address)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { Relay(ctx, g, notifier, g.hide.Load, func() { g.opened.Add(1) }) })
+	running.Go(func() { Relay(ctx, g, notifier, g.hide.Load, nil, func() { g.opened.Add(1) }) })
 	end = func() {
 		cancel()
 		running.Wait()

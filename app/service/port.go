@@ -148,7 +148,7 @@ func (s *Service) reportGateway(err error) {
 		s.problems.set(&s.problems.gateway, nil)
 		return
 	}
-	problem := engine.Problem{Message: "The gateway cannot listen: " + err.Error() + ".", Fix: "Restart Chaperone."}
+	problem := engine.Problem{File: s.Connections.Path(), Message: "The gateway cannot listen: " + err.Error() + ".", Fix: "Restart Chaperone."}
 	errors.As(err, &problem)
 	s.problems.set(&s.problems.gateway, &problem)
 }

@@ -48,11 +48,10 @@ func (s *Service) SubscribeProblems() (<-chan struct{}, func()) {
 // survey finds the faults, which keep Chaperone from working as the user set it up,
 // and the remarks: slips in files that are in force all the same, which wake nobody.
 func (s *Service) survey() (faults, remarks []engine.Problem) {
-	for _, problem := range []*engine.Problem{s.RestartZed(), s.problems.gateway.Load(), s.problems.socket.Load(), s.staleAddress()} {
-		if problem != nil {
-			faults = append(faults, *problem)
-		}
+	if restart := s.RestartZed(); restart != nil {
+		faults = append(faults, *restart)
 	}
+	faults = append(faults, s.wayInFaults()...)
 	for _, problem := range slices.Concat(s.Settings.Current().Problems, s.Gate.ProjectProblems()) {
 		if problem.Broken {
 			faults = append(faults, problem)
@@ -70,6 +69,16 @@ func (s *Service) survey() (faults, remarks []engine.Problem) {
 		faults = append(faults, engine.Problem{Message: trouble, Fix: `Test the connection on the Reviewer screen, or run "chaperone doctor".`})
 	}
 	return faults, remarks
+}
+
+// wayInFaults lists what keeps requests from reaching the gateway or the socket.
+func (s *Service) wayInFaults() (faults []engine.Problem) {
+	for _, problem := range []*engine.Problem{s.problems.gateway.Load(), s.problems.socket.Load(), s.staleAddress()} {
+		if problem != nil {
+			faults = append(faults, *problem)
+		}
+	}
+	return faults
 }
 
 // staleAddress reports a list of connections that was made after the gateway started without one.
@@ -96,6 +105,7 @@ func (s *Service) follow(ctx context.Context) {
 	due := time.After(0)
 	var known []engine.Problem
 	for {
+		notices.HideDetails(s.Settings.Current().Policy.HideDetails)
 		select {
 		case <-ctx.Done():
 			return

@@ -185,6 +185,10 @@ func (s *Service) openNotifier(ctx context.Context) error {
 		s.closers = append(s.closers, system.Close)
 	}
 	hideDetails := func() bool { return s.Settings.Current().Policy.HideDetails }
-	s.work.Go(func() { notify.Relay(ctx, s.Gate, s.options.Notifier, hideDetails, s.options.OnOpen) })
+	settings, unsubscribe := s.Settings.Subscribe()
+	s.work.Go(func() {
+		defer unsubscribe()
+		notify.Relay(ctx, s.Gate, s.options.Notifier, hideDetails, settings, s.options.OnOpen)
+	})
 	return nil
 }

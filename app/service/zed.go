@@ -19,9 +19,9 @@ func (s *Service) RestartZed() *engine.Problem {
 	return restart
 }
 
-// Guard says whether Zed's current model is guarded. None is while Zed must restart.
-func (s *Service) Guard() connect.Guard {
-	return s.Connections.Guard(s.Settings.Current().Zed).Until(s.RestartZed())
+// Overview says what is guarded now. Nothing is while Zed must restart.
+func (s *Service) Overview() connect.Overview {
+	return s.Connections.Overview(s.Settings.Current(), s.wayInFaults()).Until(s.RestartZed())
 }
 
 // keepGlobal makes global_settings.json for a connection that lacks it. A failure

@@ -67,8 +67,13 @@ test("the dialog says when its call has gone", async ({ app, page }) => {
   const call = app.decide("frob list a");
   await app.answer("frob list a", "Always…");
   const [{ id }] = await app.call("Asks.List");
+  // A press that comes in the moment before the page knows of it must not pass for an answer.
+  const { offers } = await app.call("Asks.Detail", id);
+  const late = await app.call("Asks.Always", id, offers[0], false);
   await app.call("Asks.Answer", id, "deny", "");
   expect((await call).decision).toBe("deny");
+  await expect(app.call("Edits.Apply", late.id)).rejects.toThrow("nothing was saved");
+  expect(app.json(app.policyFile)).toEqual({ mode: "default" });
   await expect(page.locator("article")).toHaveCount(0);
   await expect(page.getByRole("dialog")).toContainText("This call no longer waits");
   await app.look("asks-always-gone");

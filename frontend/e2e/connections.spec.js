@@ -151,3 +151,39 @@ test("a model with an address of its own is not called guarded", async ({ app, p
   app.write(app.zedFile, { ...connected, agent: { default_model: { provider: "opencode", model: "zen/own" } } });
   await expect(row(page, "OpenCode Zen")).toContainText(/Cannot be guarded.*address of its own/);
 });
+
+test("a provider of one's own keeps its key through Undo, and its address through a renaming", async ({
+  app,
+  page,
+  serve,
+}) => {
+  const upstream = await serve((_, response) => response.end(`{"choices":[]}`));
+  const before = `{ "language_models": { "openai_compatible": {
+  "work": { "api_url": "${upstream}", "available_models": [{ "name": "m", "max_tokens": 9000 }] }
+} } }\n`;
+  await app.start({ zed: before, screen: "Connections" });
+  const dialog = page.getByRole("dialog");
+  const change = async (verb, name) => {
+    await page.getByRole("button", { name: `${verb} ${name}`, exact: true }).click();
+    await dialog.getByRole("button", { name: verb, exact: true }).click();
+    await expect(dialog).toHaveCount(0);
+  };
+  await change("Connect", "work");
+  await expect(row(page, "work")).toContainText("Enter its key in Zed once more");
+  const gateway = app.json(app.zedFile).language_models.openai_compatible.work.api_url;
+  await app.post(`${gateway}/chat/completions`, { model: "m", messages: [] });
+  await expect(row(page, "work")).toContainText("Guarded");
+
+  await change("Disconnect", "work");
+  await expect(app.messages).toContainText("work is disconnected");
+  await app.messages.getByRole("button", { name: "Undo" }).click();
+  await expect(row(page, "work")).toContainText("Waiting for a request");
+  await expect(row(page, "work")).not.toContainText("key");
+
+  app.write(app.zedFile, app.read(app.zedFile).replace('"work"', '"office"'));
+  await expect(row(page, "office")).toContainText("as if it was renamed");
+  await app.look("connections-renamed");
+  await change("Disconnect", "office");
+  await expect(row(page, "office")).toContainText("Not guarded");
+  expect(app.read(app.zedFile)).toBe(before.replace('"work"', '"office"'));
+});

@@ -142,3 +142,52 @@ test("running the set-up again starts from the mode in force", async ({ app, pag
   await button(page, "Get started").click();
   await expect(button(page, "Use Plan")).toBeVisible();
 });
+
+test("it waits for a broken file, names what a mend changes, resumes, and offers Zed's prompt", async ({
+  app,
+  page,
+}) => {
+  await app.start({ policy: null, zed: '{\n  "agent": oops\n}' });
+  const found = page.getByRole("region", { name: "Zed" });
+  await expect(found).toContainText("Unknown until Zed's settings are mended");
+  expect(await app.call("Reviewer.Suggestion")).toBeNull();
+  await app.look("first-run-unreadable");
+  const tool_permissions = { default: "allow", tools: { terminal: { always_confirm: [{ pattern: "^git\\s+push" }] } } };
+  const zed = { agent: { default_model: { provider: "openai", model: "gpt-5" }, tool_permissions } };
+  app.write(app.zedFile, zed);
+  await expect(found).toContainText("gpt-5, from OpenAI");
+  await button(page, "Get started").click();
+  await button(page, "Use Auto").click();
+
+  await page.getByRole("button", { name: "Ask me by notification" }).click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText("Zed's default for every tool becomes Ask");
+  await app.look("first-run-mend");
+  // The mend was made for other rules, and would now loosen Zed.
+  const stricter = { agent: { ...zed.agent, tool_permissions: { ...tool_permissions, default: "deny" } } };
+  app.write(app.zedFile, stricter);
+  await button(dialog, "Save").click();
+  await expect(dialog).toContainText("no longer fits");
+  expect(app.json(app.zedFile)).toEqual(stricter);
+  await button(dialog, "Cancel").click();
+  await expect(dialog).toHaveCount(0);
+  await button(page, "Continue").click();
+
+  await expect(title(page)).toHaveText("Choose a reviewer");
+  app.write(app.zedFile, "{ oops }");
+  await expect.poll(async () => (await app.call("FirstRun.Survey")).unknown).toBe(true);
+  await page.reload();
+  await expect(title(page)).toHaveText("Choose a reviewer");
+  await button(page, "Continue without a reviewer").click();
+  await expect(title(page)).toHaveText("Mend Zed's settings first");
+  await app.look("first-run-mend-first");
+
+  app.write(app.zedFile, zed);
+  await expect(page.getByRole("group", { name: "Changes" })).toBeVisible();
+  await page.getByRole("radio", { name: "Zed's prompt" }).click();
+  await expect(page.getByRole("radio", { name: "Zed's prompt" })).toBeChecked();
+  expect(app.json(app.policyFile)).toEqual({ mode: "auto", ask_in: "zed" });
+  await button(page, "Not now").click();
+  await expect(page.getByRole("navigation", { name: "Screens" })).toBeVisible();
+  expect(await app.call("App.Start")).toMatchObject({ first_run: false });
+});

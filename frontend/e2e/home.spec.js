@@ -127,3 +127,27 @@ test("a Zed that has missed a connection is not guarded until it restarts", asyn
   await app.runZed();
   await expect(protection).toContainText("Zed's agent is guarded");
 });
+
+test("asks that end in a denial count as denied, and Hide details reaches what is on screen", async ({ app, page }) => {
+  await app.start({ policy: { mode: "default" } });
+  const lastNotified = async () => (await app.desktop()).findLast((event) => event.startsWith("notify "));
+  const refused = app.decide("./migrate --private");
+  await expect.poll(lastNotified).toContain("./migrate --private");
+  app.write(app.policyFile, { mode: "default", hide_details: true });
+  await expect.poll(lastNotified).toContain("The details are hidden");
+  expect(await app.desktop()).toContainEqual(expect.stringMatching(/^withdraw .* wants to run a command/));
+  await app.answer("./migrate", "Deny");
+  expect((await refused).decision).toBe("deny");
+
+  await app.call("Edits.Apply", (await app.call("Settings.SetTimeout", 1)).id);
+  expect((await app.decide("./publish")).decision).toBe("deny");
+  await expect(page.getByRole("group", { name: "Denied" })).toHaveText("Denied2");
+  await expect(page.getByRole("group", { name: "Asked you" })).toHaveText("Asked you2");
+  const inHistory = page.getByRole("group", { name: "In History" });
+  await expect(inHistory.getByRole("link")).toHaveText(["You denied: 1", "Unanswered: 1"]);
+  await inHistory.scrollIntoViewIfNeeded();
+  await app.look("home-counts");
+  await inHistory.getByRole("link", { name: "Unanswered" }).click();
+  await expect(page.getByLabel("Outcome")).toHaveValue("unanswered");
+  await expect(page.getByRole("img", { name: /Denied [12]/ }).first()).toBeVisible();
+});

@@ -60,6 +60,8 @@ type Layer struct {
 	Path []string `json:"path"`
 	// Active is false for the block of another system, channel or settings profile.
 	Active bool `json:"active"`
+	// IgnoredByZed is true in a file that starts with a byte-order mark. Chaperone obeys its rules all the same.
+	IgnoredByZed bool `json:"ignored_by_zed,omitempty"`
 	// Permissions is this layer's agent.tool_permissions, as Zed reads it.
 	Permissions zedrules.Permissions `json:"permissions"`
 	// Dropped holds the deny and confirm rules and defaults that are written here, and that Zed loses to a slip.
@@ -131,7 +133,7 @@ type LayerSettings struct {
 
 // ReadGlobal reads global_settings.json, which is one layer.
 func ReadGlobal(r *jsonc.Report, text []byte) []LayerSettings {
-	return []LayerSettings{readLayer(r, parse(r, text), GlobalName)}
+	return markIgnored(text, []LayerSettings{readLayer(r, parse(r, text), GlobalName)})
 }
 
 // ReadSettings reads settings.json, with a layer for each of its blocks.
@@ -152,6 +154,13 @@ func ReadSettings(r *jsonc.Report, text []byte) []LayerSettings {
 		layer := readLayer(r, root, SettingsName+" (profile "+profile.Key+")", path...)
 		layer.Alone = profile.Get("base").Text() == "default"
 		layers = append(layers, layer)
+	}
+	return markIgnored(text, layers)
+}
+
+func markIgnored(text []byte, layers []LayerSettings) []LayerSettings {
+	for i := range layers {
+		layers[i].IgnoredByZed = bytes.HasPrefix(text, []byte(jsonc.BOM)) && !jsonc.Empty(text)
 	}
 	return layers
 }

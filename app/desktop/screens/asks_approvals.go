@@ -49,7 +49,8 @@ func (a *Asks) AnswerForThread(id string, offer int) error {
 	return a.env.Gate.AnswerForThread(id, offer)
 }
 
-// Always proposes to save an offer and to allow the ask that it came with. The offer can outlast the ask.
+// Always proposes to save an offer and to allow the ask that it came with, and fails if that has
+// gone by then. The offer can outlast the ask: without an id it is only saved.
 func (a *Asks) Always(id string, offer engine.Offer, everywhere bool) (Proposal, error) {
 	approvals := offer.Approvals
 	if everywhere {
@@ -60,11 +61,22 @@ func (a *Asks) Always(id string, offer engine.Offer, everywhere bool) (Proposal,
 	if err != nil {
 		return Proposal{}, a.env.notSaved(err)
 	}
+	if id == "" {
+		return a.env.Propose(edit.Summary, change), nil
+	}
+	waits := func() error {
+		if ask, waiting := a.find(id); !waiting || ask.InZed {
+			return errors.New("the call ended just now, so nothing was saved")
+		}
+		return nil
+	}
 	allow := func() error {
+		// The saved approval may have released it already.
 		if err := a.env.Gate.Answer(id, gate.AllowOnce, ""); !errors.Is(err, gate.ErrNoSuchAsk) && !errors.Is(err, gate.ErrInZed) {
 			return err
 		}
 		return nil
 	}
-	return a.env.ProposeSteps(edit.Summary, []settingswatch.Change{change}, change, Step{allow, func() error { return nil }}), nil
+	nothing := func() error { return nil }
+	return a.env.ProposeSteps(edit.Summary, []settingswatch.Change{change}, Step{waits, nothing}, change, Step{allow, nothing}), nil
 }

@@ -24,14 +24,14 @@ type ConnectionsView struct {
 
 // View returns the connections as they are now.
 func (c *Connections) View() ConnectionsView {
-	store, snapshot := c.env.Connections, c.env.Settings.Current()
+	store, overview := c.env.Connections, c.env.Overview()
 	atLogin, _ := autostart.Enabled() // an entry that cannot be read starts nothing
 	at := c.env.Locations
 	problems := slices.DeleteFunc(c.env.Problems(), func(p engine.Problem) bool {
-		return p.Fix != reload.Fix && p.File != store.Path() && p.File != at.ZedGlobal && (p.File != at.ZedSettings || !p.Broken)
+		return p.Fix != reload.Fix && p.File != store.Path() && p.File != at.ZedGlobal && (p.File != at.ZedSettings || !overview.Guard.Unknown)
 	})
 	return ConnectionsView{
-		ZedFound: at.ZedFound(), Guard: c.env.Guard(), Connections: store.List(snapshot.Zed),
+		ZedFound: at.ZedFound(), Guard: overview.Guard, Connections: overview.Connections,
 		StartsAtLogin: atLogin, Problems: c.env.shortened(append(problems, store.Problems()...)),
 	}
 }

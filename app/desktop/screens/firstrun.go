@@ -1,11 +1,10 @@
 package screens
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -15,22 +14,17 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
-	"chaperone/settingswatch"
 )
 
 // FirstRun serves the screen that leads a new user to a guarded Zed.
 type FirstRun struct{ env *Env }
 
-// firstRunNeeded reports whether the window opens on that screen.
-func firstRunNeeded(env *Env) bool {
-	_, err := os.Lstat(env.Locations.Policy)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
 // ZedSurvey is what was found of the user's Zed.
 type ZedSurvey struct {
 	Found  bool   `json:"found"`
 	Folder string `json:"folder"`
+	// Unknown is true while Zed does not go by one of its files. Nothing is then said of what they hold.
+	Unknown bool `json:"unknown"`
 	// Model is empty if Zed's settings name none. Provider may then be the one that Zed takes by itself.
 	Model    string   `json:"model"`
 	Provider string   `json:"provider"`
@@ -43,8 +37,15 @@ type ZedSurvey struct {
 // Survey looks at Zed's settings.
 func (f *FirstRun) Survey() ZedSurvey {
 	at, snapshot := f.env.Locations, f.env.Settings.Current()
-	survey := ZedSurvey{Found: at.ZedFound(), Folder: f.env.Tilde(at.ZedDir), Model: snapshot.Zed.DefaultModel.Model}
-	for _, c := range f.env.Connections.List(snapshot.Zed) {
+	overview := f.env.Connections.Overview(snapshot, nil)
+	survey := ZedSurvey{Found: at.ZedFound(), Folder: f.env.Tilde(at.ZedDir), Unknown: overview.Guard.Unknown, Model: overview.Guard.Model.Model}
+	survey.Problems = slices.DeleteFunc(f.env.shortened(snapshot.Problems), func(p engine.Problem) bool {
+		return p.File != f.env.Tilde(at.ZedSettings) && p.File != f.env.Tilde(at.ZedGlobal)
+	})
+	if survey.Unknown {
+		return survey
+	}
+	for _, c := range overview.Connections {
 		if c.Current {
 			survey.Provider = c.Title
 		} else if c.Kind == connect.Agent {
@@ -56,9 +57,6 @@ func (f *FirstRun) Survey() ZedSurvey {
 			survey.Rules += len(tool.Rules(list))
 		}
 	}
-	survey.Problems = slices.DeleteFunc(f.env.shortened(snapshot.Problems), func(p engine.Problem) bool {
-		return p.File != f.env.Tilde(at.ZedSettings) && p.File != f.env.Tilde(at.ZedGlobal)
-	})
 	return survey
 }
 
@@ -122,19 +120,47 @@ func (f *FirstRun) Conflicts(mode string) []rulekit.Finding {
 	})
 }
 
-// Fix proposes one of the mends of a conflict.
-func (f *FirstRun) Fix(mode string, mend rulekit.Fix) (Proposal, error) {
-	changes, err := rulebook.PlanFix(f.env.Locations, f.env.Settings.Current(), mode, mend)
-	if err != nil {
-		return Proposal{}, err
-	}
-	return f.env.Propose("The rule is mended.", changes...), nil
+// ConflictFix is a mend of a conflict, ready to be applied.
+type ConflictFix struct {
+	Proposal Proposal `json:"proposal"`
+	// Also says, in sentences, which of Zed's defaults change with it.
+	Also []string `json:"also"`
 }
 
-// Finish keeps the screen from coming back, by making the policy file if nothing else has.
-func (f *FirstRun) Finish() error {
-	if !firstRunNeeded(f.env) {
-		return nil
+// Fix proposes one of the mends of a conflict. A mend is safe only beside the rules that it was made for, so it must still be on offer.
+func (f *FirstRun) Fix(mode string, mend rulekit.Fix) (ConflictFix, error) {
+	f.env.Settings.Reload()
+	wanted, _ := json.Marshal(mend.Edits) // plain data, compared as the page has it
+	same := func(fix rulekit.Fix) bool {
+		edits, _ := json.Marshal(fix.Edits)
+		return fix.Label == mend.Label && (bytes.Equal(edits, wanted) || len(fix.Edits)+len(mend.Edits) == 0)
 	}
-	return settingswatch.Change{Path: f.env.Locations.Policy, After: []byte("{}\n")}.Apply()
+	if !slices.ContainsFunc(f.Conflicts(mode), func(c rulekit.Finding) bool { return slices.ContainsFunc(c.Fixes, same) }) {
+		return ConflictFix{}, errors.New("your rules have changed, and this mend no longer fits them: close this and choose again")
+	}
+	changes, err := rulebook.PlanFix(f.env.Locations, f.env.Settings.Current(), mode, mend)
+	if err != nil {
+		return ConflictFix{}, f.env.notSaved(err)
+	}
+	return ConflictFix{f.env.Propose("The rule is mended.", changes...), changedDefaults(mend)}, nil
+}
+
+func changedDefaults(mend rulekit.Fix) (sentences []string) {
+	for _, edit := range mend.Edits {
+		tools := "every tool"
+		if edit.Tool != "" {
+			tools = "the tool " + edit.Tool
+		}
+		switch {
+		case edit.List != "":
+		case edit.Default == zedrules.Confirm:
+			sentences = append(sentences, "Zed's default for "+tools+" becomes Ask, so that nothing slips through without Chaperone. "+
+				"With a model that is not connected, Zed will ask you more often.")
+		case edit.Default == "":
+			sentences = append(sentences, "Zed's default for "+tools+" is removed from "+edit.Layer+".")
+		default:
+			sentences = append(sentences, "Zed's default for "+tools+" becomes "+string(edit.Default)+".")
+		}
+	}
+	return sentences
 }

@@ -12,6 +12,7 @@ import (
 	"chaperone/app/setup/rulebook"
 	"chaperone/engine"
 	"chaperone/engine/printable"
+	"chaperone/engine/zedrules"
 	"chaperone/settingswatch/reload"
 )
 
@@ -29,9 +30,14 @@ type HomeStatus struct {
 	Guard    connect.Guard `json:"guard"`
 	// RestartZed is true while Guard says why Zed must restart.
 	RestartZed bool `json:"restart_zed"`
-	// Agents are the external agents in Zed's settings.
-	Agents []connect.Connection `json:"agents"`
-	Mode   engine.ModeChoice    `json:"mode"`
+	// Providers are those in Zed's settings besides the current model's, and Agents are the external agents there.
+	Providers []connect.Connection `json:"providers"`
+	Agents    []connect.Connection `json:"agents"`
+	// BlockedTools are those whose every use is denied for an invalid rule.
+	BlockedTools []string `json:"blocked_tools"`
+	// PolicyBroken is true while the policy file is set aside.
+	PolicyBroken bool              `json:"policy_broken"`
+	Mode         engine.ModeChoice `json:"mode"`
 	// NoReviewer is true if the mode would consult a reviewer and there is none.
 	NoReviewer bool `json:"no_reviewer"`
 	// ReviewerWaiting says why the mode's reviewer cannot be asked yet.
@@ -42,12 +48,20 @@ type HomeStatus struct {
 
 // Status describes the settings and connections in force.
 func (h *Home) Status() HomeStatus {
-	snapshot := h.env.Settings.Current()
+	snapshot, overview := h.env.Settings.Current(), h.env.Overview()
 	status := HomeStatus{
-		ZedFound: h.env.Locations.ZedFound(),
-		Guard:    h.env.Guard(),
-		Agents:   slices.DeleteFunc(h.env.Connections.List(snapshot.Zed), func(c connect.Connection) bool { return c.Kind != connect.Agent }),
-		Mode:     h.env.Gate.Policy().UserMode(),
+		ZedFound:     h.env.Locations.ZedFound(),
+		Guard:        overview.Guard,
+		BlockedTools: blockedTools(snapshot.Sources.Zed, snapshot.Sources.Config.ToolPermissions),
+		PolicyBroken: slices.ContainsFunc(snapshot.Problems, func(p engine.Problem) bool { return p.Broken && p.File == h.env.Locations.Policy }),
+		Mode:         h.env.Gate.Policy().UserMode(),
+	}
+	for _, c := range overview.Connections {
+		if c.Kind == connect.Agent {
+			status.Agents = append(status.Agents, c)
+		} else if c.InUse && !c.Current {
+			status.Providers = append(status.Providers, c)
+		}
 	}
 	status.RestartZed = status.Guard.Fix == reload.Fix
 	status.NoReviewer = status.Mode.Mode.Reviews() && snapshot.Policy.Reviewer.Model == ""
@@ -60,6 +74,19 @@ func (h *Home) Status() HomeStatus {
 		}
 	}
 	return status
+}
+
+func blockedTools(sets ...zedrules.Permissions) (tools []string) {
+	invalid := func(rule zedrules.Rule) bool { _, err := rule.Regexp(); return err != nil }
+	for _, set := range sets {
+		for name, tool := range set.Tools {
+			if slices.ContainsFunc(zedrules.Lists, func(list zedrules.List) bool { return slices.ContainsFunc(tool.Rules(list), invalid) }) {
+				tools = append(tools, name)
+			}
+		}
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
 }
 
 // Problems lists what is wrong, each with its mend. That Zed must restart is the headline instead.
@@ -85,11 +112,13 @@ func (h *Home) Resume(thread string) { h.env.Gate.Resume(thread) }
 // PauseAgain takes [Home.Resume] back.
 func (h *Home) PauseAgain(pause gate.Pause) { h.env.Gate.PauseAgain(pause) }
 
-// DayCounts sums up a day's decisions by who made them. Each is counted once.
+// DayCounts sums up a day's decisions. An ask that was refused or left unanswered is both asked and denied.
 type DayCounts struct {
 	Allowed int `json:"allowed"`
 	Asked   int `json:"asked"`
 	Denied  int `json:"denied"`
+	// Outcomes counts each decision once, as the history does.
+	Outcomes history.Counts `json:"outcomes"`
 }
 
 // Activity is what agents have done lately.
@@ -116,11 +145,15 @@ func (h *Home) Activity(ctx context.Context) (Activity, error) {
 	if err != nil {
 		return activity, err
 	}
+	activity.Today.Outcomes = counts
 	for outcome, count := range counts {
 		switch outcome {
 		case history.Allowed:
 			activity.Today.Allowed += count
 		case history.Denied:
+			activity.Today.Denied += count
+		case history.Refused, history.Unanswered:
+			activity.Today.Asked += count
 			activity.Today.Denied += count
 		case history.Cancelled:
 		default:

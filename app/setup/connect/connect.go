@@ -48,7 +48,7 @@ func (s *Store) PlanConnect(name string) (*Plan, error) {
 		return nil, err
 	}
 	if r, _ := p.next.find(target.Kind, target.Name); p.ignoredByZed(r.File) {
-		p.notes = append(p.notes, "Zed ignores "+filepath.Base(r.File)+` while it starts with a byte-order mark. Save it as "UTF-8", not as "UTF-8 with BOM".`)
+		p.notes = append(p.notes, "Zed ignores "+filepath.Base(r.File)+" while it starts with a byte-order mark. "+saveWithoutBOM)
 	}
 	return p, nil
 }

@@ -58,7 +58,7 @@ func (s *Store) CheckPort() error {
 // not tell where its requests go.
 func (g Guard) Until(restart *engine.Problem) Guard {
 	if restart != nil {
-		g.Guarded, g.Why, g.Fix = false, restart.Message, restart.Fix
+		g.Guarded, g.Partly, g.Why, g.Fix = false, false, restart.Message, restart.Fix
 	}
 	return g
 }

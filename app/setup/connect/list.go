@@ -3,6 +3,7 @@ package connect
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"os/exec"
 	"slices"
@@ -102,11 +103,15 @@ func (s *Store) List(settings zed.Settings) []Connection {
 		if !has(r.Kind, r.Name) {
 			list = append(list, Connection{
 				Kind: r.Kind, Name: r.Name, Title: r.Name, State: Off, InUse: true, CanDisconnect: true,
-				Status: "It is no longer in Zed's settings.", Fix: "Disconnect it, so that Chaperone forgets it too.",
+				Status: "It is no longer in Zed's settings under this name.", Fix: "Disconnect it, so that Chaperone takes back what is left of it.",
 			})
 		}
 	}
-	names := []string{settings.DefaultModel.Provider, settings.SubagentModel.Provider}
+	chosen := []string{settings.DefaultModel.Provider, settings.SubagentModel.Provider}
+	for _, profile := range slices.Sorted(maps.Keys(settings.ProfileModels)) {
+		chosen = append(chosen, settings.ProfileModels[profile].Provider)
+	}
+	names := slices.Clone(chosen)
 	for _, p := range providers.All {
 		names = append(names, p.ID)
 	}
@@ -127,7 +132,7 @@ func (s *Store) List(settings zed.Settings) []Connection {
 			c.Argument = quoted
 		}
 		c.Current = c.Kind == Provider && c.Name == current
-		c.InUse = c.InUse || c.Current || c.Kind == Provider && c.Name == settings.SubagentModel.Provider
+		c.InUse = c.InUse || c.Current || c.Kind == Provider && slices.Contains(chosen, c.Name)
 		c.Unseen = append([]string{}, c.Unseen...)
 	}
 	rank := func(c Connection) int { return slices.Index([]bool{c.Current, c.InUse, true}, true) }
@@ -140,7 +145,7 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 	stray := gatewayURL.MatchString(p.URL)
 	c := Connection{
 		Kind: Provider, Name: p.ID, Title: p.Title, section: p.Section(), Hosted: p.Hosted(),
-		InUse: p.Configured || recorded, NeedsKey: !p.Keyless && !r.KeyCopied, CanConnect: true, CanDisconnect: recorded && !r.Ending || stray,
+		InUse: p.Configured || recorded, NeedsKey: !p.Keyless && !r.KeyCopied && !st.hasKey(p.ID, st.realURL(p)), CanConnect: true, CanDisconnect: recorded && !r.Ending || stray,
 		Unseen: providerUnseen,
 	}
 	if address, err := url.Parse(st.realURL(p)); err == nil {
@@ -155,6 +160,9 @@ func (s *Store) describeProvider(st state, p zed.Provider) Connection {
 		if c.State == Waiting {
 			c.Fix += " If none arrives, restart Zed."
 		}
+	case st.connectedAs(p) != p.ID:
+		c.State, c.Fix = Broken, "Connect it again, or disconnect it."
+		c.Status = fmt.Sprintf("It has the address that was made for %q, as if it was renamed in Zed's settings.", st.connectedAs(p))
 	case stray && !recorded && p.DefaultURL == "":
 		c.State, c.Status, c.Fix, c.CanConnect = Broken, strayStatus, lostURL{p.Title}.Error(), false
 	case stray:
@@ -233,7 +241,11 @@ type Guard struct {
 	// Connection is the model's provider, and nil if that cannot be told.
 	Connection *Connection `json:"connection"`
 	// Guarded is true only once a real request has arrived.
-	Guarded bool   `json:"guarded"`
+	Guarded bool `json:"guarded"`
+	// Partly is true if the current model is guarded, and that of sub-agents or of an agent profile is not.
+	Partly bool `json:"partly"`
+	// Unknown is true while Zed does not go by one of its settings files. Only Why and Fix are then set.
+	Unknown bool   `json:"unknown"`
 	Why     string `json:"why"`
 	Fix     string `json:"mend,omitempty"`
 	// Offer is what to connect and use if there is no model, or one that cannot be routed.
@@ -242,8 +254,9 @@ type Guard struct {
 
 // Guard describes the model that Zed's settings choose for new threads. It does
 // not know whether the service is running.
-func (s *Store) Guard(settings zed.Settings) Guard {
-	list := s.List(settings)
+func (s *Store) Guard(settings zed.Settings) Guard { return s.guard(settings, s.List(settings)) }
+
+func (s *Store) guard(settings zed.Settings, list []Connection) Guard {
 	g := Guard{Model: settings.DefaultModel}
 	if !list[0].Current {
 		g.Offer = offer(list, "")
@@ -269,6 +282,10 @@ func (s *Store) Guard(settings zed.Settings) Guard {
 	switch c.State {
 	case Guarded:
 		g.Why = fmt.Sprintf("Zed's requests to %s pass through Chaperone.", c.Title)
+		if gaps := s.unguardedModels(settings); len(gaps) > 0 {
+			g.Partly, g.Why = true, g.Why+" "+strings.Join(gaps, " ")
+			g.Fix = "Connect that provider too, or name a guarded model in Zed's settings."
+		}
 	case Waiting:
 		g.Why = fmt.Sprintf("%s is connected, but no request has arrived yet.", c.Title)
 	case Off:

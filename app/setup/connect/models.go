@@ -18,7 +18,7 @@ func (s *Store) GuardedModels(settings zed.Settings) engine.Models {
 	}
 	named := slices.AppendSeq([]zed.Model{models.Default, models.Subagent}, maps.Values(models.Profiles))
 	for _, p := range settings.Providers {
-		if !st.routes(p) || p.Hosted() && slices.ContainsFunc(s.zedEnvironments(), environment.overridesServer) {
+		if layer, _ := settings.Layer(p.Layer); layer.IgnoredByZed || !st.routes(p) || p.Hosted() && slices.ContainsFunc(s.zedEnvironments(), environment.overridesServer) {
 			continue
 		}
 		var ids []string

@@ -38,10 +38,8 @@ type Plan struct {
 // newPlan reads the settings afresh, and refuses to go by a last good version.
 func (s *Store) newPlan(connecting bool) (*Plan, error) {
 	snapshot := settingswatch.Load(s.locations)
-	for _, problem := range snapshot.Problems {
-		if problem.Broken && problem.File != s.locations.Policy {
-			return nil, problem
-		}
+	if problem := s.brokenZedFile(snapshot); problem != nil {
+		return nil, *problem
 	}
 	st := s.current()
 	return &Plan{

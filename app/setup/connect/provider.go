@@ -55,6 +55,8 @@ func (p *Plan) connectProvider(target Connection) error {
 		if r.KeyCopied = p.planKeyCopy(r, earlier); r.KeyCopied {
 			p.notes = append(p.notes, fmt.Sprintf("Zed files a key under the provider's address, which changes. So Chaperone copies your %s key "+
 				"to the new address, within your keyring, and you need not enter it again. Disconnecting removes the copy.", target.Title))
+		} else if p.base.hasKey(provider.ID, upstream) {
+			p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had when this was last connected.", target.Title))
 		} else if !provider.Keyless {
 			p.notes = append(p.notes, fmt.Sprintf("Enter your %s key in Zed once more, in the agent panel's settings: Zed files a key under "+
 				"the provider's address, which changes. A key in %s keeps working.", target.Title, provider.KeyEnv))
@@ -86,7 +88,8 @@ func (p *Plan) layerFor(provider zed.Provider) zed.Layer {
 
 func (p *Plan) disconnectProvider(target Connection) error {
 	name := target.Name
-	if provider, known := p.provider(name); known {
+	provider, known := p.provider(name)
+	if known {
 		name = p.base.connectedAs(provider)
 	}
 	if err := p.unroute(name); err != nil {
@@ -96,11 +99,30 @@ func (p *Plan) disconnectProvider(target Connection) error {
 	case r.KeyCopied && p.planKeyRemoval(r):
 		p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had before, and the copy of it is removed from your keyring.", target.Title))
 	case r.KeyCopied:
+		p.next.keepKey(r)
 		p.notes = append(p.notes, fmt.Sprintf("Your keyring is locked or out of reach, so the copy of your %s key stays in it. To have it removed, unlock the keyring first.", target.Title))
-	case target.NeedsKey:
+	case known && !provider.Keyless:
+		// Zed sends no request without a key.
+		if r.Name != "" && !p.store.lastSeen(Provider, name).IsZero() {
+			p.next.keepKey(r)
+		}
 		p.notes = append(p.notes, fmt.Sprintf("Zed goes back to the %s key that it had before. If it had none, enter it once more.", target.Title))
 	}
 	return nil
+}
+
+// keepKey notes that Zed's key for a connection outlasts it, so that connecting again need not ask for one.
+func (st *state) keepKey(r record) {
+	if st.Keyed == nil {
+		st.Keyed = map[string]string{}
+	}
+	st.Keyed[st.url(r.Name)] = r.Upstream
+}
+
+// hasKey reports whether Zed has a key for that server under the provider's address at the gateway.
+func (st state) hasKey(name, upstream string) bool {
+	kept, ok := st.Keyed[st.url(name)]
+	return ok && kept == upstream
 }
 
 // unroute takes a gateway's URL for the provider out of every layer, as the user

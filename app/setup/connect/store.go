@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,6 +55,8 @@ type state struct {
 	Records []record `json:"connections"`
 	// Reliance is set while Zed's sandbox is off in favour of Chaperone's containment.
 	Reliance *record `json:"reliance,omitempty"`
+	// Keyed holds the gateway's URLs under which Zed kept a key when they were disconnected, each with the real URL of that time.
+	Keyed map[string]string `json:"keyed,omitempty"`
 	// Files says, for each settings file with a connection, what else must be taken back.
 	Files map[string]*traces `json:"files,omitempty"`
 }
@@ -198,7 +201,7 @@ func (s *Store) locked(change func() error) error {
 
 // clone returns a copy that can be changed.
 func (st state) clone() state {
-	st.Records = slices.Clone(st.Records)
+	st.Records, st.Keyed = slices.Clone(st.Records), maps.Clone(st.Keyed)
 	files := map[string]*traces{}
 	for path, t := range st.Files {
 		files[path] = t.clone()

@@ -3,13 +3,23 @@ package doctor
 import (
 	"context"
 
+	"chaperone/app/api"
 	"chaperone/app/notify"
 	"chaperone/app/setup/autostart"
 	"chaperone/app/setup/connect"
 	"chaperone/app/setup/port"
 	"chaperone/engine"
 	"chaperone/reviewer/reviewing"
+	"chaperone/settingswatch"
 )
+
+// Overview says what is guarded, given the status of the service if that runs.
+func Overview(store *connect.Store, settings *settingswatch.Snapshot, service *api.Status) connect.Overview {
+	if service == nil {
+		return store.Overview(settings, nil)
+	}
+	return store.Overview(settings, service.Problems)
+}
 
 func (e *exam) connections(ctx context.Context) {
 	store, err := connect.Open(e.Locations)
@@ -20,7 +30,8 @@ func (e *exam) connections(ctx context.Context) {
 	e.store = store
 	e.following(ctx)
 	e.report(Fault, store.Problems()...)
-	list, guard := store.List(e.settings.Zed), store.Guard(e.settings.Zed)
+	overview := Overview(store, e.settings, e.status)
+	list, guard := overview.Connections, overview.Guard
 
 	// Someone who works with an external agent may leave Zed's own model alone.
 	unguarded := Fault
@@ -31,6 +42,9 @@ func (e *exam) connections(ctx context.Context) {
 	}
 	if e.Locations.ZedFound() && (guard.Connection == nil || guard.Connection.State == connect.Unroutable) {
 		e.add(unguarded, guard.Fix, "%s", guard.Why)
+	}
+	if guard.Partly {
+		e.add(Note, guard.Fix, "%s", guard.Why)
 	}
 	for _, c := range list {
 		command := "Run `chaperone connect " + c.Argument + "`."

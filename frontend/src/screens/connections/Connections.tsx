@@ -1,5 +1,5 @@
 import { Bot, Cpu, SearchX } from "lucide-react";
-import { api, useQuery, type connect, type screens } from "@/api";
+import { api, useQuery, type screens } from "@/api";
 import {
   Button,
   Card,
@@ -19,6 +19,8 @@ import {
 import { ProblemNotices } from "./ProblemNotices";
 import { proposeConnect } from "./change";
 import { Actions, ConnectionItem } from "./ConnectionItem";
+
+const unknownUntilMended = "Mend Zed's settings as it says above, and this fills in.";
 
 export default function Connections() {
   const view = useQuery(api.connections.view, [], ["settings", "connections"]);
@@ -40,7 +42,7 @@ export default function Connections() {
             <>
               <Warnings {...data} />
               <Providers {...data} />
-              <Agents agents={data.connections.filter((c) => c.kind === "agent")} />
+              <Agents {...data} />
             </>
           ) : (
             <Card>
@@ -107,8 +109,8 @@ function Providers({ connections, guard }: screens.ConnectionsView) {
         </List>
       ) : (
         <Card>
-          <Empty icon={Cpu} title="No model is chosen in Zed yet">
-            Choose one in Zed's agent panel, or connect a provider below.
+          <Empty icon={Cpu} title={guard.unknown ? "Zed's model is unknown" : "No model is chosen in Zed yet"}>
+            {guard.unknown ? unknownUntilMended : "Choose one in Zed's agent panel, or connect a provider below."}
           </Empty>
         </Card>
       )}
@@ -128,7 +130,8 @@ function Providers({ connections, guard }: screens.ConnectionsView) {
   );
 }
 
-function Agents({ agents }: { agents: connect.Connection[] }) {
+function Agents({ connections, guard }: screens.ConnectionsView) {
+  const agents = connections.filter((c) => c.kind === "agent");
   return (
     <Section title="External agents" description="They run inside Zed, but Zed's rules do not hold for them.">
       {agents.length > 0 ? (
@@ -139,8 +142,10 @@ function Agents({ agents }: { agents: connect.Connection[] }) {
         </List>
       ) : (
         <Card>
-          <Empty icon={Bot} title="No external agents">
-            Add Claude, Codex, Gemini or another agent in Zed's agent panel, and it appears here.
+          <Empty icon={Bot} title={guard.unknown ? "Zed's agents are unknown" : "No external agents"}>
+            {guard.unknown
+              ? unknownUntilMended
+              : "Add Claude, Codex, Gemini or another agent in Zed's agent panel, and it appears here."}
           </Empty>
         </Card>
       )}

@@ -7,6 +7,7 @@ import {
   commit,
   Empty,
   Failure,
+  List,
   Loaded,
   Notice,
   ProposalDiffs,
@@ -17,7 +18,9 @@ import {
 } from "@/ui";
 import { ConnectNotes, whatConnectingDoes } from "../connections/change";
 import { ProblemNotices } from "../connections/ProblemNotices";
+import { AskIn } from "../settings/AskIn";
 import { Connected } from "./Connected";
+import styles from "./FirstRun.module.css";
 import { Step, type Way } from "./Step";
 
 export function ConnectStep(way: Way) {
@@ -29,8 +32,9 @@ export function ConnectStep(way: Way) {
         const { connection, offer } = data.guard;
         const key = chosen ?? offer?.key ?? connection?.key;
         const target = data.connections.find((c) => c.key === key) ?? offer ?? connection;
+        if (data.guard.unknown) return <Unreadable view={data} {...way} />;
         if (!data.zed_found || !target) return <NoZed retry={view.reload} {...way} />;
-        if (target.state === "waiting" || target.state === "guarded")
+        if (target.can_disconnect && !target.can_connect && target.state !== "off")
           return <Connected view={data} target={target} {...way} />;
         return <Offer view={data} target={target} onChoose={setChosen} {...way} />;
       }}
@@ -51,6 +55,7 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
   const shown = making ?? (change.error ? undefined : change.data);
   // The answer for an earlier choice stays while the next one loads, and must not be applied.
   const ready = change.loading ? undefined : shown;
+  const settings = useQuery(api.settings.view, [], ["settings"]).data;
   const label = (c: connect.Connection) =>
     c.title + (c.current ? " (Zed's current model)" : c.kind === "agent" ? " (external agent)" : "");
 
@@ -75,7 +80,7 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
         <>
           <Button onClick={next}>Not now</Button>
           <Button variant="primary" disabled={!ready} onClick={connect}>
-            Connect {target.title}
+            <span className={`truncate ${styles.name}`}>Connect {target.title}</span>
           </Button>
         </>
       }
@@ -99,11 +104,31 @@ function Offer({ view: { guard, connections, problems }, target, onChoose, back,
           shown && <ConnectNotes hosted={target.hosted} notes={shown.notes} />
         )}
       </Stack>
+      {settings && (
+        <List label="When you are needed">
+          <AskIn quiet inZed={settings.ask_in_zed} />
+        </List>
+      )}
       {shown && (
         <Section title="The change to Zed's settings" description="Disconnecting takes it back.">
           <ProposalDiffs proposal={shown.proposal} />
         </Section>
       )}
+    </Step>
+  );
+}
+
+function Unreadable({ view: { guard, problems }, back, next }: Way & { view: screens.ConnectionsView }) {
+  return (
+    <Step
+      title="Mend Zed's settings first"
+      description={`${guard.why} This page goes on once you have saved the file.`}
+      back={back}
+      buttons={<Button onClick={next}>Not now</Button>}
+    >
+      <Stack>
+        <ProblemNotices problems={problems} />
+      </Stack>
     </Step>
   );
 }

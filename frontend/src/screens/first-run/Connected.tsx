@@ -25,10 +25,12 @@ export function Connected({
 }: Way & { view: screens.ConnectionsView; target: connect.Connection }) {
   const { title, last_seen } = target;
   const guarded = target.state === "guarded";
+  // It is connected, and something other than a first request is missing.
+  const held = !guarded && (target.state !== "waiting" || !!last_seen);
   const agents = view.connections.filter((c) => c.kind === "agent" && c.key !== target.key);
   return (
     <Step
-      title={guarded ? `${target.current ? "Zed" : title} is guarded` : "Last step, in Zed"}
+      title={guarded ? `${target.current && !view.guard.partly ? "Zed" : title} is guarded` : "Last step, in Zed"}
       description={
         guarded
           ? "You can close this window: Chaperone keeps running, and notifies you when you are needed."
@@ -43,27 +45,38 @@ export function Connected({
     >
       <Stack>
         <ProblemNotices problems={view.problems} />
-        <Card role="status">
-          <Row gap={4} align={guarded ? "center" : "start"}>
-            <IconTile large icon={guarded ? ShieldCheck : Hourglass} tone={guarded ? "allow" : "accent"} />
-            <Stack gap={last_seen ? 0 : 2} className="grow">
-              <h2>{guarded ? "A request from Zed has arrived" : "Waiting for Zed's first request"}</h2>
-              {last_seen ? (
-                <p className="muted">
-                  <Visible text={`${title}, at ${formatTime(last_seen)}. Its actions now pass through Chaperone.`} />
-                </p>
-              ) : (
-                <ol className={styles.tasks}>
-                  {tasksInZed(target).map((task) => (
-                    <li key={task}>
-                      <Visible text={task} />
-                    </li>
-                  ))}
-                </ol>
-              )}
-            </Stack>
-          </Row>
-        </Card>
+        {held ? (
+          <Notice tone="ask" title={<Visible text={`${title} is not guarded yet`} />}>
+            <Visible text={`${target.status} ${target.mend ?? ""}`} />
+          </Notice>
+        ) : (
+          <Card role="status">
+            <Row gap={4} align={guarded ? "center" : "start"}>
+              <IconTile large icon={guarded ? ShieldCheck : Hourglass} tone={guarded ? "allow" : "accent"} />
+              <Stack gap={last_seen ? 0 : 2} className="grow">
+                <h2>{guarded ? "A request from Zed has arrived" : "Waiting for Zed's first request"}</h2>
+                {last_seen ? (
+                  <p className="muted">
+                    <Visible text={`${title}, at ${formatTime(last_seen)}. Its actions now pass through Chaperone.`} />
+                  </p>
+                ) : (
+                  <ol className={styles.tasks}>
+                    {tasksInZed(target).map((task) => (
+                      <li key={task}>
+                        <Visible text={task} />
+                      </li>
+                    ))}
+                  </ol>
+                )}
+              </Stack>
+            </Row>
+          </Card>
+        )}
+        {guarded && view.guard.partly && (
+          <Notice tone="ask" title="Only some of Zed's models are guarded">
+            <Visible text={`${view.guard.why} ${view.guard.mend ?? ""}`} />
+          </Notice>
+        )}
         {guarded && target.kind === "provider" && !target.current && (
           <Notice tone="ask" title="Zed's current model is still not guarded">
             <Visible text={`${view.guard.why} ${view.guard.mend ?? ""}`} />

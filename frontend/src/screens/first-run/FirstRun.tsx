@@ -1,7 +1,7 @@
 import { Check } from "lucide-react";
 import { useState } from "react";
 import { api, useQuery } from "@/api";
-import { Button, Logo, navigate } from "@/ui";
+import { Button, Loaded, Logo, navigate } from "@/ui";
 import { ConnectStep } from "./ConnectStep";
 import styles from "./FirstRun.module.css";
 import { ModeStep } from "./ModeStep";
@@ -9,7 +9,8 @@ import { ReviewerStep } from "./ReviewerStep";
 import { RulesStep } from "./RulesStep";
 import { Welcome } from "./Welcome";
 
-type StepName = "Zed" | "Mode" | "Your rules" | "Reviewer" | "Connect";
+const stepNames = ["Zed", "Mode", "Your rules", "Reviewer", "Connect"] as const;
+type StepName = (typeof stepNames)[number];
 
 async function finish() {
   // If the policy cannot be written, Home still opens; only this screen then comes back at the next start.
@@ -17,35 +18,39 @@ async function finish() {
 }
 
 export default function FirstRun() {
-  const [step, setStep] = useState<StepName>("Zed");
+  const reached = useQuery(api.firstRun.reached, []);
+  return (
+    <Loaded query={reached}>{(name) => <Steps first={stepNames.find((step) => step === name) ?? "Zed"} />}</Loaded>
+  );
+}
+
+function Steps({ first }: { first: StepName }) {
+  const [step, setStep] = useState(first);
+  // Noted before it is shown, so that a restart never skips what follows.
+  const go = (next: StepName) => api.firstRun.reach(next).then(() => setStep(next));
   // Running the set-up again starts from the user's own mode, so that clicking through it loosens nothing.
   const inForce = useQuery(api.home.status, []).data?.mode;
   const [picked, setMode] = useState<string>();
   const mode = picked ?? (inForce?.source === "user" ? inForce.mode.name : "auto");
   // Settled when the mode is saved, so that a step does not vanish with its last mended rule.
-  const [hasConflicts, setHasConflicts] = useState(false);
+  const [hasConflicts, setHasConflicts] = useState(first === "Your rules");
   const modes = useQuery(api.modes.choices, [], ["settings"]);
   const reviews = Object.values(modes.data?.find(({ name }) => name === mode)?.cells ?? ["review"]).includes("review");
 
-  const stepsWith = (conflicts: boolean): StepName[] => [
-    "Zed",
-    "Mode",
-    ...(conflicts ? (["Your rules"] as const) : []),
-    ...(reviews ? (["Reviewer"] as const) : []),
-    "Connect",
-  ];
+  const stepsWith = (conflicts: boolean) =>
+    stepNames.filter((name) => name === step || (name === "Your rules" ? conflicts : name !== "Reviewer" || reviews));
   const steps = stepsWith(hasConflicts);
   const at = steps.indexOf(step);
   const way = {
-    back: () => setStep(steps[at - 1] ?? "Zed"),
-    next: () => setStep(steps[at + 1] ?? "Connect"),
+    back: () => void go(steps[at - 1] ?? "Zed"),
+    next: () => go(steps[at + 1] ?? "Connect"),
   };
 
   async function saveMode() {
     await api.edits.apply((await api.modes.choose(mode)).id);
     const found = (await api.firstRun.conflicts(mode)).length > 0;
     setHasConflicts(found);
-    setStep(stepsWith(found)[at + 1] ?? "Connect");
+    await go(stepsWith(found)[at + 1] ?? "Connect");
   }
 
   return (

@@ -1,16 +1,22 @@
 import { CircleCheck, Info, TriangleAlert } from "lucide-react";
 import { api, useQuery, type rulekit } from "@/api";
-import { Button, Card, Empty, List, ListItem, Loaded, modeTitle, preview, Row, Visible } from "@/ui";
+import { Button, Card, Empty, List, ListItem, Loaded, modeTitle, Notice, preview, Row, Visible } from "@/ui";
+import { Sentences } from "../connections/change";
 import { Step, type Way } from "./Step";
 
 export function RulesStep({ mode, back, next }: Way & { mode: string }) {
   const conflicts = useQuery(api.firstRun.conflicts, [mode], ["settings"]);
   const mend = (finding: rulekit.Finding, chosen: rulekit.Fix) =>
-    preview(api.firstRun.fix(mode, chosen), {
+    preview(api.firstRun.fix(mode, chosen), ({ also }) => ({
       title: chosen.label,
       description: <Visible text={finding.title} />,
       tucked: true,
-    });
+      children: also.length > 0 && (
+        <Notice tone="ask" title="This changes Zed's defaults">
+          <Sentences sentences={also} />
+        </Notice>
+      ),
+    }));
   return (
     <Step
       title={`Some of your rules get in the way of ${modeTitle(mode)}`}

@@ -1,4 +1,4 @@
-import { CircleCheck, Hand, ListChecks, SearchX, Sparkles, type LucideIcon } from "lucide-react";
+import { CircleCheck, Hand, ListChecks, SearchX, Sparkles, TriangleAlert, type LucideIcon } from "lucide-react";
 import { api, useQuery, type screens } from "@/api";
 import { Button, Card, Code, Facts, Grid, IconTile, Loaded, plural, Row, Stack, Visible, type Tone } from "@/ui";
 import { ProblemNotices } from "../connections/ProblemNotices";
@@ -21,7 +21,7 @@ const stages: { icon: LucideIcon; tone: Tone; title: string; text: string }[] = 
     icon: Hand,
     tone: "ask",
     title: "Last, you",
-    text: "Whatever is still unclear comes as a notification. One click answers it.",
+    text: "Whatever is still unclear comes as a notification, or in Zed's own prompt.",
   },
 ];
 
@@ -62,16 +62,17 @@ export function Welcome({ next }: Way) {
   );
 }
 
-function Found({ folder, model, provider, agents, rules }: screens.ZedSurvey) {
+function Found({ folder, unknown, model, provider, agents, rules }: screens.ZedSurvey) {
+  const known = provider ? `${model || "The default"}, from ${provider}` : "None chosen yet";
   return (
     <Row gap={4} align="start">
-      <IconTile icon={CircleCheck} tone="allow" large />
+      <IconTile icon={unknown ? TriangleAlert : CircleCheck} tone={unknown ? "ask" : "allow"} large />
       <Stack gap={2} className="grow">
         <h2>Found Zed</h2>
         <Facts
           rows={[
             ["Settings", <Code plain>{folder}</Code>],
-            ["Model", provider ? <Visible text={`${model || "The default"}, from ${provider}`} /> : "None chosen yet"],
+            ["Model", <Visible text={unknown ? "Unknown until Zed's settings are mended" : known} />],
             ["External agents", agents.length > 0 && <Visible text={agents.join(", ")} />],
             ["Your rules", rules > 0 && `${plural(rules, "rule")}, which Chaperone will follow`],
           ]}

@@ -1,5 +1,5 @@
 import { Ban, Check, Globe, Hand, Inbox } from "lucide-react";
-import { api, useQuery, type screens } from "@/api";
+import { api, useQuery, type history, type screens } from "@/api";
 import {
   Button,
   Card,
@@ -13,6 +13,8 @@ import {
   List,
   Loaded,
   OutcomeBadge,
+  outcomes,
+  Row,
   Section,
   Stat,
 } from "@/ui";
@@ -30,6 +32,7 @@ export function Activity() {
               <Stat label="Asked you" icon={Hand} tone="ask" value={formatCount(today.asked)} />
               <Stat label="Denied" icon={Ban} tone="deny" value={formatCount(today.denied)} />
             </Grid>
+            <Outcomes counts={today.outcomes} />
           </Section>
           <Section title="Recent decisions" actions={recent.length > 0 && <Link to="history">All history</Link>}>
             {recent.length === 0 ? (
@@ -49,6 +52,22 @@ export function Activity() {
         </>
       )}
     </Loaded>
+  );
+}
+
+/** The same decisions under History's names. An ask that ends in a denial counts twice above, and once here. */
+function Outcomes({ counts }: { counts: history.Counts }) {
+  const seen = (Object.keys(outcomes) as history.Outcome[]).filter((outcome) => counts[outcome]);
+  if (seen.length === 0) return null;
+  return (
+    <Row wrap gap={3} className="small" role="group" aria-label="In History">
+      <span className="muted">In History</span>
+      {seen.map((outcome) => (
+        <Link key={outcome} to="history" params={{ outcome, period: "today" }}>
+          {outcomes[outcome].label}: {formatCount(counts[outcome] ?? 0)}
+        </Link>
+      ))}
+    </Row>
   );
 }
 

@@ -43,7 +43,7 @@ export function ApproveDialog({ id, ask, gone, answer, onClose, ...first }: Prop
   }[reach];
 
   const run = async () => {
-    const save = () => commit(api.asks.always(id, offer, reach === "everywhere"));
+    const save = () => commit(api.asks.always(missed ? "" : id, offer, reach === "everywhere"));
     if (missed) return save().then(onClose);
     setSending(true);
     try {

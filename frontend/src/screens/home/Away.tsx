@@ -16,7 +16,7 @@ export function AwaySwitch() {
         icon={Moon}
         tone={since ? "accent" : "neutral"}
         title={since ? `Away since ${formatTime(since)}` : "Away"}
-        description="What would ask you is refused at once, so a job goes on. You get a summary when you are back."
+        description="What a guarded agent would ask you is refused at once, so its job goes on. Only an artifact store still waits. Switch it off to get a summary."
         actions={
           <Switch
             label="Away"

@@ -87,7 +87,7 @@ function Thread({ thread, agent, workspace, request, ending, last, ran, ...work 
       <Facts
         rows={[
           ["Files changed", thread && <Files thread={thread} {...work} />],
-          ["Commits made", work.commits.length === 0 ? "None" : <Lines lines={work.commits.map(commitLine)} />],
+          ["Commits meanwhile", work.commits.length === 0 ? "None" : <Lines lines={work.commits.map(commitLine)} />],
           ["Refused", work.refused.length + work.unlisted === 0 ? "Nothing" : <Refusals {...work} />],
         ]}
       />
@@ -167,13 +167,13 @@ function Refusal({ record, call, subject, reason, times, approval }: away.Refuse
             <Badge tone="allow" icon={Check}>
               Approved
             </Badge>
-            <span className="muted small">Tell the agent to try again.</span>
+            <span className="muted small">Tell the agent to try again, within a day.</span>
             <Button small variant="ghost" onClick={() => approve(record, false)}>
               Withdraw
             </Button>
           </>
         )}
-        {approval === "used" && <span className="muted small">Your approval is used up.</span>}
+        {approval === "used" && <span className="muted small">Your approval is used up, or has lapsed.</span>}
         {approval === "barred" && <span className="muted small">An approval here cannot let this run.</span>}
         <Link to="history" params={{ record: String(record) }}>
           <span className="small">Details</span>

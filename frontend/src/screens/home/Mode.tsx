@@ -23,7 +23,7 @@ export function Mode({ status }: { status: screens.HomeStatus }) {
           An agent can delete work, change any file and use the network without asking.
         </Notice>
       )}
-      {status.no_reviewer && <ReviewerOffer />}
+      {status.no_reviewer && <ReviewerOffer status={status} />}
       {status.reviewer_waiting && <Notice title="The reviewer is waiting for Zed">{status.reviewer_waiting}</Notice>}
       <AwaySwitch />
     </Section>

@@ -16,11 +16,11 @@ import {
   plural,
   save,
   Section,
-  Segmented,
   Select,
   Switch,
   toast,
 } from "@/ui";
+import { AskIn } from "./AskIn";
 import { Containment } from "./Containment";
 
 const timeouts = [30, 60, 120, 300, 600, 1800, 3600];
@@ -61,24 +61,10 @@ function Asking({ ask_in_zed, timeout_seconds, hide_details }: screens.SettingsV
   return (
     <Section title="When you are needed">
       <List>
-        <ListItem
-          title="Ask me in"
-          description="Where Zed has no prompt of its own for a call, a notification asks all the same."
-          actions={
-            <Segmented
-              label="Ask me in"
-              value={ask_in_zed ? "zed" : "notification"}
-              options={[
-                { value: "notification", label: "A notification" },
-                { value: "zed", label: "Zed's prompt" },
-              ]}
-              onChange={(place) => save(api.settings.setAskInZed(place === "zed"))}
-            />
-          }
-        />
+        <AskIn inZed={ask_in_zed} />
         <ListItem
           title="Wait for my answer"
-          description="After that the call is denied as unanswered, and the agent carries on without it."
+          description="After that the call is denied as unanswered, and the agent carries on without it. Zed's own prompt waits without limit."
           actions={
             <Select
               label="Wait for my answer"
@@ -151,7 +137,7 @@ function Reference(settings: screens.SettingsView) {
         <Card className="grow">
           <Facts
             rows={[
-              ["Go to a screen", keys("1…8")],
+              ["Go to a screen", keys("1…9")],
               ["Undo the last change", keys("Z")],
               ["Close the window", keys("W")],
               ["Quit", keys("Q")],
