@@ -73,7 +73,7 @@ func TestMissedConnectionIsAnnouncedAndEndsWithARestart(t *testing.T) {
 	s.change((*connect.Store).PlanConnect)
 	running.Connections.Seen("ollama")
 	s.await("the notice", func() bool { return strings.Contains(strings.Join(s.notifications(), " "), "Restart Zed") })
-	if guard := running.Guard(); guard.Guarded || !strings.Contains(guard.Why, "missed a change of settings.json") {
+	if guard := running.Overview().Guard; guard.Guarded || !strings.Contains(guard.Why, "missed a change of settings.json") {
 		t.Errorf("got %+v", guard)
 	}
 
@@ -82,7 +82,7 @@ func TestMissedConnectionIsAnnouncedAndEndsWithARestart(t *testing.T) {
 	zed.Quit()
 	reloadtest.Start(t, s.at.Home)
 	<-changed
-	s.await("the mend", func() bool { return running.Guard().Guarded && len(running.Problems()) == 0 })
+	s.await("the mend", func() bool { return running.Overview().Guard.Guarded && len(running.Problems()) == 0 })
 }
 
 func TestConnectionThatLacksTheFileForGrantsGetsIt(t *testing.T) {

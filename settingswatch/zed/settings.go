@@ -61,7 +61,7 @@ type Layer struct {
 	// Active is false for the block of another system, channel or settings profile.
 	Active bool `json:"active"`
 	// IgnoredByZed is true in a file that starts with a byte-order mark. Chaperone obeys its rules all the same.
-	IgnoredByZed bool `json:"ignored_by_zed,omitempty"`
+	IgnoredByZed bool `json:"-"`
 	// Permissions is this layer's agent.tool_permissions, as Zed reads it.
 	Permissions zedrules.Permissions `json:"permissions"`
 	// Dropped holds the deny and confirm rules and defaults that are written here, and that Zed loses to a slip.

@@ -56,7 +56,7 @@ func (s *Store) portTaken() engine.Problem {
 	return engine.Problem{
 		File:    s.path,
 		Message: fmt.Sprintf("Another program uses port %d, where Zed expects Chaperone's gateway.", s.Port()),
-		Fix:     "Stop that program. Or move to a free port: run `chaperone disconnect`, restart Chaperone, and connect again.",
+		Fix:     "Stop that program. Or move to a free port: disconnect every provider (under Connections, or with `chaperone disconnect`), restart Chaperone, and connect again.",
 	}
 }
 

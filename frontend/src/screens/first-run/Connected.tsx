@@ -30,7 +30,11 @@ export function Connected({
   const agents = view.connections.filter((c) => c.kind === "agent" && c.key !== target.key);
   return (
     <Step
-      title={guarded ? `${target.current && !view.guard.partly ? "Zed" : title} is guarded` : "Last step, in Zed"}
+      title={
+        guarded
+          ? `${target.current && view.guard.guarded && !view.guard.partly ? "Zed" : title} is guarded`
+          : "Last step, in Zed"
+      }
       description={
         guarded
           ? "You can close this window: Chaperone keeps running, and notifies you when you are needed."
@@ -77,7 +81,7 @@ export function Connected({
             <Visible text={`${view.guard.why} ${view.guard.mend ?? ""}`} />
           </Notice>
         )}
-        {guarded && target.kind === "provider" && !target.current && (
+        {guarded && target.kind === "provider" && !view.guard.guarded && (
           <Notice tone="ask" title="Zed's current model is still not guarded">
             <Visible text={`${view.guard.why} ${view.guard.mend ?? ""}`} />
           </Notice>

@@ -22,7 +22,7 @@ export function ReviewerOffer({ status }: { status: screens.HomeStatus }) {
       There is no reviewer yet, so you are asked about whatever the rules cannot settle.
       {suggestion && (
         <>
-          {` ${suggestion.choice.model} can review through ${suggestion.title}${connected ? "" : " once that is connected"}, with no key to enter. ${suggestion.cost} `}
+          {` The model ${suggestion.choice.model} can review through ${suggestion.title}${connected ? "" : " once that is connected"}, with no key to enter. ${suggestion.cost} `}
           <Link to="reviewer">Choose another</Link>
         </>
       )}
