@@ -57,6 +57,9 @@ func (f protectedFinder) Match(p string) bool {
 	return false
 }
 
+// IsProtectedName reports whether a path, counted from its project's root, is protected by a name in it.
+func IsProtectedName(rel string) bool { return protectedFinder{"/"}.Match("/" + rel) }
+
 // protectedPath returns the protected path that a write changes, if any.
 func (j *judge) protectedPath(a effect.Access, resolved string) string {
 	for _, p := range [...]string{a.Path, resolved} {

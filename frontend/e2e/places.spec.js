@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./harness/index.js";
@@ -126,17 +125,12 @@ test("an agent works in a real copy, and its work comes back", async ({ app, pag
   await expect(app.messages).toContainText("open the folder with File > Open in Zed");
 
   await page.getByRole("button", { name: "Bring back…" }).click();
-  await expect(dialog.locator("pre")).toHaveCount(3);
-  app.write(
-    join(app.home, ".gitconfig"),
-    "[user]\nname = Test\nemail = test@example.com\n[core]\neditor = echo Work >\n",
-  );
-  for (const step of await dialog.locator("pre").allTextContents())
-    execFileSync("bash", ["-ec", step], { env: app.env });
+  await dialog.getByRole("button", { name: "Bring back", exact: true }).click();
+  await expect(dialog).toContainText("The work is now on main.");
   expect(app.read(join(project, "page.html"))).toBe("new\n");
   expect(app.read(join(project, "index.html"))).toBe("mine\n");
-  await page.keyboard.press("Escape");
-  await page.evaluate(() => window.dispatchEvent(new Event("focus")));
+  await app.look("bring-back-done");
+  await dialog.getByRole("button", { name: "Remove the copy" }).click();
   await expect(section(page, "Copies")).toContainText("No copies yet");
 });
 
@@ -187,15 +181,31 @@ test("a file is marked as not secret in Places or from its denial, and never by 
   expect(await verdict("cat .env.test")).toBe("deny");
 });
 
-test("a double-click on Remove takes away one place", async ({ app, page }) => {
-  await app.start({ policy: { mode: "auto", secrets: ["*.first", "*.second"] } });
-  await app.open("Places");
-  await page.getByRole("button", { name: "Remove *.first" }).click();
-  await expect(section(page, "Secrets")).not.toContainText("*.first");
-  await page.getByRole("button", { name: "Remove *.second" }).hover();
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
-  await app.messages.getByRole("button", { name: "Undo" }).click();
-  await expect(section(page, "Secrets")).toContainText("*.first");
+test("a double-click on Remove takes away one secret, store, boundary or mode", async ({ app, page }) => {
+  const mode = { read: "allow" };
+  const policy = {
+    mode: "auto",
+    secrets: ["*.first", "*.second"],
+    artifact_stores: ["one", "two"],
+    boundaries: ["Never push.", "Never deploy."],
+    modes: { early: mode, late: mode },
+  };
+  await app.start({ policy });
+  for (const [screen, first, second] of [
+    ["Places", "Remove *.first", "Remove *.second"],
+    ["Places", "Remove one", "Remove two"],
+    ["Reviewer", "Remove “Never push.”", "Remove “Never deploy.”"],
+    ["Modes", "Delete early", "Delete late"],
+  ]) {
+    await app.open(screen);
+    await page.getByRole("button", { name: first }).click();
+    await expect(page.getByRole("button", { name: first })).toHaveCount(0);
+    await page.getByRole("button", { name: second }).hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    await app.messages.getByRole("button", { name: "Undo" }).click();
+    await expect(page.getByRole("button", { name: first })).toBeVisible();
+    await expect(page.getByRole("button", { name: second })).toBeVisible();
+  }
   for (const name of ["a.first", "a.second"]) expect((await app.decide(read(`shop/${name}`))).step).toBe("secrets");
 });

@@ -1,6 +1,7 @@
 // Package workcopy gives an agent a copy of a project to work in: a git worktree
-// on a branch of its own. The engine protects the main checkout of any workspace
-// that is such a copy, so nothing here touches the policy.
+// on a branch of its own. It also brings the work back, and removes the copy.
+// The engine protects the main checkout of any workspace that is such a copy,
+// so nothing here touches the policy.
 package workcopy
 
 import (
@@ -11,8 +12,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // listed bounds the names in a [Files].
@@ -42,6 +41,13 @@ type Files struct {
 	Names []string `json:"names"`
 }
 
+func filesOf(names []string) (files Files) {
+	for _, name := range names {
+		files.add(name)
+	}
+	return files
+}
+
 func (f *Files) add(name string) {
 	if f.Count++; f.Count <= listed {
 		f.Names = append(f.Names, name)
@@ -69,11 +75,10 @@ func Prepare(ctx context.Context, folder, branch string) (Plan, error) {
 	if current, err := git(ctx, root, "branch", "--show-current"); err == nil && current != "" {
 		p.From = current
 	}
-	branches, err := git(ctx, root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	taken, err := branches(ctx, root)
 	if err != nil {
 		return Plan{}, err
 	}
-	taken := strings.Split(branches, "\n")
 	if branch = strings.TrimSpace(branch); branch != "" {
 		p.name(branch, taken)
 		if _, err := git(ctx, root, "check-ref-format", "refs/heads/"+branch); err != nil || branch == "HEAD" || branch == "@" || branch[0] == '-' {
@@ -88,9 +93,19 @@ func Prepare(ctx context.Context, folder, branch string) (Plan, error) {
 	return p, p.findLeftOut(ctx)
 }
 
+func branches(ctx context.Context, folder string) ([]string, error) {
+	names, err := git(ctx, folder, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	return lines(names), err
+}
+
+// folderFor gives the path of the copy that is made with a branch.
+func folderFor(original, branch string) string {
+	return original + "-" + strings.ReplaceAll(branch, "/", "-")
+}
+
 func (p *Plan) name(branch string, taken []string) {
 	p.Branch, p.Obstacle = branch, ""
-	p.Path = p.Original + "-" + strings.ReplaceAll(branch, "/", "-")
+	p.Path = folderFor(p.Original, branch)
 	if exists(p.Path) {
 		p.Obstacle = fmt.Sprintf("The folder %s exists already. Choose another name.", filepath.Base(p.Path))
 	}
@@ -108,11 +123,15 @@ func exists(path string) bool {
 }
 
 func (p *Plan) findLeftOut(ctx context.Context) error {
-	status, err := git(ctx, p.Original, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored")
+	original, err := openCheckout(ctx, p.Original)
 	if err != nil {
 		return err
 	}
-	for line := range strings.FieldsFuncSeq(status, func(r rune) bool { return r == 0 }) {
+	status, err := original.status(ctx, "--ignored")
+	if err != nil {
+		return err
+	}
+	for _, line := range status {
 		switch state, name := line[:2], line[3:]; state {
 		case "??":
 			p.Untracked.add(name)
@@ -142,110 +161,15 @@ func (p Plan) Make(ctx context.Context) (Copy, error) {
 	if _, err := git(ctx, p.Original, "branch", "--no-track", "--", p.Branch, "HEAD"); err != nil {
 		return Copy{}, err
 	}
-	if _, err := git(ctx, p.Original, "worktree", "add", "--quiet", "--", p.Path, p.Branch); err != nil {
+	// The checkout is made as the user's own would be, with their filters and whatever those download.
+	if _, err := runGit(ctx, p.Original, nil, "", []string{"worktree", "add", "--quiet", "--", p.Path, p.Branch}); err != nil {
 		// Git keeps the branch if the copy is there and only a hook failed.
 		_, _ = git(ctx, p.Original, "branch", "--delete", "--", p.Branch)
 		return Copy{}, err
 	}
-	made := Copy{Original: p.Original, Path: p.Path, Branch: p.Branch}
-	made.BringBack = made.steps()
-	return made, nil
-}
-
-// Copy is a linked worktree.
-type Copy struct {
-	// Original is the main checkout.
-	Original string `json:"original"`
-	Path     string `json:"path"`
-	// Branch is empty on a detached head.
-	Branch string `json:"branch"`
-	// Commits counts those that the original lacks, and Changes the files that are not committed.
-	Commits int `json:"commits"`
-	Changes int `json:"changes"`
-	// BringBack holds the steps that take the work to the original, and then remove the copy.
-	BringBack []Step `json:"bring_back"`
-}
-
-// Step is a command for the user to run.
-type Step struct {
-	Purpose string `json:"purpose"`
-	Command string `json:"command"`
-}
-
-// Original returns the main checkout of the repository around folder.
-func Original(ctx context.Context, folder string) (string, error) {
-	trees, err := worktrees(ctx, folder)
-	if err != nil {
-		return "", err
+	// Without the note, git's own logs mostly tell.
+	if state, err := git(ctx, p.Path, "rev-parse", "--absolute-git-dir"); err == nil {
+		_ = os.WriteFile(filepath.Join(state, sourceNote), []byte(p.From), 0o666)
 	}
-	return trees[0]["worktree"], nil
-}
-
-// worktrees returns the attributes of each working tree, the main one first.
-func worktrees(ctx context.Context, folder string) ([]map[string]string, error) {
-	list, err := git(ctx, folder, "worktree", "list", "--porcelain")
-	if err != nil {
-		return nil, err
-	}
-	var trees []map[string]string
-	for block := range strings.SplitSeq(strings.TrimRight(list, "\n"), "\n\n") {
-		tree := map[string]string{}
-		for line := range strings.SplitSeq(block, "\n") {
-			key, value, _ := strings.Cut(line, " ")
-			tree[key] = value
-		}
-		tree["worktree"] = filepath.FromSlash(tree["worktree"])
-		trees = append(trees, tree)
-	}
-	return trees, nil
-}
-
-// List returns the copies of the repository around folder, whoever made them.
-func List(ctx context.Context, folder string) ([]Copy, error) {
-	trees, err := worktrees(ctx, folder)
-	if err != nil {
-		return nil, err
-	}
-	if _, bare := trees[0]["bare"]; bare {
-		return nil, nil
-	}
-	var copies []Copy
-	for _, tree := range trees[1:] {
-		c := Copy{Original: trees[0]["worktree"], Path: tree["worktree"], Branch: strings.TrimPrefix(tree["branch"], "refs/heads/")}
-		status, err := git(ctx, c.Path, "status", "--porcelain", "--untracked-files=normal")
-		if err != nil {
-			continue // its folder was deleted, or lies on a disk that is away
-		}
-		if status != "" {
-			c.Changes = strings.Count(status, "\n") + 1
-		}
-		if ahead, err := git(ctx, c.Original, "rev-list", "--count", "HEAD.."+tree["HEAD"]); err == nil {
-			c.Commits, _ = strconv.Atoi(ahead)
-		}
-		c.BringBack = c.steps()
-		copies = append(copies, c)
-	}
-	return copies, ctx.Err()
-}
-
-// steps never force: git refuses the last one while a commit or a change would be lost.
-func (c Copy) steps() []Step {
-	inCopy, inOriginal := "git -C "+quote(c.Path), "git -C "+quote(c.Original)
-	work, remove := quote(c.Branch), inOriginal+" worktree remove "+quote(c.Path)
-	if c.Branch == "" {
-		work = `"$(` + inCopy + ` rev-parse HEAD)"`
-	} else {
-		remove += "\n" + inOriginal + " branch -d " + work
-	}
-	return []Step{
-		{"Commit what you want to keep in the copy.", inCopy + " add -A\n" + inCopy + " commit"},
-		{"Merge it into the original.", inOriginal + " merge " + work},
-		{"When you are done, remove the copy. Files in it that git ignores, such as .env, are deleted with it.", remove},
-	}
-}
-
-func quote(word string) string {
-	// This fails only for a NUL, which no path or branch holds.
-	quoted, _ := syntax.Quote(filepath.ToSlash(word), syntax.LangBash)
-	return quoted
+	return Copy{Original: p.Original, Path: p.Path, Branch: p.Branch}, nil
 }

@@ -30,12 +30,11 @@ func run(t *testing.T, dir, script string) string {
 	return string(output)
 }
 
-// project makes a repository with one commit, in a folder that needs quoting.
-func project(t *testing.T) string {
+// newProject makes a repository with one commit, in a folder that needs quoting.
+func newProject(t *testing.T) string {
 	home := must(filepath.EvalSymlinks(t.TempDir()))
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", home)
-	t.Setenv("GIT_EDITOR", "echo Work >")
 	run(t, home, `git config --global user.name Test; git config --global user.email test@example.com
 		git init -qb main "it's a \$café"; cd it*; mkdir src; echo 1 >src/a; echo 1 >b; echo .env >.gitignore
 		git add .; git commit -qm Start`)
@@ -43,7 +42,7 @@ func project(t *testing.T) string {
 }
 
 func TestTheWorkGoesToACopyAndComesBack(t *testing.T) {
-	root := project(t)
+	root := newProject(t)
 	run(t, root, `echo 2 >b; touch .env "new é"; git branch agent`)
 	plan := must(Prepare(t.Context(), filepath.Join(root, "src"), ""))
 	want := Plan{
@@ -68,16 +67,16 @@ func TestTheWorkGoesToACopyAndComesBack(t *testing.T) {
 	if c.Path != plan.Path || c.Branch != "agent-2" || c.Commits != 1 || c.Changes != 1 {
 		t.Errorf("listed %+v", c)
 	}
-	for _, step := range c.BringBack {
-		run(t, "/", step.Command)
-	}
+	w := workIn(root, plan.Path)
+	bring(t, w)
+	remove(t, w)
 	if got := run(t, root, "cat src/a b c"); got != "3\n2\n4\n" || len(must(List(t.Context(), root))) != 0 {
 		t.Errorf("the original holds %q, or the copy is still there", got)
 	}
 }
 
 func TestWhatStandsInTheWayIsNamed(t *testing.T) {
-	root := project(t)
+	root := newProject(t)
 	run(t, root, `git branch fix/one; mkdir "$PWD-taken" ../plain; git init -q ../empty; git worktree add -q ../copy`)
 	for branch, want := range map[string]string{
 		"main": "branch main exists", "fix": "branch fix/one exists", "main/x": "branch main exists", "taken": "-taken exists",

@@ -2,7 +2,8 @@ import { GitFork, GitMerge, SquareArrowOutUpRight } from "lucide-react";
 import { useEffect, useState } from "react";
 import { api, useQuery, type screens } from "@/api";
 import { baseName, Button, Code, Failure, List, ListItem, plural, Section, toast } from "@/ui";
-import { BringBackDialog, CopyDialog } from "./CopyDialog";
+import { BringBackDialog } from "./BringBackDialog";
+import { CopyDialog } from "./CopyDialog";
 
 function progress({ commits, changes }: screens.WorkCopy): string {
   const parts = [commits && plural(commits, "new commit"), changes && plural(changes, "uncommitted change")];
@@ -37,7 +38,7 @@ export function Copies({ projects }: { projects: string[] }) {
           <ListItem
             icon={GitFork}
             title={copies.loading ? "Looking for copies…" : "No copies yet"}
-            description="A copy is a git worktree on a branch of its own. You merge what you want to keep."
+            description="A copy is a git worktree on a branch of its own. When the work is done, you look it over and bring it back."
           />
         )}
         {copies.data?.map((copy) => (
@@ -65,7 +66,7 @@ export function Copies({ projects }: { projects: string[] }) {
         ))}
       </List>
       {making && <CopyDialog projects={projects} onMade={reload} onClose={() => setMaking(false)} />}
-      {leaving && <BringBackDialog copy={leaving} onClose={() => setLeaving(undefined)} />}
+      {leaving && <BringBackDialog copy={leaving} onChanged={reload} onClose={() => setLeaving(undefined)} />}
     </Section>
   );
 }

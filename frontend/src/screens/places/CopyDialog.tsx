@@ -1,19 +1,7 @@
 import { useState } from "react";
 import { api, useQuery, type screens, type workcopy } from "@/api";
-import {
-  baseName,
-  Button,
-  Code,
-  CodeBlock,
-  Dialog,
-  Facts,
-  formatCount,
-  Loading,
-  Notice,
-  Row,
-  Stack,
-  TextField,
-} from "@/ui";
+import { baseName, Button, Code, Dialog, Facts, Loading, Notice, Row, Stack, TextField } from "@/ui";
+import { Names } from "./Names";
 import { PathField } from "./PathField";
 import styles from "./Places.module.css";
 
@@ -48,8 +36,7 @@ export function CopyDialog({
           </Notice>
         )}
         <LeftOut plan={made.plan} title="Not copied" />
-        <h3>To bring the work back</h3>
-        <Steps steps={made.copy.bring_back} />
+        <p className="muted">When the work is done, choose Bring back on this screen.</p>
       </Dialog>
     );
   }
@@ -131,47 +118,9 @@ function LeftOut({ plan, title }: { plan: workcopy.Plan; title: string }) {
       {groups.map(({ files, what }) => (
         <div key={what}>
           <div className="muted small">{what}:</div>
-          <div className={styles.names}>
-            {files.names.map((name) => (
-              <Code key={name}>{name}</Code>
-            ))}
-            {files.count > files.names.length && (
-              <span className="muted small">and {formatCount(files.count - files.names.length)} more</span>
-            )}
-          </div>
+          <Names files={files} />
         </div>
       ))}
     </Stack>
-  );
-}
-
-function Steps({ steps }: { steps: workcopy.Step[] }) {
-  return (
-    <ol className={styles.steps}>
-      {steps.map(({ purpose, command }, i) => (
-        <li key={purpose}>
-          <div>
-            {i + 1}. {purpose}
-          </div>
-          <CodeBlock copy label={purpose}>
-            {command}
-          </CodeBlock>
-        </li>
-      ))}
-    </ol>
-  );
-}
-
-export function BringBackDialog({ copy, onClose }: { copy: screens.WorkCopy; onClose: () => void }) {
-  return (
-    <Dialog
-      wide
-      title={`Bring the work back to ${baseName(copy.original)}`}
-      description="Run these in a terminal. Git stops rather than lose a commit or a change."
-      actions={<Done onClick={onClose} />}
-      onClose={onClose}
-    >
-      <Steps steps={copy.bring_back} />
-    </Dialog>
   );
 }
