@@ -69,6 +69,14 @@ test("decisions appear live, and each can be found and explained by keyboard", a
   await expect(list(page)).toBeFocused();
   await expect(rows(page).nth(1)).toHaveAttribute("aria-selected", "true");
 
+  for (const [search, count] of [
+    ['"git push origin"', "1 match"],
+    ["“go test”", "70 matches"],
+    ['"test go"', "0 matches"],
+  ]) {
+    await page.getByRole("textbox", { name: "Search" }).fill(search);
+    await expect(page.getByRole("search").getByRole("status")).toHaveText(count);
+  }
   await page.getByRole("textbox", { name: "Search" }).fill('" OR * %');
   await expect(page.getByText("Nothing matches")).toBeVisible();
   await page.getByRole("button", { name: "Show everything" }).click();
@@ -120,8 +128,12 @@ test("a long list scrolls to its end, and holds still while new decisions come",
 });
 
 test("repeated approvals become an approval that the gate obeys", async ({ app, page }) => {
-  await app.start({ zed: {}, screen: "History" });
+  app.write(join(app.project, "releases/notes.txt"), "1.0\n");
+  await app.start({ policy: { mode: "auto", artifact_stores: ["releases"] }, zed: {}, screen: "History" });
   for (let i = 0; i < 3; i++) {
+    // No approval would spare the user these.
+    await answer(app, "./publish releases/notes.txt", "once");
+    await answer(app, { tool: "read_file", input: { path: "shop/releases/notes.txt" } }, "once");
     await answer(app, "git push origin feature", "once");
     await answer(app, "npm publish", "once");
   }

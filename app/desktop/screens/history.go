@@ -125,6 +125,22 @@ func (h *History) List(ctx context.Context, period Period, filter history.Filter
 	return page, err
 }
 
+// mostMatches bounds the work of a count, which is repeated with every new decision.
+const mostMatches = 10_000
+
+// Matches is how many decisions pass a filter.
+type Matches struct {
+	Count int `json:"count"`
+	// More is true if the counting stopped there.
+	More bool `json:"more"`
+}
+
+// Matches counts the period's decisions that pass the filter.
+func (h *History) Matches(ctx context.Context, period Period, filter history.Filter) (Matches, error) {
+	count, err := h.env.History.Matches(ctx, period.narrow(filter), mostMatches+1)
+	return Matches{min(count, mostMatches), count > mostMatches}, err
+}
+
 // oneLine is more than fits a row of the widest window.
 func oneLine(text string) string {
 	line, _ := printable.Shorten(printable.Line(text), 400)

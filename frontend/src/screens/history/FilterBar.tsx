@@ -7,6 +7,7 @@ import {
   Button,
   modeTitle,
   outcomes,
+  plural,
   Row,
   Select,
   Stack,
@@ -50,8 +51,15 @@ const outcomeOptions: Option<Choices["outcome"]>[] = [
   ...Object.entries(outcomes).map(([value, { label }]) => ({ value: value as history.Outcome, label })),
 ];
 
-export function FilterBar(props: { choices: Choices; overview: history.Overview; onChange: (next: Choices) => void }) {
-  const { choices, overview, onChange } = props;
+interface Props {
+  choices: Choices;
+  overview: history.Overview;
+  /** Unset while nothing is filtered. */
+  matches?: screens.Matches;
+  onChange: (next: Choices) => void;
+}
+
+export function FilterBar({ choices, overview, matches, onChange }: Props) {
   const [more, setMore] = useState(false);
   const moreId = useId();
   const set = (change: Partial<Choices>) => onChange({ ...choices, ...change });
@@ -90,6 +98,9 @@ export function FilterBar(props: { choices: Choices; overview: history.Overview;
           onChange={(search) => set({ search })}
           onKeyDown={(event) => event.key === "Escape" && set({ search: "" })}
         />
+        <span role="status" className={`muted small numeric ${styles.matches}`}>
+          {matches && `${matches.more ? "Over " : ""}${plural(matches.count, "match", "matches")}`}
+        </span>
         {choices.thread && (
           <Button icon={X} title="Show every thread again" onClick={() => set({ thread: "" })}>
             One thread

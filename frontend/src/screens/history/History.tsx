@@ -23,6 +23,7 @@ export default function History() {
   const decisions = useDecisions(choices.period, filter);
   const { rows } = decisions;
   const filtered = JSON.stringify(choices) !== JSON.stringify(noChoices);
+  const matches = useQuery(api.history.matches, filtered ? [choices.period, filter] : null, ["gate"]).data;
   const overview = summary.data?.overview;
 
   useArrival("history", ({ record, search = "", outcome = "", period = "all" }) => {
@@ -94,7 +95,7 @@ export default function History() {
       )}
       {!!overview?.total && summary.data && (
         <>
-          <FilterBar choices={choices} onChange={setChoices} overview={overview} />
+          <FilterBar choices={choices} onChange={setChoices} overview={overview} matches={matches} />
           <Chart spans={summary.data.spans} />
           {rows?.length === 0 ? (
             <Card className={styles.blank}>
@@ -103,7 +104,8 @@ export default function History() {
                 title="Nothing matches"
                 actions={<Button onClick={() => setChoices(noChoices)}>Show everything</Button>}
               >
-                A search looks for each word in the command or path, your request and the reason.
+                A search looks for each word in the command or path, your request and the reason. Put a phrase in
+                quotation marks to find those words in a row.
               </Empty>
             </Card>
           ) : (
