@@ -5,6 +5,7 @@ package desktop
 import (
 	"context"
 	"log/slog"
+	"os"
 	goruntime "runtime"
 	"sync"
 	"sync/atomic"
@@ -63,16 +64,28 @@ func (h *host) end() {
 	}
 }
 
+// startFolder is where a file dialog opens. Other systems remember one. GTK would show the
+// recent files, where it accepts no typed folder, or save wherever the program was started.
+func startFolder() string {
+	if goruntime.GOOS != "linux" {
+		return ""
+	}
+	home, _ := os.UserHomeDir() // the service does not start without one
+	return home
+}
+
 func (h *host) PickFolder(title string) (string, error) {
-	return runtime.OpenDirectoryDialog(h.wails(), runtime.OpenDialogOptions{Title: title, CanCreateDirectories: true})
+	return runtime.OpenDirectoryDialog(h.wails(), runtime.OpenDialogOptions{Title: title, DefaultDirectory: startFolder(), CanCreateDirectories: true})
 }
 
 func (h *host) PickFile(title string) (string, error) {
-	return runtime.OpenFileDialog(h.wails(), runtime.OpenDialogOptions{Title: title, ShowHiddenFiles: true})
+	return runtime.OpenFileDialog(h.wails(), runtime.OpenDialogOptions{Title: title, DefaultDirectory: startFolder(), ShowHiddenFiles: true})
 }
 
 func (h *host) SaveFile(title, name string) (string, error) {
-	return runtime.SaveFileDialog(h.wails(), runtime.SaveDialogOptions{Title: title, DefaultFilename: name, CanCreateDirectories: true})
+	return runtime.SaveFileDialog(h.wails(), runtime.SaveDialogOptions{
+		Title: title, DefaultDirectory: startFolder(), DefaultFilename: name, CanCreateDirectories: true,
+	})
 }
 
 func (h *host) OpenURL(url string) { runtime.BrowserOpenURL(h.wails(), url) }

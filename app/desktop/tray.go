@@ -22,23 +22,51 @@ func runTray(ctx context.Context, h *host, g *gate.Gate) {
 	if !trayIsSafe() {
 		return
 	}
+	// A Linux panel reads these once, as the library publishes the icon, which it does while the menu is being built.
+	systray.SetOnTapped(h.show)
+	if runtime.GOOS == "linux" {
+		describeTray()
+	}
 	// On Windows the icon's messages go to the thread that made it.
 	runtime.LockOSThread()
 	systray.Run(func() {
-		systray.SetIcon(trayIcon())
-		systray.SetTitle("Chaperone")
-		systray.SetOnTapped(h.show)
+		if runtime.GOOS != "linux" {
+			describeTray()
+		}
 		open := systray.AddMenuItem("Open Chaperone", "")
 		waiting := systray.AddMenuItem("", "")
 		away := systray.AddMenuItemCheckbox("Away", "Refuse what would ask, and list it for later", false)
 		systray.AddSeparator()
 		quit := systray.AddMenuItem("Quit", "")
 		trayShown.Store(true)
-		go serveTray(ctx, h, g, open, waiting, away, quit)
+		onClick(open, h.show)
+		onClick(waiting, h.showAsks)
+		onClick(quit, h.askToQuit)
+		onClick(away, func() {
+			if err := g.SetAway(!g.IsAway()); err != nil {
+				slog.Warn("the tray could not switch Away", "error", err)
+				h.showAsks() // Home's switch says why
+			}
+		})
+		go followGate(ctx, g, waiting, away)
 	}, nil)
 }
 
-func serveTray(ctx context.Context, h *host, g *gate.Gate, open, waiting, away, quit *systray.MenuItem) {
+func describeTray() {
+	systray.SetIcon(trayIcon())
+	systray.SetTitle("Chaperone")
+}
+
+// onClick gives an item a goroutine of its own, as the library drops a click for which nobody waits.
+func onClick(item *systray.MenuItem, do func()) {
+	go func() {
+		for range item.ClickedCh {
+			do()
+		}
+	}()
+}
+
+func followGate(ctx context.Context, g *gate.Gate, waiting, away *systray.MenuItem) {
 	changed, unsubscribe := g.Subscribe()
 	defer unsubscribe()
 	for shown := -1; ; {
@@ -58,17 +86,6 @@ func serveTray(ctx context.Context, h *host, g *gate.Gate, open, waiting, away, 
 			if !running {
 				return
 			}
-		case <-open.ClickedCh:
-			h.show()
-		case <-waiting.ClickedCh:
-			h.showAsks()
-		case <-away.ClickedCh:
-			if err := g.SetAway(!away.Checked()); err != nil {
-				slog.Warn("the tray could not switch Away", "error", err)
-				h.showAsks() // Home's switch says why
-			}
-		case <-quit.ClickedCh:
-			h.askToQuit()
 		}
 	}
 }
