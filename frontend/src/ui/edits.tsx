@@ -64,15 +64,15 @@ const previewing = createStore<Previewing | null>(null);
  * Whatever the dialog says of the answer belongs in a function for `options`, which is then run anew too.
  */
 export async function preview<T extends Planned>(
-  call: Pending<T> | (T & screens.Proposal),
+  call: Pending<T>,
   options: Preview | ((planned: T) => Preview),
 ): Promise<boolean> {
   const describe = (planned: T): Shown => ({
     ...(typeof options === "function" ? options(planned) : options),
     proposal: "proposal" in planned ? planned.proposal : planned,
   });
-  const first = describe(await (call as Promise<T>));
-  const planAgain = async () => ("again" in call ? describe(await call.again()) : first);
+  const first = describe(await call);
+  const planAgain = () => call.again().then(describe);
   previewing.get()?.done(false);
   const applied = await new Promise<boolean>((done) => previewing.set({ first, planAgain, done }));
   if (previewing.get()?.first === first) previewing.set(null);
