@@ -37,12 +37,10 @@ type realAgent struct {
 
 var realAgents = map[string]realAgent{
 	"claude-acp": {
-		setUp: func(r *e2e.Rig, url string, module func(string) string) []string {
-			r.Env = append(r.Env, "ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-				"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1")
+		setUp: func(r *e2e.Rig, url string, _ func(string) string) []string {
 			r.Write(filepath.Join(r.Home, ".claude", "settings.json"),
 				object{"permissions": object{"allow": []string{"Bash(touch:*)"}, "deny": []string{"Bash(touch forbidden:*)", "Read(./forbidden.txt)"}}})
-			return []string{"node", module("@agentclientprotocol/claude-agent-acp/dist/index.js")}
+			return r.Claude(url)
 		},
 		shell: func(command string) scripted.Call { return scripted.Use("Bash", object{"command": command}) },
 		create: func(path string) scripted.Call {
@@ -154,9 +152,7 @@ func newStage(t *testing.T, id string) *stage {
 		return scripted.Reply{Calls: []scripted.Call{call}}
 	})
 	url := s.Listen(s.model)
-	s.Env = append(s.Env, "PATH="+e2e.Tool(t, "agents", "node", "bin")+":/usr/bin:/bin", "NO_BROWSER=1", "DO_NOT_TRACK=1",
-		"HTTPS_PROXY="+url, "NO_PROXY=127.0.0.1,localhost", "METADATA_SERVER_DETECTION=none", "AWS_EC2_METADATA_DISABLED=true",
-		"npm_config_registry="+url, "npm_config_offline=true")
+	s.PrepareAgents(url)
 	s.command = s.setUp(s.Rig, url, func(path string) string { return e2e.Tool(t, "agents", "node_modules", path) })
 	return s
 }

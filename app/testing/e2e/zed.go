@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,21 +90,32 @@ func (r *Rig) StartZed(folder string, bindings Object) *Zed {
 	r.Desktop()
 	bindings = merge(Object{"f6": "agent::NewThread", "f7": "agent::AllowOnce", "f8": "agent::RejectOnce"}, bindings)
 	r.Write(r.ZedFile("keymap.json"), []Object{{"bindings": bindings}})
-	drivers, err := filepath.Glob(Tool(r.t, "zed", "share/vulkan/icd.d") + "/lvp_icd.*.json")
-	r.must(err)
 	program := Tool(r.t, "zed", "lib/zed/zed-editor")
 
 	r.t.Cleanup(func() { r.showOnFailure("Zed's log", filepath.Join(r.Home, ".local/share/zed/logs/Zed.log")) })
 	z := &Zed{r, &process{start: func() func() {
 		cmd := r.Command(program, folder)
-		cmd.Env = append([]string{
-			"ZED_ALLOW_EMULATED_GPU=1", "ZED_ALLOW_ROOT=true", "VK_ICD_FILENAMES=" + strings.Join(drivers, ":"),
+		cmd.Env = slices.Concat(r.zedEnv(), []string{
 			"OPENAI_API_KEY=" + scripted.Key, "ANTHROPIC_API_KEY=" + scripted.Key, "GEMINI_API_KEY=" + scripted.Key,
-		}, r.Env...)
+		}, r.Env)
 		return r.Start(cmd)
 	}}}
 	z.open()
 	return z
+}
+
+// zedEnv is what Zed needs to run here, as root and with no graphics card.
+func (r *Rig) zedEnv() []string {
+	drivers, err := filepath.Glob(Tool(r.t, "zed", "share/vulkan/icd.d") + "/lvp_icd.*.json")
+	r.must(err)
+	return []string{"ZED_ALLOW_EMULATED_GPU=1", "ZED_ALLOW_ROOT=true", "VK_ICD_FILENAMES=" + strings.Join(drivers, ":")}
+}
+
+// InstallZedCommand puts the zed command where Zed's installer does, for the programs that start after this.
+func (r *Rig) InstallZedCommand() {
+	r.t.Helper()
+	r.must(os.Symlink(Tool(r.t, "zed", "bin/zed"), filepath.Join(r.mkdir(filepath.Join(r.Home, ".local/bin")), "zed")))
+	r.Env = append(r.Env, r.zedEnv()...)
 }
 
 // open starts Zed and waits for its window. On a busy machine Zed can hang before it has one.

@@ -161,7 +161,7 @@ func (w *window) press(name, effect string) {
 	w.find(name)
 	var clicked time.Time
 	w.Wait("the effect of "+name, func() bool {
-		if done, err := w.run(effect); err == nil && done.Bool() {
+		if w.holds(effect) {
 			return true
 		}
 		if control, err := w.run(findControl, name); err == nil && control.IsObject() && time.Since(clicked) > 3*time.Second {
@@ -172,12 +172,30 @@ func (w *window) press(name, effect string) {
 	})
 }
 
+// holds reports whether a script returns true.
+func (w *window) holds(script string) bool {
+	value, err := w.run(script)
+	return err == nil && value.Bool()
+}
+
+// activate clicks a control exactly once, by script. A click by position could hit a neighbour while the page moves.
+func (w *window) activate(name string) {
+	w.t.Helper()
+	w.until("the control "+name, `const control = (function () {`+findControl+`}).apply(null, arguments);
+		if (!control || control.ariaBusy) return false;
+		control.click();
+		return true;`, name)
+}
+
 // shown is a script that reports whether an element that matches the selector is shown, and holds the text.
 func shown(selector, text string) string {
 	return fmt.Sprintf(`return [...document.querySelectorAll(%q)].some((e) => e.offsetHeight && e.innerText.includes(%q))`, selector, text)
 }
 
-const noAskWaits = `return !document.querySelector("article:not([data-ended])")`
+const (
+	noAskWaits = `return !document.querySelector("article:not([data-ended])")`
+	noDialog   = `return !document.querySelector("dialog[open]")`
+)
 
 func (w *window) fill(name, text string) {
 	w.t.Helper()
@@ -195,8 +213,33 @@ func (w *window) fill(name, text string) {
 
 // onScreen returns the X window of a process, or "" while it shows none.
 func onScreen(r *e2e.Rig, pid string) string {
-	id, _ := r.Command("xdotool", "search", "--all", "--onlyvisible", "--pid", pid, "--name", "^Chaperone$").Output()
+	return findWindow(r, "--pid", pid, "--name", "^Chaperone$")
+}
+
+// findWindow returns a visible X window that meets all of xdotool's search terms, or "".
+func findWindow(r *e2e.Rig, terms ...string) string {
+	id, _ := r.Command("xdotool", append([]string{"search", "--all", "--onlyvisible", "--limit", "1"}, terms...)...).Output()
 	return strings.TrimSpace(string(id))
+}
+
+// pressKeys gives an X window the keyboard and presses keys. It fails if the window has gone, or is slow to come forward.
+func pressKeys(r *e2e.Rig, id string, keys ...string) (ok bool) {
+	return r.Command("timeout", append([]string{"5", "xdotool", "windowactivate", "--sync", id, "key"}, keys...)...).Run() == nil
+}
+
+// repeat does something again after each pause until done, where nothing tells when a program is ready for it.
+func repeat(r *e2e.Rig, what string, pause time.Duration, try func(), done func() bool) {
+	var tried time.Time
+	r.Wait(what, func() bool {
+		if done() {
+			return true
+		}
+		if time.Since(tried) > pause {
+			try()
+			tried = time.Now()
+		}
+		return false
+	})
 }
 
 // closeWindow does what the close button does.
@@ -204,7 +247,7 @@ func closeWindow(r *e2e.Rig, pid string) {
 	r.Wait("the window to close", func() bool {
 		id := onScreen(r, pid)
 		if id != "" {
-			_ = r.Command("timeout", "5", "xdotool", "windowactivate", "--sync", id, "key", "alt+F4").Run()
+			pressKeys(r, id, "alt+F4")
 		}
 		return id == ""
 	})

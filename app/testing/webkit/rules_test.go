@@ -26,18 +26,12 @@ func TestRealZedAloneObeysRulesBuiltInTheWindow(t *testing.T) {
 	w := open(t, r)
 	w.click("Rules")
 	for _, rule := range [][2]string{{"deny", "touch allowed.txt denied.txt"}, {"allow", "touch"}} {
-		// The lists and the dialog move as answers arrive, so a click by position could hit a neighbour.
-		activate := func(name string) {
-			w.until("the control "+name, `const control = (function () {`+findControl+`}).apply(null, arguments);
-				if (control) control.click();
-				return !!control;`, name)
-		}
-		activate("Add to Always " + rule[0])
+		w.activate("Add to Always " + rule[0])
 		w.until("the builder", `return !!document.querySelector("dialog[open]")`)
 		w.fill("Command", rule[1])
 		w.see("Commands starting with " + rule[1])
-		activate("Add")
-		w.until("the builder to close", `return !document.querySelector("dialog[open]")`)
+		w.activate("Add")
+		w.until("the builder to close", noDialog)
 	}
 	w.see("2 unsaved changes")
 	r.Screenshot("rules-unsaved")

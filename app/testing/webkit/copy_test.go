@@ -1,0 +1,102 @@
+//go:build real && linux
+
+package webkit
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"chaperone/app/testing/e2e"
+	"chaperone/app/testing/scripted"
+)
+
+// Claude is connected in the window, and works in a copy that the window has made and opened in Zed.
+func TestRealGuardedAgentInAWorkCopy(t *testing.T) {
+	r := newRig(t)
+	workCopy := r.Project + "-try"
+	touch := func(path string) scripted.Reply {
+		return scripted.Reply{Calls: []scripted.Call{scripted.Use("Bash", e2e.Object{"command": "touch " + path})}}
+	}
+	replies := []scripted.Reply{touch("made.txt"), touch(filepath.Join(r.Project, "strayed.txt"))}
+	model := scripted.NewModel(func(request scripted.Request) scripted.Reply {
+		if done := resultCount(request); len(request.Tools) > 0 && done < len(replies) {
+			return replies[done]
+		}
+		return scripted.Reply{Text: "Done."}
+	})
+	url := r.Listen(model)
+	r.PrepareAgents(url)
+	claude := r.Claude(url)
+	r.InstallZedCommand()
+	r.Write(r.PolicyFile(), e2e.Object{"mode": "autonomous"})
+	r.Write(r.ZedFile("settings.json"), e2e.ZedSettings(url, scripted.Chat, e2e.Object{
+		"agent_servers": e2e.Object{"claude-acp": e2e.Object{"type": "custom", "command": claude[0], "args": claude[1:]}},
+	}))
+	state := func(words string) string {
+		return `return [...document.querySelectorAll("li")].some((e) => e.innerText.includes("Claude Agent") && e.innerText.includes("` + words + `"))`
+	}
+
+	w := open(t, r)
+	w.press("Connections", shown("h1", "Connections"))
+	w.activate("Connect Claude")
+	w.until("the preview", shown("dialog", "acp"))
+	w.activate("Connect")
+	w.until("the connection", state("Waiting for a request"))
+
+	z := r.StartZed(r.Project, e2e.Object{"f9": []any{"agent::NewExternalAgentThread", e2e.Object{"agent": e2e.Object{"custom": e2e.Object{"name": "claude-acp"}}}}})
+	w.activate("Places")
+	w.activate("Work in a copy")
+	w.fill("Project", r.Project)
+	w.fill("New branch", "try")
+	w.see("~/shop-try")
+	w.activate("Make the copy and open it")
+	w.see("Zed is opening")
+	w.activate("Done")
+	var editor string
+	r.Wait("Zed's window on the copy", func() bool {
+		editor = findWindow(r, "--name", "^shop-try")
+		return editor != ""
+	})
+	if findWindow(r, "--name", "^shop$") == "" {
+		t.Error("the copy has taken the original's window")
+	}
+
+	started := func() bool { return e2e.Exists(filepath.Join(r.Home, ".claude.json")) }
+	repeat(r, "the agent to start", 10*time.Second, func() { pressKeys(r, editor, "F9") }, started)
+	var last scripted.Request
+	heard := func() bool {
+		for _, request := range model.Requests() {
+			if len(request.Tools) > 0 {
+				last = request
+			}
+		}
+		return last.Body != nil
+	}
+	repeat(r, "the message to reach the model", 5*time.Second, func() { z.Send("Make the files") }, heard)
+	r.Wait("both results", func() bool { return heard() && resultCount(last) == len(replies) })
+	r.Screenshot("zed")
+
+	if !e2e.Exists(filepath.Join(workCopy, "made.txt")) {
+		t.Errorf("the agent did not work in the copy: %+v", last.Messages)
+	}
+	if changes := r.Run("git", "status", "--porcelain"); changes != "" {
+		t.Errorf("the original has changed:\n%s", changes)
+	}
+	if log := r.Chaperone("log", "--json"); !strings.Contains(log, `"step":"checkout"`) {
+		t.Errorf("the original was not protected:\n%s", log)
+	}
+	w.activate("Connections")
+	w.until("the agent to be guarded", state("Guarded"))
+	w.activate("Home")
+	w.until("Home to say so", shown("[aria-label=Protection]", ": guarded"))
+}
+
+// resultCount counts all results in a request. Claude adds texts of its own, so rounds cannot be counted from the user's.
+func resultCount(request scripted.Request) (count int) {
+	for _, message := range request.Messages {
+		count += len(message.Results)
+	}
+	return count
+}
