@@ -8,6 +8,7 @@ package rulekit
 import (
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	"chaperone/engine"
@@ -108,7 +109,7 @@ const (
 
 // Build writes the pattern for a recipe. It leans to the safe side of the list:
 // an allow rule matches no more than was said, and a deny or confirm rule also
-// matches the other ways to write it. An error is an [Advice].
+// matches the other ways to write it. Wildcards work as in a shell, but in no exact text. An error is an [Advice].
 func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 	text, subject, allow := strings.TrimSpace(recipe.Text), SubjectOf(tool), list == zedrules.AlwaysAllow
 	switch {
@@ -116,28 +117,36 @@ func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 		return "", Advice("Type what the rule should match.")
 	case recipe.Form == Raw:
 		return recipe.Text, nil
+	case recipe.Form != Exactly && (text[0] == '^' || strings.HasSuffix(text, "$")):
+		return "", Advice("This looks like a regular expression. Choose “Pattern” for one, or leave out the ^ and $.")
+	case recipe.Form != Exactly && text[0] == '*' && strings.Trim(text, "*/ ") == "" && recipe.Form != Website:
+		return "", Advice("For everything, set what happens when no rule matches.")
 	case subject == Commands:
-		return buildCommand(recipe.Form, text)
+		return buildCommand(recipe.Form, text, allow)
 	}
+	wild := wildcardsOf(subject, allow)
 	switch recipe.Form {
 	case Exactly:
+		if strings.Contains(text, "*") {
+			return "", Advice("“Is exactly” takes no wildcards. Choose another way to match, in which * stands for anything.")
+		}
 		return zedrules.Exact(text), nil
 	case Contains:
-		return zedrules.Escape(text), nil
+		return wild.pattern(strings.Trim(strings.TrimPrefix(text, "**/"), "*")), nil
 	case StartsWith:
 		if subject == Addresses {
 			return buildAddress(text, allow)
 		}
-		return "^" + zedrules.Escape(text), nil
+		return "^" + wild.pattern(strings.TrimRight(text, "*")), nil
 	case InFolder:
 		return buildFolder(text, allow)
 	case FileType:
 		return buildFileType(text)
 	case Named:
 		if subject == Skills {
-			return skillStart + zedrules.Escape(text) + skillEnd, nil
+			return skillStart + wild.pattern(text) + skillEnd, nil
 		}
-		return anyFolder + zedrules.Escape(slashed(text)) + "$", nil
+		return buildName(slashed(text), allow), nil
 	case Website:
 		return buildWebsite(text, allow)
 	default:
@@ -145,7 +154,20 @@ func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 	}
 }
 
-func buildCommand(form Form, text string) (string, error) {
+// Caution says what a recipe takes as plain text although it looks like a wildcard. It is empty if nothing.
+func Caution(tool string, recipe Recipe) string {
+	subject := SubjectOf(tool)
+	switch {
+	case recipe.Form == Raw, recipe.Form == Website:
+	case recipe.Form == Exactly && wildcardsOf(subject, false).holds(recipe.Text):
+		return "“Is exactly” takes * ? [ ] and { } as the characters themselves. They are wildcards in the other ways to match."
+	case recipe.Form != Exactly && !wildcardsOf(subject, false).choices && (strings.Contains(recipe.Text, "?") || inPaths.holds(strings.ReplaceAll(recipe.Text, "*", ""))):
+		return "Here only * is a wildcard. ? [ ] and { } are the characters themselves."
+	}
+	return ""
+}
+
+func buildCommand(form Form, text string, allow bool) (string, error) {
 	// Rules see a command without its quotes, and each part of a line by itself.
 	line := zedrules.Split(text)
 	if len(line.Commands) > 1 && line.Validation == zedrules.Safe {
@@ -155,21 +177,44 @@ func buildCommand(form Form, text string) (string, error) {
 	if len(line.Commands) == 1 && !strings.HasPrefix(text, "time ") {
 		text = line.Commands[0]
 	}
-	words := strings.Fields(text)
-	for i, word := range words {
-		words[i] = zedrules.Escape(word)
-	}
-	switch spaced := strings.Join(words, `\s+`); {
-	case form == Exactly:
+	if form == Exactly {
 		return zedrules.Exact(text), nil
-	case strings.HasSuffix(text, " *") || spaced == `\*`:
+	}
+	wild := wildcardsOf(Commands, allow)
+	text = strings.Join(strings.Fields(text), " ")
+	program, _, _ := strings.Cut(text, " ")
+	switch {
+	case strings.HasSuffix(text, " *"):
 		return "", Advice("Leave out the *. The rule already covers whatever follows.")
 	case form == Contains:
-		return spaced, nil
-	case form == StartsWith && spaced != "":
-		return "^" + spaced + wordEnd, nil
+		return wild.pattern(strings.Trim(text, "* ")), nil
+	case allow && strings.HasPrefix(program, "*"):
+		return "", Advice("Name the program. With a * in its place, the rule would allow any.")
+	case form == StartsWith && text != "":
+		return "^" + wild.pattern(text) + wordEnd, nil
 	}
 	return "", Advice("Choose how the rule should match.")
+}
+
+// buildName matches a file's name, or its last folders and name.
+func buildName(name string, allow bool) string {
+	start := anyFolder
+	name = strings.TrimPrefix(name, "./")
+	switch rest, anywhere := strings.CutPrefix(name, "**/"); {
+	case strings.HasPrefix(rest, "*") && !strings.Contains(rest, "/"):
+		start, name = "", strings.TrimLeft(rest, "*")
+	case anywhere:
+		name = rest
+	case strings.HasPrefix(name, "/") && inPaths.holds(name):
+		start = "^"
+	case allow && strings.Contains(name, "/") && inPaths.holds(name):
+		start = inProject
+	}
+	// What protects the entries of a folder protects what lies in them.
+	if folder, all := strings.CutSuffix(name, "/*"); all && !allow {
+		name = folder + "/**"
+	}
+	return start + inPaths.pattern(name) + "$"
 }
 
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
@@ -183,8 +228,8 @@ func buildFolder(text string, allow bool) (string, error) {
 	switch {
 	case folder == "." || folder == "/" || folder == ".." || strings.HasPrefix(folder, "../"):
 		return "", Advice("Name a folder, such as src or docs/api. For every path, set the tool's default.")
-	case strings.Contains(folder, "*"):
-		return "", Advice("A folder's name cannot hold a *. For files such as *.md, choose “file type”.")
+	case strings.HasPrefix(path.Base(folder), "*."):
+		return "", Advice("This names files, not a folder. For *.md choose “file type”, and for docs/*.md choose “named”.")
 	}
 	start, end := anyFolder, folderEnd
 	if allow {
@@ -193,16 +238,20 @@ func buildFolder(text string, allow bool) (string, error) {
 	if path.IsAbs(folder) {
 		start = "^"
 	}
-	return start + zedrules.Escape(folder) + end, nil
+	return start + inPaths.pattern(folder) + end, nil
 }
+
+// listedTypes finds endings that are written as *.{sql,csv}.
+var listedTypes = regexp.MustCompile(`(^|[, ])\*?\.?[{(]([^{}()]*)[})]$`)
 
 func buildFileType(text string) (string, error) {
 	var types []string
-	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
-		if name = strings.TrimLeft(name, "*."); name == "" || strings.ContainsAny(name, `/\*`) {
+	text = listedTypes.ReplaceAllString(strings.TrimPrefix(text, "**/"), "$1$2")
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(", |;", r) }) {
+		if name = strings.TrimLeft(name, "*."); name == "" || strings.ContainsAny(name, `/\{}`) {
 			return "", Advice("Give the ending of the files' names, such as md, or several: md, txt.")
 		}
-		types = append(types, zedrules.Escape(name))
+		types = append(types, inPaths.pattern(name))
 	}
 	if len(types) == 0 {
 		return "", Advice("Type what the rule should match.")
@@ -217,52 +266,73 @@ func oneOf(patterns ...string) string {
 	return "(" + strings.Join(patterns, "|") + ")"
 }
 
-const errNoSite = Advice("Give a website's name, such as docs.rs.")
+const (
+	errNoSite   = Advice("Give a website's name, such as docs.rs.")
+	errWildSite = Advice("A website's name takes one wildcard only: *. at its start, as in *.github.com.")
+)
+
+var wildHost = regexp.MustCompile(`^[^/?#]*([*{]|\?[\w.-]*\.[a-z]+(/|$))`)
 
 func parseAddress(text string) (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
+	if _, rest, _ := strings.Cut(text, "://"); wildHost.MatchString(rest) {
+		return nil, errWildSite
+	}
 	u, err := url.Parse(text)
-	if err != nil || strings.Trim(u.Hostname(), ".") == "" || u.User != nil || strings.ContainsAny(u.Host, "*,") {
+	if err != nil || strings.Trim(u.Hostname(), ".") == "" || u.User != nil || strings.Contains(u.Host, ",") {
 		return nil, errNoSite
 	}
 	u.Host = strings.ToLower(u.Host)
 	return u, nil
 }
 
-func buildWebsite(text string, allow bool) (string, error) {
+// siteStart parses an address whose host may begin with "*.", and gives the pattern for what stands before its name.
+func siteStart(text string, allow bool) (start string, u *url.URL, err error) {
+	text = strings.TrimPrefix(text, "*://")
 	below := strings.HasPrefix(text, "*.") || strings.Contains(text, "://*.")
 	if below {
 		text = strings.Replace(text, "*.", "", 1)
 	}
-	u, err := parseAddress(text)
+	u, err = parseAddress(text)
+	switch {
+	case !allow:
+		return anySite, u, err
+	case below:
+		return subdomain, u, err
+	}
+	return site, u, err
+}
+
+func buildWebsite(text string, allow bool) (string, error) {
+	start, u, err := siteStart(text, allow)
 	if err != nil {
 		return "", err
 	}
-	start, end := site, hostEnd
-	if !allow {
-		start, end = anySite, anyHostEnd
-	} else if below {
-		start = subdomain
-	}
+	end := hostEnd
 	if u.Port() != "" {
 		end = addressEnd
+	} else if !allow {
+		end = anyHostEnd
 	}
 	return start + zedrules.Escape(u.Host) + end, nil
 }
 
 func buildAddress(text string, allow bool) (string, error) {
-	u, err := parseAddress(text)
+	start, u, err := siteStart(text, allow)
 	if err != nil {
 		return "", err
 	}
-	if _, rest, ok := strings.Cut(text, "://"); ok {
-		text = rest
-	}
-	start := site
-	if !allow {
-		start = anySite
-	}
-	return start + zedrules.Escape(u.Host+strings.TrimRight(text[strings.IndexAny(text+"/", "/?#"):], "/")) + addressEnd, nil
+	return start + zedrules.Escape(u.Host) + wildcardsOf(Addresses, allow).pattern(pageOf(text)) + addressEnd, nil
 }
+
+// pageOf gives what follows an address's host, without an ending that stands for everything below.
+func pageOf(address string) string {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	return allBelow.ReplaceAllString(address[strings.IndexAny(address+"/", "/?#"):], "")
+}
+
+var allBelow = regexp.MustCompile(`(/\**)+$`)

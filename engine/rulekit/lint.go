@@ -19,6 +19,7 @@ type Fault string
 const (
 	Invalid      Fault = "invalid"        // Zed rejects the pattern, and denies the whole tool
 	NeverMatches Fault = "never-matches"  // it cannot match what it was written for
+	Misread      Fault = "misread"        // it was typed as for a shell, and matches what was not meant
 	Shadowed     Fault = "shadowed"       // another rule always answers first
 	TooBroad     Fault = "too-broad"      // an allow that covers more than it seems to
 	NoEffect     Fault = "no-effect"      // the mode answers the same with or without it
@@ -41,14 +42,19 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fixes holds the ways to settle it, the best first.
 	Fixes []Fix `json:"fixes"`
+	// Repeat is true if the same was already found in the rule's copy for another tool.
+	Repeat bool `json:"repeat"`
 }
 
-// Fix is a change that settles a finding.
+// Fix is a change that settles a finding. The engine has tried it before it is offered.
 type Fix struct {
 	Label string `json:"label"`
 	Edits []Edit `json:"edits"`
 	// Ask lists kinds whose cell in the mode is to become "ask". Such a mend has no Edits.
 	Ask []effect.Kind `json:"ask,omitempty"`
+
+	// promise is set if it writes new patterns.
+	promise *promise
 }
 
 // Setting is what rules are judged in.
@@ -57,6 +63,15 @@ type Setting struct {
 	Mode   engine.Mode
 	// Projects holds the names of the user's project folders, as far as they are known.
 	Projects []string
+	// Workspaces holds the projects in which a rule may be of use, whatever it does in Mode. Disk has their files.
+	Workspaces []Workspace
+	Disk       effect.Facts
+}
+
+// Workspace is a project with the policy that holds in it.
+type Workspace struct {
+	Root   string
+	Policy *engine.Policy
 }
 
 // entry is one rule, or with an empty list one default, in its place.
@@ -95,7 +110,7 @@ func newLinter(s Setting) *linter {
 			}
 			for _, list := range zedrules.Lists {
 				for _, rule := range rules.Rules(list) {
-					l.add(&entry{layer: layer, tool: tool, list: list, rule: rule})
+					l.add(newEntry(layer, tool, list, rule))
 				}
 			}
 		}
@@ -103,20 +118,24 @@ func newLinter(s Setting) *linter {
 	return l
 }
 
+func newEntry(layer *Layer, tool string, list zedrules.List, rule zedrules.Rule) *entry {
+	e := &entry{layer: layer, tool: tool, list: list, rule: rule}
+	if e.re, e.err = rule.Regexp(); e.err == nil {
+		e.example, e.found = e.re.Example()
+	}
+	return e
+}
+
 func (l *linter) add(e *entry) {
 	l.entries = append(l.entries, e)
-	if e.re, e.err = e.rule.Regexp(); e.err != nil {
-		return
-	}
-	e.example, e.found = e.re.Example()
-	if e.layer.Active && !e.projectLoosens() {
+	if e.err == nil && e.layer.Active && !e.projectLoosens() {
 		l.inForce[e.tool] = append(l.inForce[e.tool], e)
 	}
 }
 
 // Lint checks every rule and default, and gives at most one finding for each: the gravest.
 func Lint(s Setting) []Finding {
-	return newLinter(s).lint()
+	return joinCopies(newLinter(s).lint())
 }
 
 // LintEdit gives the findings that an edit's new rule would get.
@@ -130,7 +149,7 @@ func LintEdit(s Setting, edit Edit) []Finding {
 }
 
 func (l *linter) lint() []Finding {
-	return l.run(l.unread, l.invalid, l.unknownTool, l.neverMatches, l.shadowed, l.tooBroad, l.noEffect, l.onlyInChaperone)
+	return l.run(l.unread, l.invalid, l.unknownTool, l.misread, l.neverMatches, l.shadowed, l.tooBroad, l.noEffect, l.onlyInChaperone)
 }
 
 func (l *linter) run(checks ...func(*entry) *Finding) []Finding {
@@ -138,6 +157,7 @@ func (l *linter) run(checks ...func(*entry) *Finding) []Finding {
 	for _, e := range l.entries {
 		for _, check := range checks {
 			if f := check(e); f != nil {
+				f.Fixes = slices.DeleteFunc(f.Fixes, func(m Fix) bool { return !l.keeps(m) })
 				findings = append(findings, *f)
 				break
 			}
@@ -200,8 +220,8 @@ func (e *entry) copyTo(layer, tool string) Edit {
 }
 
 // rewrite replaces the rule by others. It has no edits if one of them is invalid or unchanged.
-func (e *entry) rewrite(label string, patterns ...string) Fix {
-	m := Fix{Label: label}
+func (e *entry) rewrite(label string, p promise, patterns ...string) Fix {
+	m := Fix{Label: label, promise: &p}
 	for i, pattern := range patterns {
 		rule := zedrules.Rule{Pattern: pattern, CaseSensitive: e.rule.CaseSensitive}
 		if rule.Check() != nil || pattern == e.rule.Pattern || e.allows() && rule.Blanket() {
@@ -215,12 +235,12 @@ func (e *entry) rewrite(label string, patterns ...string) Fix {
 }
 
 // rebuild replaces the rule by what the builder writes for each text.
-func (e *entry) rebuild(label string, form Form, texts ...string) Fix {
+func (e *entry) rebuild(label string, p promise, form Form, texts ...string) Fix {
 	patterns := make([]string, len(texts))
 	for i, text := range texts {
 		patterns[i], _ = Build(e.tool, e.list, Recipe{form, text})
 	}
-	return e.rewrite(label, patterns...)
+	return e.rewrite(label, p, patterns...)
 }
 
 func exampleOf(rule zedrules.Rule) (string, bool) {

@@ -22,36 +22,13 @@ func (l *linter) invalid(e *entry) *Finding {
 		return nil
 	}
 	message := fmt.Sprintf("Every use of this tool is denied until this pattern is mended: %v.", e.err)
-	pattern := e.rule.Pattern
-	if strings.HasPrefix(pattern, "*") {
-		return e.finding(Invalid, message, e.rewrite(asGlob, e.fromGlob()), e.remove())
+	if mends, piped := e.asPiped(); piped {
+		return e.finding(Invalid, message, mends...)
 	}
-	return e.finding(Invalid, message, e.rewrite("Match that character as text", escapeFaults(pattern)), e.remove())
-}
-
-const asGlob = "Read * as a wildcard"
-
-// fromGlob reads the rule as a glob such as **/*.env, and returns the pattern for that.
-func (e *entry) fromGlob() string {
-	glob := e.rule.Pattern
-	if SubjectOf(e.tool) != Paths {
-		return strings.ReplaceAll(zedrules.Escape(strings.Trim(glob, "*")), `\*`, ".*")
+	if t, ok := e.asTyped(); ok {
+		return e.finding(Invalid, message, e.asMeant(t), e.remove())
 	}
-	start, end := anyFolder, "$"
-	switch rest, anywhere := strings.CutPrefix(glob, "**/"); {
-	case strings.HasPrefix(rest, "*"):
-		start, glob = "", strings.TrimLeft(rest, "*")
-	case anywhere:
-		glob = rest
-	case strings.HasPrefix(glob, "/"):
-		start = "^"
-	case e.allows():
-		start = inProject
-	}
-	if strings.HasSuffix(glob, "*") {
-		glob, end = strings.TrimRight(glob, "*"), ""
-	}
-	return start + strings.NewReplacer(`\*\*/`, "(.*/)?", `\*\*`, ".*", `\*`, "[^/]*", `\?`, "[^/]").Replace(zedrules.Escape(glob)) + end
+	return e.finding(Invalid, message, e.rewrite("Match that character as text", promise{}, escapeFaults(e.rule.Pattern)), e.remove())
 }
 
 // escapeFaults puts a backslash before each character that Rust stumbles over, as far as that helps.
@@ -98,18 +75,16 @@ func (l *linter) neverMatches(e *entry) *Finding {
 			literal = ""
 		}
 		return e.finding(NeverMatches, `No text can match this pattern. In a pattern, ^ $ \< and \> mark positions, and && inside [ ] means "in both".`,
-			e.rewrite("Match those characters as text", literal), e.remove())
+			e.rewrite("Match those characters as text", promise{}, literal), e.remove())
 	case e.found != rustregex.Yes:
 		return nil
 	case subject == Commands:
 		return e.neverMatchesCommand()
-	case subject == Paths && e.isGlob():
-		return e.finding(NeverMatches, "This reads like a glob, but in a pattern * only repeats the character before it.", e.rewrite(asGlob, e.fromGlob()), e.remove())
 	case subject == Paths:
 		return l.missesPaths(e)
 	case subject == Addresses && strings.HasPrefix(e.rule.Pattern, "^") && !e.exact() && !strings.Contains(e.example, ":/") && !e.matches("https://"+e.example) && strings.Contains(e.example, "."):
 		return e.finding(NeverMatches, "Addresses begin with https://, so a pattern that begins with the site's name misses them.",
-			e.rebuild("Match the website", Website, e.plainTexts()...), e.remove())
+			e.asWebsites("Match the website"), e.remove())
 	}
 	return nil
 }
@@ -136,9 +111,34 @@ func (e *entry) plainTexts() (all []string) {
 	return all
 }
 
-// exact reports whether the rule is one literal text, as "always" saves it from a real call.
+// asWritten promises to decide the call that the rule spells out, which rules never see in that form.
+func (e *entry) asWritten() promise {
+	sample, _ := sampleOf(Commands, e.rule)
+	return promise{hits: []string{sample}}
+}
+
+func (e *entry) asWebsites(label string, misses ...string) Fix {
+	p, texts := promise{misses: misses}, e.plainTexts()
+	for _, text := range texts {
+		if u, err := parseAddress(text); err == nil {
+			p.hits = append(p.hits, u.String())
+		}
+	}
+	// The whole site would be more than an allow rule for one of its pages said.
+	if slices.ContainsFunc(texts, func(text string) bool { return pageOf(text) != "" }) {
+		return e.rebuild(label, p, StartsWith, texts...)
+	}
+	return e.rebuild(label, p, Website, texts...)
+}
+
+// exact reports whether the rule is one literal text, as Chaperone saves it from a real
+// call. In a confirm rule, that has a gap where a credential stood.
 func (e *entry) exact() bool {
-	s, _, _ := shapeOf(SubjectOf(e.tool), e.rule.Pattern)
+	pattern := e.rule.Pattern
+	if e.list == zedrules.AlwaysConfirm {
+		pattern = strings.ReplaceAll(pattern, ".*", "x")
+	}
+	s, _, _ := shapeOf(SubjectOf(e.tool), pattern)
 	return s.form == Exactly && e.rule.CaseSensitive
 }
 
@@ -148,42 +148,51 @@ var (
 	afterRedirect = regexp.MustCompile(`^.*>[+?]?(?:\\s[*+?]?| [*+?]?)*(.+)$`)
 )
 
+// openEnd is what may follow a command's name in a pattern, and says no more than "and so on".
+var openEnd = regexp.MustCompile(`(\\b|\\s[*+]?|\.\*|[ *$])+$`)
+
+// lastCommand mends a pattern for a whole line into one for its last command.
+func (e *entry) lastCommand(line string) Fix {
+	m := afterChain.FindStringSubmatch(line)
+	if m == nil {
+		return Fix{}
+	}
+	last := openEnd.ReplaceAllString(strings.TrimPrefix(strings.TrimLeft(m[2], " *"), `\b`), "")
+	name, ok := exampleOf(zedrules.Rule{Pattern: "^" + last})
+	switch piped := "cat file | " + name; {
+	case !ok || name == "":
+		return Fix{}
+	case obeysInput(name) && !slices.Contains(inputRunners, name):
+		return e.rewrite("Match "+name+" when it runs piped input", promise{[]string{piped, piped + " -s -- x"}, []string{name + " script"}}, "^"+last+readsInput)
+	default:
+		return e.rewrite("Match the last command alone", promise{hits: []string{piped}}, "^"+last+wordEnd)
+	}
+}
+
 func (e *entry) neverMatchesCommand() *Finding {
 	var mend Fix
 	switch {
 	case e.exact(), e.needs(chaining) && strings.Contains(e.example, "-exec"):
 		return nil
 	case e.needs(chaining):
-		if m := afterChain.FindStringSubmatch(e.rule.Pattern); m != nil && !e.allows() {
-			last := "^" + strings.TrimSuffix(strings.TrimSuffix(m[2], "$"), `\b`)
-			if example, _ := exampleOf(zedrules.Rule{Pattern: last}); obeysInput(example) {
-				mend = e.rewrite("Match "+example+" when it runs piped input", last+`(\s+-\S*)*$`)
-			} else {
-				mend = e.rewrite("Match the last command alone", last+wordEnd)
-			}
-		} else if texts := e.plainTexts(); len(texts) == 1 && e.allows() {
+		if !e.allows() {
+			mend = e.lastCommand(e.rule.Pattern)
+		} else if texts := e.plainTexts(); len(texts) == 1 {
 			if parts := zedrules.Split(texts[0]).Commands; len(parts) > 1 && !slices.ContainsFunc(parts, obeysInput) {
-				mend = e.rebuild("Allow each command by itself", Exactly, parts...)
+				mend = e.rebuild("Allow each command by itself", promise{hits: texts}, Exactly, parts...)
 			}
 		}
 		return e.finding(NeverMatches, "Rules see each command of a line by itself, never the | && or ; between them. This can match only text inside quotes.", mend, e.remove())
 	case e.needs(misspeltRedirect):
 		if m := afterRedirect.FindStringSubmatch(e.rule.Pattern); m != nil && !e.allows() && !strings.HasPrefix(m[1], "&") && !strings.Contains(m[1], "/dev/null") {
-			mend = e.rewrite("Match the redirect alone", `^\d*&?>[>|]? `+m[1])
+			mend = e.rewrite("Match the redirect alone", e.asWritten(), `^\d*&?>[>|]? `+m[1])
 		}
 		return e.finding(NeverMatches, "Rules see a redirect apart from its command, written as “> file”.", mend, e.remove())
 	case e.needs(quoting) && !strings.Contains(e.example, "="):
 		unquoted := strings.NewReplacer(`["']`, "", `['"]`, "", `\"`, "", `\'`, "", `"`, "", "'", "").Replace(e.rule.Pattern)
-		return e.finding(NeverMatches, "Rules see a command without its quotes.", e.rewrite("Leave out the quotes", unquoted), e.remove())
+		return e.finding(NeverMatches, "Rules see a command without its quotes.", e.rewrite("Leave out the quotes", e.asWritten(), unquoted), e.remove())
 	}
 	return nil
-}
-
-// isGlob finds a valid pattern such as src/*.sql that misses what it would match as a glob.
-func (e *entry) isGlob() bool {
-	pattern := e.rule.Pattern
-	return strings.Contains(pattern, "*") && !strings.Contains(pattern, ".*") && !strings.ContainsAny(pattern, `\()[]^$+`) &&
-		!e.matches(strings.ReplaceAll(pattern, "*", "some"))
 }
 
 // innerFolders are seldom the name of a project.
@@ -204,8 +213,9 @@ func (l *linter) missesPaths(e *entry) *Finding {
 	if e.allows() {
 		start = inProject
 	}
+	sample, _ := sampleOf(Paths, e.rule)
 	return e.finding(NeverMatches, fmt.Sprintf("Zed matches a path as the agent writes it, usually from the project's name: “my-project/%s”. "+
-		"Unless “%s” is a project, this misses those.", e.example, first), e.rewrite("Match it inside any project", start+rest), e.remove())
+		"Unless “%s” is a project, this misses those.", e.example, first), e.rewrite("Match it inside any project", promise{hits: []string{"project/" + sample}}, start+rest), e.remove())
 }
 
 // risks are commands that a broad allow rule lets through. A rule that names the word was meant for it.
@@ -245,7 +255,7 @@ func (l *linter) tooBroad(e *entry) *Finding {
 		}
 		for _, other := range []string{address + ".other.example", "https://other.example/" + e.example} {
 			if u, err := parseAddress(other); err == nil && strings.HasSuffix(u.Host, "other.example") && e.matches(other) {
-				return e.finding(TooBroad, "It also allows other sites, such as “"+other+"”.", e.rebuild("Allow only that website", Website, e.plainTexts()...), e.remove())
+				return e.finding(TooBroad, "It also allows other sites, such as “"+other+"”.", e.asWebsites("Allow only that website", other), e.remove())
 			}
 		}
 	}
@@ -256,7 +266,7 @@ func (e *entry) tooBroadCommand() *Finding {
 	texts := e.plainTexts()
 	if other := "rm -rf " + e.example; e.matches(other) && !strings.HasPrefix(e.example, "rm") {
 		return e.finding(TooBroad, "It matches anywhere in a command, so it also allows “"+other+"”.",
-			e.rebuild("Match only at the start", StartsWith, texts...), e.remove())
+			e.rebuild("Match only at the start", promise{texts, []string{other}}, StartsWith, texts...), e.remove())
 	}
 	for _, risk := range risks {
 		if !strings.Contains(e.rule.Pattern, risk.word) && e.matches(risk.command) {
@@ -270,23 +280,23 @@ func (e *entry) tooBroadCommand() *Finding {
 			if len(narrower) < len(texts) {
 				narrower = nil
 			}
-			return e.finding(TooBroad, "It also allows “"+risk.command+"”, with no review.", e.narrowTo(narrower), e.remove())
+			return e.finding(TooBroad, "It also allows “"+risk.command+"”, with no review.", e.narrowTo(narrower, risk.command), e.remove())
 		}
 	}
 	if s, _, _ := shapeOf(Commands, e.rule.Pattern); s.form == StartsWith && e.matches(e.example+"x") && !strings.ContainsAny(e.example, " /") {
 		return e.finding(TooBroad, "It does not end the word, so it also allows any program whose name begins with “"+e.example+"”.",
-			e.rebuild("Match the whole word", StartsWith, texts...), e.remove())
+			e.rebuild("Match the whole word", promise{texts, []string{e.example + "x"}}, StartsWith, texts...), e.remove())
 	}
 	return nil
 }
 
 // narrowTo replaces the rule only if the patterns allow nothing that it did not.
-func (e *entry) narrowTo(patterns []string) Fix {
+func (e *entry) narrowTo(patterns []string, risk string) Fix {
 	for _, pattern := range patterns {
 		re, _ := zedrules.Rule{Pattern: pattern, CaseSensitive: e.rule.CaseSensitive}.Regexp()
 		if !covers(e, &entry{re: re}) {
 			return Fix{}
 		}
 	}
-	return e.rewrite("Allow only its everyday sub-commands", slices.Compact(patterns)...)
+	return e.rewrite("Allow only its everyday sub-commands", promise{misses: []string{risk}}, slices.Compact(patterns)...)
 }

@@ -2,13 +2,13 @@ package rulekit
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"chaperone/engine"
 	"chaperone/engine/effect"
-	"chaperone/engine/effect/factstest"
 	"chaperone/engine/rustregex"
 	"chaperone/engine/zedrules"
 )
@@ -89,7 +89,36 @@ func (l *linter) noEffect(e *entry) *Finding {
 	if e.list == zedrules.AlwaysDeny || e.mode == zedrules.Deny || e.isDefault() && (e.tool == "" || e.tool == zedrules.Terminal) {
 		return nil
 	}
-	kinds := e.kinds()
+	var kinds []effect.Kind
+	text, ok := e.usualText()
+	if ok {
+		kinds = engine.Decide(sampleAction(e.tool, text, sampleRoot), noRules(), sampleProject).Kinds
+	}
+	f := l.noEffectOn(e, kinds)
+	if f == nil || !ok || l.Mode.Silent() && !e.allows() {
+		return f
+	}
+	// What a call is depends on the project's files, and what becomes of it on the project's mode.
+	var usedIn []string
+	for _, w := range l.Workspaces {
+		mode := w.Policy.ModeFor([]string{w.Root}, l.Disk)
+		there := linter{Setting: Setting{Mode: mode}}
+		switch {
+		case there.noEffectOn(e, engine.Decide(sampleAction(e.tool, text, w.Root), w.Policy, l.Disk).Kinds) != nil:
+		case mode.Name == l.Mode.Name:
+			return nil
+		default:
+			usedIn = append(usedIn, filepath.Base(w.Root)+" ("+mode.Title+" mode)")
+		}
+	}
+	if len(usedIn) > 0 {
+		return e.note(NoEffect, f.Message+" It is of use in "+strings.Join(usedIn, ", ")+".")
+	}
+	return f
+}
+
+// noEffectOn judges a setting by the kinds of a call that it covers, of which there may be none.
+func (l *linter) noEffectOn(e *entry, kinds []effect.Kind) *Finding {
 	var denied []effect.Kind
 	var words []string
 	free := len(kinds) > 0
@@ -101,8 +130,8 @@ func (l *linter) noEffect(e *entry) *Finding {
 	}
 	what := strings.Join(words, " and ")
 	ask := Fix{Label: "Ask me for " + what + " in " + l.Mode.Title + " mode", Ask: denied}
-	if l.Mode.Name == engine.ModePlan || l.Mode.Name == engine.ModeNeverPrompt {
-		ask = Fix{} // That would undo what these modes are for.
+	if l.Mode.Name == engine.ModePlan {
+		ask = Fix{} // That would undo what this mode is for.
 	}
 	liftsNothing := !slices.ContainsFunc(effect.Kinds, func(kind effect.Kind) bool {
 		return l.Mode.Cell(kind) == engine.Ask || l.Mode.Cell(kind) == engine.Review
@@ -112,32 +141,28 @@ func (l *linter) noEffect(e *entry) *Finding {
 		return e.finding(NoEffect, l.Mode.Title+" mode refuses "+what+", and no rule lifts a refusal.", ask, e.remove())
 	case len(denied) > 0:
 		return e.note(NoEffect, l.Mode.Title+" mode refuses "+what+", so you are not asked.", ask)
-	case !e.allows() && l.Mode.Name == engine.ModeNeverPrompt:
+	case !e.allows() && l.Mode.Silent():
 		return e.note(NoEffect, l.Mode.Title+" mode never asks, so this is refused instead.")
-	case free && e.allows() && (liftsNothing || e.exact() && e.tool == zedrules.Terminal):
+	case free && e.allows() && liftsNothing:
 		return e.note(NoEffect, l.Mode.Title+" mode allows this anyway. The rule matters only in other modes, or when Zed runs alone.", e.remove())
 	}
 	return nil
 }
 
-// Examples are judged in an imaginary project, under no rules.
-var (
-	noRules = sync.OnceValue(func() *engine.Policy {
-		return engine.NewPolicy(engine.Sources{Machine: engine.Machine{Home: "/home/user"}})
-	})
-	sampleProject = factstest.World{Files: map[string]string{"/project/file": ""}, Repos: []effect.Repo{{Root: "/project"}}}
-)
+var noRules = sync.OnceValue(func() *engine.Policy { return engine.NewPolicy(engine.Sources{Machine: sampleMachine}) })
 
-// kinds returns the kinds of the setting's example, and none where one example would mislead.
-func (e *entry) kinds() []effect.Kind {
-	text := map[Subject]string{Paths: "file", Addresses: "https://example.com/", Queries: "text", Skills: "name"}[SubjectOf(e.tool)]
-	if e.tool == zedrules.Terminal {
-		if text = e.example; e.found != rustregex.Yes || !strings.HasPrefix(e.rule.Pattern, "^") {
-			return nil
+// usualText gives the text of a call that the setting covers. It is not ok where one example would mislead.
+func (e *entry) usualText() (string, bool) {
+	subject := SubjectOf(e.tool)
+	switch {
+	case subject == Commands:
+		return e.example, e.found == rustregex.Yes && strings.HasPrefix(e.rule.Pattern, "^")
+	case subject == Addresses && !e.isDefault():
+		if sample, found := sampleOf(subject, e.rule); found == rustregex.Yes && strings.Contains(sample, "://") {
+			return sample, true
 		}
 	}
-	call, _ := CallOf(e.tool, text, "other")
-	return engine.Decide(engine.Action{Call: call, Workspace: []string{"/project"}}, noRules(), sampleProject).Kinds
+	return map[Subject]string{Paths: "file", Addresses: "https://example.com/", Queries: "text", Skills: "name"}[subject], true
 }
 
 // CallOf makes a call of a tool from what a person would type: its command,

@@ -43,7 +43,7 @@ func TestLintOfOneRule(t *testing.T) {
 		{"terminal", deny, `^rm(?! -i)`, Invalid, "", ""},
 		{"terminal", deny, "", Invalid, "", ""},
 
-		{"terminal", deny, `curl.*\|\s*(ba)?sh`, NeverMatches, `^(ba)?sh(\s+-\S*)*$`, "curl x | bash"},
+		{"terminal", deny, `curl.*\|\s*(ba)?sh`, NeverMatches, `^(ba)?sh` + readsInput, "curl x | bash -s -- a"},
 		{"terminal", confirm, `make && deploy`, NeverMatches, `^deploy(\s|$)`, "make && deploy"},
 		{"terminal", allow, `^cd web && mytool$`, NeverMatches, `^cd web$ ^mytool$`, "cd web && mytool"},
 		{"terminal", deny, `echo.*>\s*/etc/`, NeverMatches, `^\d*&?>[>|]? /etc/`, "echo x >>/etc/hosts"},
@@ -81,7 +81,7 @@ func TestLintOfOneRule(t *testing.T) {
 		{"edit_file", deny, `^/etc/`, "", "", ""},
 		{"fetch", deny, `^http://`, "", "", ""},
 	} {
-		s := Setting{emptyLayers().Apply(Add("user", c.tool, c.list, zedrules.Rule{Pattern: c.pattern})), mode("auto"), []string{"shop"}}
+		s := Setting{Layers: emptyLayers().Apply(Add("user", c.tool, c.list, zedrules.Rule{Pattern: c.pattern})), Mode: mode("auto"), Projects: []string{"shop"}}
 		findings := Lint(s)
 		if c.fault == "" && len(findings) == 0 {
 			continue

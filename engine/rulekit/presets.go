@@ -1,8 +1,10 @@
 package rulekit
 
 import (
-	"strings"
+	"slices"
+	"sync"
 
+	"chaperone/engine"
 	"chaperone/engine/zedrules"
 )
 
@@ -10,127 +12,87 @@ import (
 type Preset struct {
 	Title       string
 	Description string
-	// List is the list that most of its rules go to.
-	List  zedrules.List
-	rules []presetRule
+	// List is the list that its rules go to.
+	List zedrules.List
+	now  ruleSet
+	// former is what the first release saved for it, if that differs. It still counts as the preset.
+	former ruleSet
+	// promise spells the description out, for each tool.
+	promise map[string]promise
 }
 
-type presetRule struct {
-	tool    string
-	list    zedrules.List
-	pattern string
-}
+// ruleSet holds each tool's patterns.
+type ruleSet []toolPatterns
 
-// Edits returns the edits that add the preset's rules to a layer.
-func (p Preset) Edits(layer string) []Edit {
-	edits := make([]Edit, len(p.rules))
-	for i, r := range p.rules {
-		edits[i] = Add(layer, r.tool, r.list, zedrules.Rule{Pattern: r.pattern})
+type toolPatterns struct{ tools, patterns []string }
+
+func (s ruleSet) edits(layer string, list zedrules.List) (edits []Edit) {
+	for _, each := range s {
+		for _, tool := range each.tools {
+			for _, pattern := range each.patterns {
+				edits = append(edits, Add(layer, tool, list, zedrules.Rule{Pattern: pattern}))
+			}
+		}
 	}
 	return edits
 }
 
-// Switch reports whether a layer holds all of the preset's rules, and returns the edits that turn it the other way.
-func (p Preset) Switch(layers Layers, layer string) (on bool, edits []Edit) {
-	if edits = layers.Net(p.Edits(layer)...); len(edits) > 0 {
-		return false, edits
-	}
-	for _, e := range p.Edits(layer) {
+// Presets returns the presets that keep their promise before the engine, those that tighten first.
+func Presets() []Preset { return slices.Clone(provenPresets()) }
+
+var provenPresets = sync.OnceValue(func() []Preset {
+	return slices.DeleteFunc(allPresets(), func(p Preset) bool {
+		for tool, promised := range p.promise {
+			if !promised.keptBy(tool, p.List, p.Edits("")) {
+				return true
+			}
+		}
+		return len(p.promise) == 0
+	})
+})
+
+// Edits returns the edits that add the preset's rules to a layer.
+func (p Preset) Edits(layer string) []Edit { return p.now.edits(layer, p.List) }
+
+// PresetState is how a layer stands to a preset.
+type PresetState struct {
+	// On is true if the layer holds all its rules, of today or of a former release.
+	On bool `json:"on"`
+	// Switch holds the edits that turn it the other way.
+	Switch []Edit `json:"switch"`
+	// Update holds those that replace the former rules by today's, if it is on by those.
+	Update []Edit `json:"update"`
+}
+
+// State looks for the preset in a layer.
+func (p Preset) State(layers Layers, layer string) PresetState {
+	now, former := p.Edits(layer), p.former.edits(layer, p.List)
+	var removals []Edit
+	for _, e := range slices.Concat(former, now) {
 		e.Old, e.New = e.New, nil
-		edits = append(edits, e)
+		removals = append(removals, e)
 	}
-	return true, edits
+	switch missing := layers.Net(now...); {
+	case len(missing) == 0:
+		return PresetState{On: true, Switch: layers.Net(removals...)}
+	case len(former) > 0 && len(layers.Net(former...)) == 0:
+		return PresetState{On: true, Switch: layers.Net(removals...), Update: layers.Net(slices.Concat(removals, now)...)}
+	default:
+		return PresetState{Switch: missing}
+	}
 }
 
-// The patterns that no form can say.
-const (
-	gitOptions = `^git(\s+-\S+(\s+[^-\s]\S*)?)*\s+`
-	gitPush    = gitOptions + `push(\s|$)`
-	forcePush  = gitOptions + `push\s(.*\s)?(--force|--mirror|-[a-z]*f[a-z]*(\s|$)|\+\S)`
-	gitDiscard = gitOptions + `(reset\s(.*\s)?--hard|clean\s|restore\s|checkout\s(.*\s)?(--|\.)(\s|$)|stash\s+(drop|clear))`
-	pipedShell = `^(sudo\s+)?(ba|z|da)?sh(\s+-\S*)*$`
-)
-
-var presetWords = map[string]string{
-	gitPush:    "Any git push",
-	forcePush:  "A git push that overwrites history",
-	gitDiscard: "Git commands that discard changes",
-	pipedShell: "A shell that runs whatever is piped into it",
-}
-
-// commands is the pattern for a program with any of its sub-commands.
-func commands(program string, subcommands ...string) string {
-	return "^" + program + `\s+` + strings.ReplaceAll(oneOf(subcommands...), " ", `\s+`) + wordEnd
-}
-
-// everyday is the pattern for a command with nothing after it but the given options
-// and plain words. Options such as --output and -exec write or run anything, so
-// an allow rule that Chaperone offers names the harmless ones.
-func everyday(program, options string, subcommands ...string) string {
-	words := append(strings.Fields(options), `(\./|[a-z0-9])[a-z0-9_./:~^-]*`, `\.`)
-	return strings.TrimSuffix(commands(program, subcommands...), wordEnd) + `(\s+` + oneOf(words...) + `)*$`
-}
-
-// everydayWords reads such a pattern back.
-func everydayWords(pattern string) (Words, bool) {
-	head, _, _ := strings.Cut(strings.TrimPrefix(pattern, "^"), `(\s+(`)
-	program, _, _ := strings.Cut(head, `\`)
-	texts, _ := plainTexts(head)
-	return Words{"Everyday uses of", texts}, strings.HasSuffix(pattern, ")*$") && ordinary[program] == pattern
-}
-
-// ordinary holds, for a program, its sub-commands that only look, build or test.
-// The task runners take no more words, since a further word can be a further task.
-var ordinary = map[string]string{
-	"git":    everyday("git", `-[0-9]+ -[bnps] -- --(short|stat|oneline|graph|cached|staged|name-only|name-status)`, "status", "log", "diff", "show", "blame"),
-	"go":     everyday("go", `-(v|race|short|cover|run|count=[0-9]+)`, "build", "test", "vet"),
-	"cargo":  everyday("cargo", `-[pq] --(all|workspace|release|all-targets|all-features)`, "build", "check", "test", "clippy"),
-	"docker": everyday("docker", `-a`, "ps", "images", "logs"),
-	"npm":    `^npm (test|run test|run build|run lint)$`,
-	"pnpm":   `^pnpm (test|build|lint)$`,
-	"yarn":   `^yarn (test|build|lint)$`,
-	"make":   `^make (build|test|lint)$`,
-}
-
-func each(tools string, list zedrules.List, patterns ...string) (rules []presetRule) {
-	for tool := range strings.FieldsSeq(tools) {
-		for _, pattern := range patterns {
-			rules = append(rules, presetRule{tool, list, pattern})
+// Limit says where a policy that holds the preset's rules answers otherwise than the preset promises,
+// because of its mode or of other rules. It is empty if it never does.
+func (p Preset) Limit(policy *engine.Policy) string {
+	outcomes := map[engine.Verdict]string{engine.Allow: "is allowed", engine.Review: "goes to the reviewer", engine.Ask: "still asks", engine.Deny: "is refused"}
+	for _, each := range p.now {
+		tool := each.tools[0]
+		for _, text := range p.promise[tool].hits {
+			if d := engine.Decide(sampleAction(tool, text, sampleRoot), policy, sampleProject); d.Verdict != listVerdicts[p.List] {
+				return "With your mode and rules, “" + text + "” " + outcomes[d.Verdict] + ". " + d.Reason
+			}
 		}
 	}
-	return rules
-}
-
-// Presets returns the presets, those that tighten first.
-func Presets() []Preset {
-	const (
-		allow, confirm, deny = zedrules.AlwaysAllow, zedrules.AlwaysConfirm, zedrules.AlwaysDeny
-		terminal, editors    = zedrules.Terminal, "edit_file write_file delete_path move_path"
-	)
-	return []Preset{
-		{"Never force-push", "Refuses a git push that overwrites the remote's history.", deny,
-			each(terminal, deny, forcePush)},
-		{"Never run as administrator", "Refuses sudo, doas, su and pkexec.", deny,
-			each(terminal, deny, "^(sudo|doas|su|pkexec)"+wordEnd)},
-		{"Never pipe into a shell", "Refuses installers of the kind curl … | sh.", deny,
-			each(terminal, deny, pipedShell)},
-		{"Leave lock files to their tools", "The agent's file tools cannot change package-lock.json, Cargo.lock, go.sum and the like.", deny,
-			each(editors, deny, anyFolder+`(package-lock\.json|pnpm-lock\.yaml|go\.sum)$`, `\.lock$`)},
-		{"Ask before publishing", "You approve each push, release and package upload.", confirm,
-			each(terminal, confirm, gitPush, `^(npm|pnpm|yarn|cargo|uv|poetry)\s+publish`+wordEnd, `^(docker|gem)\s+push`+wordEnd,
-				commands("twine", "upload"), commands("gh", "release create", "pr merge"))},
-		{"Ask before discarding work", "You approve git reset --hard, clean, restore and dropping a stash.", confirm,
-			each(terminal, confirm, gitDiscard)},
-		{"Ask before adding packages", "You approve each new dependency.", confirm,
-			each(terminal, confirm, commands("npm", "install", "i", "add"), `^(pnpm|yarn|bun|cargo|uv|poetry)\s+add`+wordEnd,
-				`^(pip|pip3|gem|brew|apt|apt-get)\s+install`+wordEnd, commands("go", "get"))},
-		{"Ask before changing CI", "You approve edits of the workflows in .github.", confirm,
-			each(editors, confirm, anyFolder+`\.github/workflows`+folderEnd)},
-		{"Look at git freely", "Allows everyday uses of git status, log, diff, show and blame, even when Zed runs alone.", allow,
-			each(terminal, allow, ordinary["git"])},
-		{"Build and test freely", "Allows the usual build, test and lint commands of Go, Rust, Node and make.", allow,
-			each(terminal, allow, ordinary["go"], ordinary["cargo"], ordinary["npm"], ordinary["pnpm"], ordinary["yarn"], ordinary["make"])},
-		{"Read documentation sites", "Allows fetching from docs.rs, pkg.go.dev, docs.python.org and MDN.", allow,
-			each("fetch", allow, site+`(docs\.rs|pkg\.go\.dev|docs\.python\.org|developer\.mozilla\.org)`+hostEnd)},
-	}
+	return ""
 }

@@ -53,6 +53,7 @@ var shapes = map[Subject][]shape{
 	},
 	Paths: {
 		{inProject, "/", InFolder, "Files in the project's folder"},
+		{inProject, "$", Named, "The project's files named"},
 		{anyFolder, folderEnd, InFolder, "Anything in a folder named"},
 		{anyFolder, "/", InFolder, "Files in a folder named"},
 		{anyFolder, "$", Named, "Files named"},
@@ -96,6 +97,8 @@ func InWords(tool string, rule zedrules.Rule) Words {
 	_, invalid := rule.Regexp()
 	s, texts, plain := shapeOf(subject, rule.Pattern)
 	usual, isUsual := everydayWords(rule.Pattern)
+	shell, piped := strings.CutSuffix(rule.Pattern, readsInput)
+	shellNames, named := plainTexts(strings.TrimPrefix(shell, "^"))
 	switch {
 	case rule.Pattern == "":
 		return Words{Lead: "An empty pattern"}
@@ -103,16 +106,21 @@ func InWords(tool string, rule zedrules.Rule) Words {
 		return Words{"The invalid pattern", []string{rule.Pattern}}
 	case subject == Nothing && rule.Match("") == zedrules.Match:
 		return Words{Lead: "Every call of this tool"}
-	case subject == Commands && presetWords[rule.Pattern] != "":
-		return Words{Lead: presetWords[rule.Pattern]}
+	case presetWords()[rule.Pattern] != "":
+		return Words{Lead: presetWords()[rule.Pattern]}
 	case subject == Commands && isUsual:
 		return usual
+	case subject == Commands && piped && named:
+		return Words{"Running piped input with", shellNames}
 	case plain && s.form == Exactly && subject == Commands && isRedirect(texts[0]):
 		return Words{"Exactly the redirect", texts}
 	case plain:
 		return Words{s.lead, texts}
 	case rule.Blanket():
 		return Words{"Nearly anything, by the pattern", []string{rule.Pattern}}
+	}
+	if s, globs, ok := globShapeOf(subject, rule.Pattern); ok {
+		return Words{s.lead + " something like", globs}
 	}
 	return Words{plurals[subject] + " matching the pattern", []string{rule.Pattern}}
 }
@@ -124,9 +132,12 @@ func isRedirect(text string) bool {
 
 // Read returns the recipe from which [Build] writes this very pattern, which is Raw if no other does.
 func Read(tool string, list zedrules.List, pattern string) Recipe {
-	s, texts, _ := shapeOf(SubjectOf(tool), pattern)
+	s, texts, plain := shapeOf(SubjectOf(tool), pattern)
+	if !plain {
+		s, texts, _ = globShapeOf(SubjectOf(tool), pattern)
+	}
 	text := strings.Join(texts, ", ")
-	for _, recipe := range []Recipe{{Website, text}, {Website, "*." + text}, {s.form, text}} {
+	for _, recipe := range []Recipe{{Website, text}, {Website, "*." + text}, {s.form, text}, {s.form, "*." + text}, {Named, "*" + text}} {
 		if built, err := Build(tool, list, recipe); err == nil && built == pattern && slices.Contains(SubjectOf(tool).Forms(), recipe.Form) {
 			return recipe
 		}
@@ -135,13 +146,26 @@ func Read(tool string, list zedrules.List, pattern string) Recipe {
 }
 
 func shapeOf(subject Subject, pattern string) (shape, []string, bool) {
+	return shapeAround(subject, pattern, func(_ shape, middle string) ([]string, bool) { return plainTexts(middle) })
+}
+
+// globShapeOf is [shapeOf] for a pattern with wildcards. The texts are globs.
+func globShapeOf(subject Subject, pattern string) (shape, []string, bool) {
+	return shapeAround(subject, pattern, func(s shape, middle string) ([]string, bool) {
+		glob, wild := asGlob(subject, middle)
+		texts, plain := plainTexts(glob)
+		return texts, wild && plain && s.form != Exactly
+	})
+}
+
+func shapeAround(subject Subject, pattern string, read func(s shape, middle string) ([]string, bool)) (shape, []string, bool) {
 	for _, s := range shapes[subject] {
 		rest, starts := strings.CutPrefix(pattern, s.start)
 		middle, ends := strings.CutSuffix(rest, s.end)
 		if !starts || !ends {
 			continue
 		}
-		if texts, ok := plainTexts(middle); ok {
+		if texts, ok := read(s, middle); ok {
 			return s, texts, true
 		}
 	}

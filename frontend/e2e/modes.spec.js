@@ -46,6 +46,11 @@ test("a mode of one's own is added, used and deleted", async ({ app, page }) => 
   await page.getByRole("button", { name: "Use Night shift" }).click();
   await expect(app.messages).toContainText("The mode is now Night shift.");
   expect(await app.decide(fetchDocs)).toMatchObject({ decision: "deny", mode: "night-shift" });
+  // No cell says so, yet Autonomous would ask about this.
+  const settings = { tool: "write_file", input: { path: "shop/.zed/settings.json", content: "{}" } };
+  expect((await app.decide(settings)).reason).toContain("night-shift mode refuses instead of asking");
+  await expect(page.getByRole("img", { name: "Never asks" })).toBeVisible();
+  await app.look("modes-copy");
 
   await page.getByRole("button", { name: "Delete Night shift" }).click();
   await app.expectPolicy().toEqual({ mode: "default" });

@@ -106,7 +106,7 @@ test("the lint names each kind of fault, and its mends settle them", async ({ ap
   await savedTools(app).toMatchObject({
     terminal: {
       always_allow: rules(expect.stringContaining("^git\\s+(status|log|diff|show|blame)")),
-      always_deny: rules("^sh(\\s+-\\S*)*$", "^mytool\\b", "^sudo\\b"),
+      always_deny: rules(expect.stringMatching(/^\^sh\(/), "^mytool\\b", "^sudo\\b"),
     },
     edit_file: { always_deny: rules("\\.sql$") },
     bash: { always_deny: [] },
@@ -213,7 +213,7 @@ test("defaults, layers, case, MCP tools, skills and presets reach the right file
     "mcp:tracker:delete_issue": { default: "deny" },
     skill: { always_confirm: rules("[/\\\\]skills[/\\\\]deploy[/\\\\]SKILL\\.md$") },
     fetch: { always_allow: rules("^https?://docs\\.rs(:\\d+)?([/?#]|$)") },
-    terminal: { always_deny: rules("^(sudo|doas|su|pkexec)(\\s|$)") },
+    terminal: { always_deny: rules(expect.stringContaining("|doas|su|pkexec|")) },
   });
   expect(app.json(app.zedFile).preview).toEqual(
     withTools({ edit_file: { always_deny: [{ pattern: "(^|/)Vendor(/|$)", case_sensitive: true }] } }),
@@ -225,7 +225,7 @@ test("defaults, layers, case, MCP tools, skills and presets reach the right file
 });
 
 test("a folder is protected from every tool that changes files", async ({ app, page }) => {
-  await app.start({ zed: {}, screen: "Rules" });
+  await app.start({ policy: { mode: "never-prompt" }, zed: {}, screen: "Rules" });
   await header(page, "Edit a file").click();
   await button(page, "Add to Always deny").click();
   await dialog(page).getByRole("textbox", { name: "Folder" }).fill("db/migrations");
@@ -237,9 +237,33 @@ test("a folder is protected from every tool that changes files", async ({ app, p
   }
 
   await page.getByRole("searchbox").fill("migrations");
-  await expect(rule(page, "Anything in a folder named db/migrations")).toHaveCount(6);
+  await expect(rule(page, "Anything in a folder named db/migrations")).toHaveText([/For all tools that change files/]);
   await page.getByRole("searchbox").fill("nothing like it");
   await expect(page.getByText("No rule matches", { exact: true })).toBeVisible();
+
+  // It is edited, counted and removed as one rule.
+  const verdicts = (folder) =>
+    Promise.all(
+      ["edit_file", "write_file", "delete_path", "create_directory"].map(
+        async (name) => (await app.decide({ tool: name, input: { path: `shop/${folder}/1.sql` } })).zed,
+      ),
+    );
+  await page.getByRole("searchbox").fill("migrations");
+  await button(page, "Edit Anything in a folder named db/migrations").click();
+  await dialog(page).getByRole("textbox", { name: "Folder" }).fill("db/*/seeds");
+  await expect(dialog(page)).toContainText("Anything in a folder named something like db/*/seeds");
+  await button(dialog(page), "Change").click();
+  await page.getByRole("searchbox").fill("seeds");
+  await expect(page.getByText("1 unsaved change", { exact: true })).toBeVisible();
+  await app.look("rules-copies");
+  await save(page);
+  expect(await verdicts("db/shop/seeds")).toEqual(Array(4).fill("deny"));
+  expect(await verdicts("db/migrations")).not.toContain("deny");
+  await expect(rule(page, "seeds")).not.toContainText("Changed");
+  await button(page, "Remove Anything in a folder").click();
+  await expect(rule(page, "seeds")).toContainText("Removed");
+  await save(page);
+  expect(await verdicts("db/shop/seeds")).not.toContain("deny");
 });
 
 test("the tester asks the real reviewer and shows exactly what it was sent", async ({ app, page, serve }) => {
@@ -300,4 +324,90 @@ test("a rule is added, saved and removed by keyboard alone", async ({ app, page 
   await expect(header(page, "Terminal")).toBeFocused();
   await press(button(page, "Restore"));
   await expect(button(page, "Review and save")).toBeHidden();
+});
+
+test("rules typed as for a shell, and lists that Zed passes over, are named and mended", async ({ app, page }) => {
+  const glob = { always_deny: rules("*.{sql,csv}") };
+  const zed = withTools({
+    terminal: { always_deny: rules("curl * | sh", "^g++"), always_allow: ["^ls"], denylist: ["^mytool"] },
+    edit_file: glob,
+    write_file: glob,
+    fetch: { always_deny: rules("*.github.com") },
+    delete_path: { always_deny: ["keep"] },
+  });
+  await app.start({ policy: { mode: "autonomous" }, zed, screen: "Rules" });
+  await expect(page.getByText('Zed does not know the key "denylist"')).toBeVisible();
+  await expect(page.getByText("4 rules need a look.")).toBeVisible();
+  await button(page, "Show only these").click();
+  await expect(rule(page, "g++")).toContainText("So this also matches “git status”.");
+  await rule(page, "g++").scrollIntoViewIfNeeded();
+  await app.look("rules-misread");
+  for (const [text, mend, left] of [
+    ["curl *", "Match sh when it runs piped input", "3 rules need"],
+    ["g++", "Match it as it is written", "2 rules need"],
+    ["sql,csv", "Read * as a wildcard", "1 rule needs"],
+  ]) {
+    await button(rule(page, text), mend).click();
+    await expect(page.getByText(`${left} a look.`)).toBeVisible();
+  }
+  await button(rule(page, "github"), "Read * as a wildcard").click();
+  await expect(page.getByText("4 unsaved changes")).toBeVisible();
+  await expect(page.getByText(/needs? a look/)).toBeHidden();
+
+  async function add(list, text) {
+    await button(page, `Add to ${list}`).click();
+    await dialog(page).getByRole("textbox").fill(text);
+    await button(dialog(page), /^Add$/).click();
+    await expect(page.getByText("5 unsaved changes")).toBeVisible();
+  }
+  await add("Always allow", "pwd");
+  await button(page, "Review and save").click();
+  await expect(app.messages).toContainText("Zed ignores the whole always_allow list");
+  await button(page, "Undo last").press("Enter");
+  await expect(page.getByText("4 unsaved changes")).toBeVisible();
+  await header(page, "Delete").click();
+  await expect(tool(page, "Delete")).toBeVisible();
+  await add("Always deny", "data");
+  await button(page, "Review and save").press("Enter");
+  await button(dialog(page), "Save").click();
+  await expect(button(page, "Review and save")).toBeHidden();
+
+  const file = (name, path) => ({ tool: name, input: { path: `shop/${path}` } });
+  const fetch = (url) => ({ tool: "fetch", input: { url } });
+  const denied = ["cat README.md | sh -s -- a", "g++ a.cc", file("write_file", "a.csv"), file("delete_path", "data/a")];
+  for (const call of [...denied, fetch("https://api.github.com/")]) expect((await app.decide(call)).zed).toBe("deny");
+  for (const call of ["git show", file("write_file", "a.txt")]) expect((await app.decide(call)).decision).toBe("allow");
+});
+
+test("presets keep their word, and the lint goes by the mode in view", async ({ app, page }) => {
+  const zed = withTools({
+    terminal: {
+      always_deny: rules("^(sudo\\s+)?(ba|z|da)?sh(\\s+-\\S*)*$"),
+      always_allow: rules("^git fetch origin$"),
+    },
+  });
+  await app.start({ policy: { mode: "auto", projects: { [app.project]: { mode: "default" } } }, zed });
+  await app.decide("ls");
+  await app.open("Rules");
+  const checkedIn = page.getByRole("combobox", { name: "Check the rules in" });
+  await expect(checkedIn.getByRole("option", { selected: true })).toHaveText("Auto (your mode)");
+  await expect(rule(page, "git fetch")).not.toContainText("No effect");
+  await checkedIn.selectOption("Default (shop)");
+  await expect(rule(page, "git fetch")).toContainText("Default mode refuses");
+  await app.look("rules-mode-in-view");
+
+  await button(page, "Show the presets").click();
+  const preset = (title) => dialog(page).getByRole("listitem").filter({ hasText: title });
+  await expect(preset("Read documentation sites")).toContainText("is refused. Default mode");
+  await expect(preset("Never pipe into a shell").getByRole("switch")).toBeChecked();
+  await app.look("rules-presets-limits");
+  await button(dialog(page), "Update Never pipe into a shell").click();
+  await expect(button(dialog(page), "Update")).toBeHidden();
+  await preset("Ask before adding packages").getByRole("switch").click();
+  await expect(preset("Ask before adding packages").getByRole("switch")).toBeChecked();
+  await button(dialog(page), "Done").click();
+  await save(page);
+  expect(await app.decide("cat README.md | bash -s -- stable")).toMatchObject({ decision: "deny", step: "zed" });
+  await tester(page).getByRole("textbox", { name: "Command" }).fill("uv pip install x");
+  await expect(tester(page).getByRole("list", { name: "In every mode" })).toContainText("AutoAsk");
 });

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"chaperone/app/history"
@@ -27,6 +26,8 @@ type Draft struct {
 	Edits []rulekit.Edit `json:"edits"`
 	// Project is the root whose own rules are shown and tested too. It may be empty.
 	Project string `json:"project"`
+	// Mode is the one that the rules are checked in. Empty stands for the user's.
+	Mode string `json:"mode,omitempty"`
 }
 
 // RulesView is the rules as they are with a draft.
@@ -35,8 +36,10 @@ type RulesView struct {
 	// Tools begins with the entry named "", which holds the global default.
 	Tools []RuleTool `json:"tools"`
 	// Changes counts what saving the draft would change.
-	Changes  int              `json:"changes"`
-	Problems []engine.Problem `json:"problems"`
+	Changes int `json:"changes"`
+	// OldPresets is true if a preset that tightens is on in a former version, which covers less.
+	OldPresets bool             `json:"old_presets"`
+	Problems   []engine.Problem `json:"problems"`
 }
 
 // RuleLayer is a place that holds rules.
@@ -86,6 +89,8 @@ type RuleRow struct {
 	Rule  zedrules.Rule `json:"rule"`
 	Words rulekit.Words `json:"words"`
 	State RuleState     `json:"state"`
+	// Also lists the other tools that hold a copy. The copies are one rule to the user.
+	Also []string `json:"also"`
 }
 
 func (r *Rules) layers(snapshot *settingswatch.Snapshot, project string) rulekit.Layers {
@@ -100,7 +105,10 @@ func (r *Rules) View(draft Draft, further []string) RulesView {
 	saved := r.layers(snapshot, draft.Project)
 	net := saved.Net(draft.Edits...)
 	layers := saved.Apply(net...)
-	view := RulesView{Changes: len(net), Problems: r.env.shortened(snapshot.Problems)}
+	view := RulesView{Changes: len(rulekit.Together(net)), Problems: r.env.shortened(snapshot.Problems)}
+	view.OldPresets = slices.ContainsFunc(rulekit.Presets(), func(p rulekit.Preset) bool {
+		return p.List != zedrules.AlwaysAllow && len(p.State(layers, rulebook.UserLayer).Update) > 0
+	})
 
 	names := append([]string{""}, rulekit.CommonTools()...)
 	further = slices.Clone(further)
@@ -120,17 +128,17 @@ func (r *Rules) View(draft Draft, further []string) RulesView {
 		}
 	}
 	for _, name := range names {
-		view.Tools = append(view.Tools, ruleTool(name, layers, slices.DeleteFunc(slices.Clone(net), func(e rulekit.Edit) bool { return e.Tool != name })))
+		view.Tools = append(view.Tools, ruleTool(name, saved, layers, slices.DeleteFunc(slices.Clone(net), func(e rulekit.Edit) bool { return e.Tool != name })))
 	}
 	return view
 }
 
 // ruleTool gathers a tool's settings from the edited layers. The edits are that tool's own.
-func ruleTool(name string, layers rulekit.Layers, edits []rulekit.Edit) RuleTool {
+func ruleTool(name string, saved, layers rulekit.Layers, edits []rulekit.Edit) RuleTool {
 	subject := rulekit.SubjectOf(name)
 	tool := RuleTool{Name: name, Title: rulekit.ToolTitle(name), Subject: subject, Forms: subject.Forms(), Home: rulebook.HomeOf(name), Unsaved: len(edits) > 0}
 	tool.Kin = rulekit.Kin(name)
-	for _, layer := range layers {
+	for i, layer := range layers {
 		rules := layer.Permissions.Tools[name]
 		if name == "" {
 			rules = zedrules.ToolRules{Default: layer.Permissions.Default}
@@ -140,7 +148,11 @@ func ruleTool(name string, layers rulekit.Layers, edits []rulekit.Edit) RuleTool
 		}
 		for _, list := range zedrules.Lists {
 			add := func(rule zedrules.Rule, state RuleState) {
-				tool.Rules = append(tool.Rules, RuleRow{layer.Name, list, rule, rulekit.InWords(name, rule), state})
+				also := layer.Copies(name, list, rule)
+				if state == RuleRemoved {
+					also = slices.DeleteFunc(saved[i].Copies(name, list, rule), func(other string) bool { return slices.Contains(also, other) })
+				}
+				tool.Rules = append(tool.Rules, RuleRow{layer.Name, list, rule, rulekit.InWords(name, rule), state, also})
 			}
 			states := map[zedrules.Rule]RuleState{}
 			var removed []zedrules.Rule
@@ -197,29 +209,4 @@ func (r *Rules) Seen(ctx context.Context) (SeenInHistory, error) {
 		seen.Servers = append(seen.Servers, server.ID)
 	}
 	return seen, err
-}
-
-// setting is what the draft is linted in. Without a history it knows fewer projects.
-func (r *Rules) setting(ctx context.Context, draft Draft) rulekit.Setting {
-	s := rulekit.Setting{
-		Layers: r.layers(r.env.Settings.Current(), draft.Project).Apply(draft.Edits...),
-		Mode:   r.mode(draft),
-	}
-	overview, _ := r.env.History.Overview(ctx)
-	for _, root := range append(overview.Projects, draft.Project) {
-		s.Projects = append(s.Projects, filepath.Base(root))
-	}
-	return s
-}
-
-func (r *Rules) mode(draft Draft) engine.Mode {
-	if draft.Project == "" {
-		return r.env.Gate.Policy().UserMode().Mode
-	}
-	return r.env.book().Folder(draft.Project).InForce.Mode
-}
-
-// Lint checks the rules as they are with the draft.
-func (r *Rules) Lint(ctx context.Context, draft Draft) []rulekit.Finding {
-	return rulekit.Lint(r.setting(ctx, draft))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"chaperone/app/setup/rulebook"
+	"chaperone/engine"
 	"chaperone/engine/effect"
 	"chaperone/engine/rulekit"
 	"chaperone/engine/zedrules"
@@ -28,13 +29,15 @@ type BuiltRule struct {
 	Rule   *zedrules.Rule `json:"rule"`
 	Advice string         `json:"advice"`
 	Words  rulekit.Words  `json:"words"`
+	// Caution names what looks like a wildcard and is taken as text.
+	Caution string `json:"caution"`
 	// Findings holds what the lint would say of it. One that is invalid cannot be saved.
 	Findings []rulekit.Finding `json:"findings"`
 }
 
 // Build writes the pattern for a form, reads it back in words and lints it among the draft's rules.
 func (r *Rules) Build(ctx context.Context, draft Draft, form RuleForm) BuiltRule {
-	if rest, inHome := strings.CutPrefix(form.Recipe.Text, "~/"); inHome && form.Recipe.Form == rulekit.InFolder {
+	if rest, inHome := strings.CutPrefix(form.Recipe.Text, "~/"); inHome && rulekit.SubjectOf(form.Tool) == rulekit.Paths && form.Recipe.Form != rulekit.Raw {
 		form.Recipe.Text = r.env.Locations.Home + "/" + rest
 	}
 	pattern, err := rulekit.Build(form.Tool, form.List, form.Recipe)
@@ -43,7 +46,7 @@ func (r *Rules) Build(ctx context.Context, draft Draft, form RuleForm) BuiltRule
 	}
 	rule := zedrules.Rule{Pattern: pattern, CaseSensitive: form.CaseSensitive}
 	return BuiltRule{
-		Rule: &rule, Words: rulekit.InWords(form.Tool, rule),
+		Rule: &rule, Words: rulekit.InWords(form.Tool, rule), Caution: rulekit.Caution(form.Tool, form.Recipe),
 		Findings: rulekit.LintEdit(r.setting(ctx, draft), rulekit.Add(form.Layer, form.Tool, form.List, rule)),
 	}
 }
@@ -60,21 +63,25 @@ func (r *Rules) Words(tool, pattern string) rulekit.Words {
 
 // PresetView is a preset, with the edits that switch it on or off.
 type PresetView struct {
-	Title       string         `json:"title"`
-	Description string         `json:"description"`
-	List        zedrules.List  `json:"list"`
-	On          bool           `json:"on"`
-	Switch      []rulekit.Edit `json:"switch"`
+	Title       string        `json:"title"`
+	Description string        `json:"description"`
+	List        zedrules.List `json:"list"`
+	rulekit.PresetState
+	// Limit says where the mode or another rule would answer otherwise than the description says.
+	Limit string `json:"limit"`
 }
 
 // Presets lists the presets. One is on if Zed's settings, with the draft, hold all of its rules.
 func (r *Rules) Presets(draft Draft) []PresetView {
-	layers := rulebook.Layers(r.env.Settings.Current()).Apply(draft.Edits...)
+	snapshot := r.env.Settings.Current()
+	layers := rulebook.Layers(snapshot).Apply(draft.Edits...)
 	var views []PresetView
 	for _, preset := range rulekit.Presets() {
-		view := PresetView{Title: preset.Title, Description: preset.Description, List: preset.List}
-		view.On, view.Switch = preset.Switch(layers, rulebook.UserLayer)
-		views = append(views, view)
+		applied := rulebook.Sources(snapshot, slices.Concat(draft.Edits, preset.Edits(rulebook.UserLayer))...)
+		views = append(views, PresetView{
+			preset.Title, preset.Description, preset.List,
+			preset.State(layers, rulebook.UserLayer), preset.Limit(engine.NewPolicy(applied).InMode(draft.Mode)),
+		})
 	}
 	return views
 }
@@ -90,7 +97,7 @@ type RulesProposal struct {
 
 // RuleChange is one change of a draft, for those who read no diff. Without a List it sets or unsets a Default.
 type RuleChange struct {
-	// Tool is the tool's title, and empty for the global default.
+	// Tool names the tools, and empty for the global default.
 	Tool    string         `json:"tool"`
 	List    zedrules.List  `json:"list,omitempty"`
 	Old     *rulekit.Words `json:"old"`
@@ -98,14 +105,23 @@ type RuleChange struct {
 	Default zedrules.Mode  `json:"default,omitempty"`
 }
 
-func changeInWords(e rulekit.Edit) RuleChange {
+// changeInWords takes the edits of all the copies of one rule.
+func changeInWords(copies []rulekit.Edit) RuleChange {
+	e := copies[0]
+	var titles []string
+	for _, each := range copies {
+		titles = append(titles, rulekit.ToolTitle(each.Tool))
+	}
+	if len(copies) > 1 && len(copies) > len(rulekit.Kin(e.Tool)) {
+		titles = []string{"All tools that change files"}
+	}
 	words := func(rule *zedrules.Rule) *rulekit.Words {
 		if rule == nil {
 			return nil
 		}
 		return new(rulekit.InWords(e.Tool, *rule))
 	}
-	return RuleChange{Tool: rulekit.ToolTitle(e.Tool), List: e.List, Old: words(e.Old), New: words(e.New), Default: e.Default}
+	return RuleChange{Tool: strings.Join(titles, ", "), List: e.List, Old: words(e.Old), New: words(e.New), Default: e.Default}
 }
 
 // shownShifts bounds the changed actions that are listed.
@@ -115,14 +131,14 @@ const shownShifts = 5
 func (r *Rules) Save(ctx context.Context, draft Draft) (RulesProposal, error) {
 	r.env.Settings.Reload()
 	snapshot := r.env.Settings.Current()
-	net := rulebook.Layers(snapshot).Net(draft.Edits...)
+	net := rulekit.Together(rulebook.Layers(snapshot).Net(draft.Edits...))
 	count := len(net)
 	if count == 0 {
 		return RulesProposal{}, errors.New("the files already say all of this")
 	}
 	var p RulesProposal
-	for _, e := range net {
-		p.Changes = append(p.Changes, changeInWords(e))
+	for _, copies := range net {
+		p.Changes = append(p.Changes, changeInWords(copies))
 	}
 	var err error
 	if p.Impact, err = r.env.book().Replay(ctx, r.env.History, draft.Edits); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -41,7 +42,7 @@ type TrialResult struct {
 	Saved engine.Verdict   `json:"saved"`
 	Modes []ModeVerdict    `json:"modes"`
 	Zed   rulekit.ZedAlone `json:"zed"`
-	// Allow holds the edits that would allow exactly this call, if any would.
+	// Allow holds the edits that would allow exactly this call, if the gate allows it with them.
 	Allow []rulekit.Edit `json:"allow"`
 }
 
@@ -110,7 +111,8 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 	t.snapshot = saved
 	result := TrialResult{Saved: t.gate.Try(ctx, req, false).Verdict}
 
-	t.snapshot = withDraft(saved, draft)
+	drafted := withDraft(saved, draft)
+	t.snapshot = drafted
 	result.Decision = t.gate.Try(ctx, req, false)
 	for _, part := range result.Decision.Parts {
 		if part.Rule != nil && part.Reason == result.Decision.Reason {
@@ -122,9 +124,13 @@ func (r *Rules) Test(ctx context.Context, draft Draft, trial Trial) (TrialResult
 		for _, rule := range rules {
 			result.Allow = append(result.Allow, rulekit.Add(rulebook.HomeOf(tool), tool, zedrules.AlwaysAllow, rule))
 		}
+		t.snapshot = withDraft(saved, Draft{Edits: slices.Concat(draft.Edits, result.Allow)})
+		if t.gate.Try(ctx, req, false).Verdict != engine.Allow {
+			result.Allow = nil
+		}
 	}
 
-	unlocked := *t.snapshot
+	unlocked := *drafted
 	unlocked.Sources.Config.BypassEnabled = true
 	t.snapshot = &unlocked
 	for _, mode := range t.gate.Policy().Modes() {

@@ -28,7 +28,7 @@ export default function Modes() {
             <ModeTable table={table} />
             <Charts current={table.current} />
             <Projects table={table} />
-            <Sites />
+            <Sites mode={table.rows.find(({ name }) => name === table.current)} />
             <Bypass unlocked={table.bypass_unlocked} />
             {adding && <NewMode table={table} onClose={() => setAdding(false)} />}
           </>

@@ -1,6 +1,6 @@
 import { Plus, X } from "lucide-react";
 import { useState } from "react";
-import { api, useQuery } from "@/api";
+import { api, useQuery, type screens } from "@/api";
 import {
   Button,
   Card,
@@ -18,7 +18,7 @@ import {
 } from "@/ui";
 import styles from "./Modes.module.css";
 
-export function Sites() {
+export function Sites({ mode }: { mode?: screens.ModeRow }) {
   const query = useQuery(api.modes.sites, [], ["settings"]);
   const [adding, setAdding] = useState(false);
   return (
@@ -41,6 +41,12 @@ export function Sites() {
       <Loaded query={query}>
         {({ added, shipped, unused }) => (
           <Stack gap={2}>
+            {mode?.cells.lookup === "deny" && mode.cells.network === "deny" && (
+              <Notice>
+                Your mode, {modeTitle(mode.name)}, denies Lookup, so an agent cannot read these sites either. To let it,
+                change that cell in the table.
+              </Notice>
+            )}
             {unused.map(({ name, cells }) => (
               <Notice
                 key={name}

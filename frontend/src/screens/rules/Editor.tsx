@@ -1,7 +1,20 @@
 import { Plus, Search, SearchX } from "lucide-react";
 import { useState } from "react";
 import { api, useQuery, type rulekit, type screens } from "@/api";
-import { Button, Code, Empty, Failure, Notice, plural, Row, Select, TextField, Visible } from "@/ui";
+import {
+  baseName,
+  Button,
+  Code,
+  Empty,
+  Failure,
+  modeTitle,
+  Notice,
+  plural,
+  Row,
+  Select,
+  TextField,
+  Visible,
+} from "@/ui";
 import { AddTool } from "./AddTool";
 import type { Editing } from "./RuleDialog";
 import { isAbout, ToolEntry, type Shown } from "./ToolEntry";
@@ -18,6 +31,9 @@ interface Props {
   onEdit: (editing: Editing) => void;
   onAddTool: (tool: string) => void;
   onPresets: () => void;
+  /** The modes that the rules can be checked in, the user's first. */
+  modes: screens.ModeInUse[];
+  onMode: (mode: string) => void;
 }
 
 const groups: { title: string; has: (tool: screens.RuleTool) => boolean }[] = [
@@ -28,7 +44,13 @@ const groups: { title: string; has: (tool: screens.RuleTool) => boolean }[] = [
   { title: "Everything else", has: (tool) => tool.name === "" },
 ];
 
-export function Editor({ view, draft, servers, open, onOpen, edit, onEdit, onAddTool, onPresets }: Props) {
+function modeOption({ name, projects }: screens.ModeInUse, i: number) {
+  const where = i === 0 ? "your mode" : projects.map(baseName).join(", ");
+  return { value: i === 0 ? "" : name, label: `${modeTitle(name)} (${where})` };
+}
+
+export function Editor(props: Props) {
+  const { view, draft, servers, open, onOpen, edit, onEdit, onAddTool, onPresets, modes, onMode } = props;
   const [search, setSearch] = useState("");
   const [chosenLayer, setLayer] = useState("");
   const [faultsChosen, setFaultsChosen] = useState(false);
@@ -41,6 +63,15 @@ export function Editor({ view, draft, servers, open, onOpen, edit, onEdit, onAdd
   const layer = view.layers.some(({ name }) => name === chosenLayer) ? chosenLayer : "";
   const wanted = search.trim().toLowerCase();
   const narrowed = wanted !== "" || faultsChosen;
+  const faultCount = faults.filter((finding) => !finding.repeat).length;
+
+  // Where all tools are open at once, a rule with copies is listed under the first only.
+  const listed = new Set<string>();
+  function isFirstCopy({ also, layer, list, rule, state }: screens.RuleRow, tool: string) {
+    const key = (holder: string) => JSON.stringify([holder, layer, list, rule, state === "removed"]);
+    listed.add(key(tool));
+    return !also.some((other) => listed.has(key(other)));
+  }
 
   function shownOf(tool: screens.RuleTool): Shown | undefined {
     const has = (...texts: string[]) => texts.some((text) => text.toLowerCase().includes(wanted));
@@ -50,7 +81,8 @@ export function Editor({ view, draft, servers, open, onOpen, edit, onEdit, onAdd
       (row) =>
         (!layer || row.layer === layer) &&
         (named || has(row.rule.pattern, row.words.lead, ...row.words.texts)) &&
-        (!faultsChosen || own.some((finding) => isAbout(finding, row))),
+        (!faultsChosen || own.some((finding) => isAbout(finding, row))) &&
+        (!narrowed || isFirstCopy(row, tool.name)),
     );
     const withDefault = named && (!faultsChosen || own.some((finding) => !finding.rule));
     return withDefault || rules.length > 0 ? { tool, rules, findings: own, withDefault, narrowed } : undefined;
@@ -82,6 +114,21 @@ export function Editor({ view, draft, servers, open, onOpen, edit, onEdit, onAdd
           onChange={setLayer}
         />
       </Row>
+      {modes.length > 1 && (
+        <Row>
+          <span className="muted" aria-hidden>
+            Check the rules in
+          </span>
+          <Select
+            hideLabel
+            className="grow"
+            label="Check the rules in"
+            value={draft.mode ?? ""}
+            options={modes.map(modeOption)}
+            onChange={onMode}
+          />
+        </Row>
+      )}
       <div className={styles.scroll}>
         {view.problems.map(({ file, line, message, mend, broken }, i) => (
           <Notice key={i} tone={broken ? "deny" : "ask"} title={<Visible text={message} />}>
@@ -98,7 +145,18 @@ export function Editor({ view, draft, servers, open, onOpen, edit, onEdit, onAdd
               </Button>
             }
           >
-            {plural(faults.length, "rule needs", "rules need")} a look.
+            {plural(faultCount, "rule needs", "rules need")} a look.
+          </Notice>
+        )}
+        {view.old_presets && (
+          <Notice
+            actions={
+              <Button small onClick={onPresets}>
+                Show the presets
+              </Button>
+            }
+          >
+            A preset that you use has a newer version, which covers more.
           </Notice>
         )}
         {view.tools.every(({ rules, defaults }) => rules.length + defaults.length === 0) && (
@@ -133,6 +191,7 @@ export function Editor({ view, draft, servers, open, onOpen, edit, onEdit, onAdd
                     {...{ draft, layer, edit, onEdit }}
                     shown={each}
                     layers={view.layers}
+                    tools={view.tools}
                     open={narrowed || open === each.tool.name}
                     onToggle={() => onOpen(open === each.tool.name ? null : each.tool.name)}
                   />

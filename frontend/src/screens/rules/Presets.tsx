@@ -1,5 +1,5 @@
 import { api, useQuery, type rulekit, type screens } from "@/api";
-import { Button, Dialog, List, ListItem, Loaded, Switch, verdicts } from "@/ui";
+import { Button, Dialog, List, ListItem, Loaded, Switch, verdicts, Visible } from "@/ui";
 import { listVerdicts } from "./words";
 import styles from "./Rules.module.css";
 
@@ -20,14 +20,30 @@ export function Presets(props: { draft: screens.Draft; edit: (edits: rulekit.Edi
       <Loaded query={query}>
         {(presets) => (
           <List label="Presets">
-            {presets.map(({ title, description, list, on, switch: edits }) => (
+            {presets.map(({ title, description, list, on, limit, update, switch: edits }) => (
               <ListItem
                 key={title}
                 {...{ title, description }}
                 icon={verdicts[listVerdicts[list]].icon}
                 tone={listVerdicts[list]}
-                actions={<Switch hideLabel label={title} checked={on} onChange={() => props.edit(edits)} />}
-              />
+                actions={
+                  <>
+                    {update.length > 0 && (
+                      <Button small aria-label={`Update ${title}`} onClick={() => props.edit(update)}>
+                        Update
+                      </Button>
+                    )}
+                    <Switch hideLabel label={title} checked={on} onChange={() => props.edit(edits)} />
+                  </>
+                }
+              >
+                {update.length > 0 && <p className="muted small">You have an earlier version, which covers less.</p>}
+                {limit && (
+                  <p className="small toned" data-tone="ask">
+                    <Visible text={limit} />
+                  </p>
+                )}
+              </ListItem>
             ))}
           </List>
         )}

@@ -27,6 +27,8 @@ export interface Editing {
   list: zedrules.List;
   layer?: string;
   old?: zedrules.Rule;
+  /** The other tools that hold a copy of `old`. */
+  also?: string[];
   recipe?: rulekit.Recipe;
 }
 
@@ -44,6 +46,16 @@ const fieldLabels: Partial<Record<rulekit.Form, string>> = {
   website: "Website",
 };
 
+const wildcardHint = "A * stands for any text.";
+
+const fieldHints: Partial<Record<rulekit.Form, string>> = {
+  raw: "A regular expression, in Rust's syntax. It matches anywhere unless it has ^ and $.",
+  "starts-with": wildcardHint,
+  contains: wildcardHint,
+  named: "A * stands for any part of a name.",
+  "in-folder": "A * stands for any part of a name.",
+};
+
 interface Props {
   view: screens.RulesView;
   draft: screens.Draft;
@@ -53,7 +65,7 @@ interface Props {
 }
 
 export function RuleDialog({ view, draft, editing, onDone, onClose }: Props) {
-  const { old } = editing;
+  const { old, also = [] } = editing;
   const tools = view.tools.filter(({ name, subject }) => name && (subject !== "nothing" || name === editing.tool));
   const layers = view.layers.filter(({ reader }) => reader !== "project");
   const [toolName, setToolName] = useState(editing.tool);
@@ -62,7 +74,7 @@ export function RuleDialog({ view, draft, editing, onDone, onClose }: Props) {
   const [chosenForm, setForm] = useState(editing.recipe?.form);
   const [text, setText] = useState(editing.recipe?.text ?? "");
   const [caseSensitive, setCaseSensitive] = useState(old?.case_sensitive ?? false);
-  const [withKin, setWithKin] = useState(true);
+  const [withKin, setWithKin] = useState(!old || also.length > 0);
   const field = useRef<HTMLInputElement>(null);
   useEffect(() => field.current?.focus(), []);
 
@@ -72,10 +84,13 @@ export function RuleDialog({ view, draft, editing, onDone, onClose }: Props) {
   const subject = subjects[tool?.subject ?? "query"];
   const place = { layer: layer?.name ?? "", tool: toolName, list };
   const fields: screens.RuleForm = { ...place, recipe: { form, text }, case_sensitive: caseSensitive };
-  const kin = !old && list !== "always_allow" ? (tool?.kin ?? []) : [];
+  // An allow rule never spreads to more tools than it had.
+  const allowedIn = editing.list === "always_allow" ? also : [];
+  const kin = (tool?.kin ?? []).filter((name) => list !== "always_allow" || allowedIn.includes(name));
 
   // The rule is checked among the others, without the one that it replaces.
-  const removal = old ? [{ layer: editing.layer ?? "", tool: editing.tool, list: editing.list, old }] : [];
+  const holders = old ? [editing.tool, ...also] : [];
+  const removal = holders.map((tool) => ({ layer: editing.layer ?? "", tool, list: editing.list, old }));
   const others = { ...draft, edits: [...draft.edits, ...removal] };
   const query = useQuery(api.rules.build, text.trim() ? [others, fields] : null);
   const built = query.data;
@@ -84,9 +99,13 @@ export function RuleDialog({ view, draft, editing, onDone, onClose }: Props) {
     const { rule, advice, findings } = await api.rules.build(others, fields);
     if (!rule) throw new Error(advice);
     if (findings.some(({ fault }) => fault === "invalid")) throw new Error("Zed would reject this pattern.");
-    const inPlace = place.layer === editing.layer && toolName === editing.tool && list === editing.list;
-    const additions = [toolName, ...(withKin ? kin : [])].map((tool) => ({ ...place, tool, new: rule }));
-    onDone(toolName, old && inPlace ? [{ ...place, old, new: rule }] : [...removal, ...additions]);
+    const targets = [toolName, ...(withKin ? kin : [])];
+    const inPlace = (tool: string) =>
+      place.layer === editing.layer && list === editing.list && holders.includes(tool) && targets.includes(tool);
+    onDone(toolName, [
+      ...removal.filter(({ tool }) => !inPlace(tool)),
+      ...targets.map((tool) => ({ ...place, tool, old: inPlace(tool) ? old : undefined, new: rule })),
+    ]);
   }
 
   async function take(pattern: string) {
@@ -137,7 +156,7 @@ export function RuleDialog({ view, draft, editing, onDone, onClose }: Props) {
           className={styles.builderText}
           label={fieldLabels[form] ?? subject.label}
           placeholder={subject.examples[form]}
-          hint={form === "raw" && "A regular expression, in Rust's syntax. It matches anywhere unless it has ^ and $."}
+          hint={built?.caution || fieldHints[form]}
           error={built?.advice}
           value={text}
           onChange={setText}

@@ -3,13 +3,14 @@ import { api, type rulekit, type screens } from "@/api";
 import { Badge, Button, IconButton, Row, Words } from "@/ui";
 import { Finding } from "./Finding";
 import type { Editing } from "./RuleDialog";
-import { layerTitle } from "./words";
+import { layerTitle, scopeOf } from "./words";
 import styles from "./Rules.module.css";
 
 const states = { added: "New", changed: "Changed", removed: "Removed" };
 
 interface Props {
-  tool: string;
+  tool: screens.RuleTool;
+  tools: screens.RuleTool[];
   row: screens.RuleRow;
   layer?: screens.RuleLayer;
   finding?: rulekit.Finding;
@@ -18,13 +19,14 @@ interface Props {
   onEdit: (editing: Editing) => void;
 }
 
-export function RuleLine({ tool, row, layer, finding, draft, edit, onEdit }: Props) {
-  const { list, rule, words, state } = row;
-  const place = { layer: row.layer, tool, list };
+export function RuleLine({ tool, tools, row, layer, finding, draft, edit, onEdit }: Props) {
+  const { list, rule, words, state, also } = row;
+  const place = { layer: row.layer, tool: tool.name, list };
+  const copies = [tool.name, ...also].map((each) => ({ ...place, tool: each }));
   const name = [words.lead, ...words.texts].join(" ").slice(0, 120);
 
   async function change() {
-    onEdit({ ...place, old: rule, recipe: await api.rules.read(tool, list, rule.pattern) });
+    onEdit({ ...place, also, old: rule, recipe: await api.rules.read(tool.name, list, rule.pattern) });
   }
 
   return (
@@ -35,13 +37,18 @@ export function RuleLine({ tool, row, layer, finding, draft, edit, onEdit }: Pro
             <Words words={words} />
           </div>
           <div className="muted small">
+            {also.length > 0 && `${scopeOf(row, tool, tools)} · `}
             {layer ? layerTitle(layer) : row.layer}
             {rule.case_sensitive && " · matches case"}
           </div>
         </div>
         {state !== "saved" && <Badge tone={state === "removed" ? "neutral" : "accent"}>{states[state]}</Badge>}
         {state === "removed" ? (
-          <Button small aria-label={`Restore ${name}`} onClick={() => edit([{ ...place, new: rule }])}>
+          <Button
+            small
+            aria-label={`Restore ${name}`}
+            onClick={() => edit(copies.map((each) => ({ ...each, new: rule })))}
+          >
             Restore
           </Button>
         ) : (
@@ -52,7 +59,7 @@ export function RuleLine({ tool, row, layer, finding, draft, edit, onEdit }: Pro
                 small
                 icon={Trash2}
                 label={`Remove ${name}`}
-                onClick={() => edit([{ ...place, old: rule }])}
+                onClick={() => edit(copies.map((each) => ({ ...each, old: rule })))}
               />
             </Row>
           )

@@ -12,10 +12,18 @@ import { Sandbox } from "./Sandbox";
 import { Tester } from "./Tester";
 import styles from "./Rules.module.css";
 
+const descriptions = {
+  rules: "Exceptions to your mode. Zed obeys those in its own settings even without Chaperone.",
+  approvals:
+    "What you answered with Always. Each also covers later calls that do no more, unless your mode refuses them.",
+  sandbox: "What the commands of Zed's own agent can reach once they run.",
+};
+
 export default function Rules() {
   // Each step is what one click did, so that it can be taken back whole.
   const [steps, setSteps] = useState<rulekit.Edit[][]>([]);
   const [picked, setPicked] = useState<string>();
+  const [chosenMode, setMode] = useState<string>();
   const [addedTools, setAddedTools] = useState<string[]>([]);
   const [open, setOpen] = useState<string | null>("terminal");
   const [editing, setEditing] = useState<Editing>();
@@ -24,7 +32,13 @@ export default function Rules() {
 
   const seen = useQuery(api.rules.seen, [], ["settings"]).data;
   const approvals = useQuery(api.rules.approvals, tab === "approvals" ? [] : null, ["settings", "gate"]);
-  const draft: screens.Draft = { edits: steps.flat(), project: picked ?? seen?.projects[0] ?? "" };
+  const project = picked ?? seen?.projects[0] ?? "";
+  // The rules are checked in the user's mode until they choose another, or a project that has another.
+  const modes = useQuery(api.rules.modes, [project], ["settings"]).data ?? [];
+  const mode = modes
+    .slice(1)
+    .find(({ name, projects }) => (chosenMode === undefined ? projects.includes(picked ?? "") : name === chosenMode));
+  const draft: screens.Draft = { edits: steps.flat(), project, mode: mode?.name };
   const query = useQuery(api.rules.view, [draft, [...(seen?.mcp_tools ?? []), ...addedTools]], ["settings"]);
   const view = query.data;
   const changes = steps.length > 0 ? (view?.changes ?? 0) : 0;
@@ -39,8 +53,13 @@ export default function Rules() {
     setTab("rules");
     setOpen(tool);
     setAddedTools((tools) => [...tools, tool]);
-    if (project) setPicked(project);
+    if (project) pick(project);
   });
+
+  function pick(root: string) {
+    setPicked(root);
+    setMode(undefined);
+  }
 
   function discard() {
     setSteps([]);
@@ -66,11 +85,7 @@ export default function Rules() {
       wide
       fill={tab === "rules"}
       title="Rules"
-      description={
-        tab === "approvals"
-          ? "What you answered with Always. Each also covers later calls that do no more."
-          : "Exceptions to your mode. Zed obeys them too, even without Chaperone."
-      }
+      description={descriptions[tab]}
       actions={
         tab === "rules" && (
           <>
@@ -118,7 +133,8 @@ export default function Rules() {
             {(view) => (
               <div className={styles.columns}>
                 <Editor
-                  {...{ view, draft, open, edit }}
+                  {...{ view, draft, open, edit, modes }}
+                  onMode={setMode}
                   servers={seen?.servers ?? []}
                   onOpen={setOpen}
                   onPresets={() => setPresets(true)}
@@ -132,7 +148,7 @@ export default function Rules() {
                   {...{ draft, open, edit }}
                   tools={view.tools}
                   projects={seen?.projects ?? []}
-                  onProject={setPicked}
+                  onProject={pick}
                 />
                 {editing && (
                   <RuleDialog

@@ -10,6 +10,8 @@ import {
   List,
   ListItem,
   Loaded,
+  modeTitle,
+  navigate,
   Notice,
   Section,
   Stack,
@@ -29,10 +31,12 @@ export function Sandbox() {
         <Stack gap={5} className={styles.sandbox}>
           <p>
             Today's Zed runs its agent's commands in a sandbox: they can change only your project, and cannot reach the
-            internet. When one needs more, you are asked. What you open here is open to <strong>every</strong> command,
-            in every project, without that question. Your mode and rules still decide whether a command runs at all.
+            internet. When one needs more, you are asked, unless your mode refuses it. What you open here is open to{" "}
+            <strong>every</strong> command, in every project, without that question. Your mode and rules still decide
+            whether a command runs at all.
           </p>
           <Standing view={view} />
+          <Offline />
           {view.presets.length > 0 && <SandboxPresets presets={view.presets} />}
           <Entries kind="sites" view={view} />
           <Entries kind="folders" view={view} />
@@ -67,6 +71,25 @@ function Standing({ view: { in_force, repair } }: { view: screens.SandboxView })
         Commands can reach any site and change any of your files. The lists below have no effect.
       </Notice>
     )
+  );
+}
+
+/** Says so if the user's mode lets no command use the sites that are opened here. */
+function Offline() {
+  const table = useQuery(api.modes.table, [], ["settings"]).data;
+  const mode = table?.rows.find(({ name }) => name === table.current);
+  if (mode?.cells.network !== "deny" || mode.cells.install !== "deny") return null;
+  return (
+    <Notice
+      actions={
+        <Button small onClick={() => navigate("modes")}>
+          Open Modes
+        </Button>
+      }
+    >
+      {modeTitle(mode.name)} mode refuses installs and network use, so opening a site here does not let a command such
+      as <Code>npm install</Code> run.
+    </Notice>
   );
 }
 

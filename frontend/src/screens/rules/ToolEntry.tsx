@@ -29,6 +29,7 @@ interface Props {
   shown: Shown;
   draft: screens.Draft;
   layers: screens.RuleLayer[];
+  tools: screens.RuleTool[];
   /** The layer that the editor is limited to, if any. */
   layer: string;
   open: boolean;
@@ -101,9 +102,9 @@ export function ToolEntry(props: Props) {
 const shownAtFirst = 25;
 
 function RuleList(props: Props & { list: zedrules.List; rows: screens.RuleRow[] }) {
-  const { shown, draft, layers, layer, list, rows, edit, onEdit } = props;
+  const { shown, draft, layers, tools, layer, list, rows, edit, onEdit } = props;
   const [all, setAll] = useState(false);
-  const tool = shown.tool.name;
+  const { tool } = shown;
   const { icon: Icon } = verdicts[listVerdicts[list]];
   const visible = rows.filter((row, i) => all || i < shownAtFirst || row.state !== "saved");
   return (
@@ -116,7 +117,7 @@ function RuleList(props: Props & { list: zedrules.List; rows: screens.RuleRow[] 
           variant="ghost"
           icon={Plus}
           aria-label={`Add to ${lists[list]}`}
-          onClick={() => onEdit({ tool, list, layer })}
+          onClick={() => onEdit({ tool: tool.name, list, layer })}
         >
           Add
         </Button>
@@ -126,7 +127,7 @@ function RuleList(props: Props & { list: zedrules.List; rows: screens.RuleRow[] 
           {visible.map((row, i) => (
             <RuleLine
               key={i}
-              {...{ tool, row, draft, edit, onEdit }}
+              {...{ tool, tools, row, draft, edit, onEdit }}
               layer={layers.find(({ name }) => name === row.layer)}
               finding={shown.findings.find((finding) => isAbout(finding, row))}
             />

@@ -54,6 +54,7 @@ export const listVerdicts: Record<zedrules.List, engine.Verdict> = {
 export const faults: Record<rulekit.Fault, string> = {
   invalid: "Invalid in Zed",
   "never-matches": "Can never match",
+  misread: "Matches more than it says",
   shadowed: "Shadowed",
   "too-broad": "Too broad",
   "no-effect": "No effect in this mode",
@@ -88,7 +89,7 @@ export const subjects: Record<
     examples: {
       "in-folder": "db/migrations",
       "file-type": "sql, csv",
-      named: "package.json",
+      named: "package.json or *.test.js",
       contains: "generated",
       exactly: "my-project/README.md",
       raw: "\\.min\\.js$",
@@ -113,6 +114,13 @@ export const subjects: Record<
 export function layerTitle({ name, reader, active }: screens.RuleLayer) {
   const owner = { zed: "Zed's", chaperone: "Chaperone's", project: "The project's" }[reader];
   return `${owner} ${name}${active ? "" : ", not in force"}`;
+}
+
+/** Says which tools a rule with copies holds for. */
+export function scopeOf({ also }: screens.RuleRow, tool: screens.RuleTool, tools: screens.RuleTool[]) {
+  if (also.length === tool.kin.length) return "For all tools that change files";
+  const holders = tools.filter(({ name }) => name === tool.name || also.includes(name));
+  return `For ${holders.map(({ title }) => title).join(", ")}`;
 }
 
 export const toolTitle = (tool: screens.RuleTool) => (tool.name === "" ? "Zed's default for all tools" : tool.title);

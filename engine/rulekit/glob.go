@@ -1,0 +1,167 @@
+package rulekit
+
+import (
+	"regexp"
+	"strings"
+
+	"chaperone/engine/zedrules"
+)
+
+// wildcards says what each wildcard of a glob becomes in a pattern. One that is empty is plain text.
+type wildcards struct {
+	star, one, anything, folders string
+	// word is a star between spaces, with the space after it.
+	word string
+	// choices is true if {a,b} and [a-z] are wildcards too.
+	choices bool
+}
+
+var (
+	inPaths = wildcards{star: `[^/]*`, one: `[^/]`, anything: `.*`, folders: `(.*/)?`, choices: true}
+	inText  = wildcards{star: `.*`}
+	// Where it allows, a star stays within one step of an address's path.
+	inAllowedAddresses = wildcards{star: `[^/?#]*`, anything: `.*`}
+	// A star in a command covers one word where it allows, and any number where it tightens.
+	inAllowedCommands = wildcards{star: `\S*`, one: `\S`, word: `\S+\s+`, choices: true}
+	inCommands        = wildcards{star: `.*`, one: `\S`, word: `(.*\s)?`, choices: true}
+)
+
+func wildcardsOf(subject Subject, allow bool) wildcards {
+	switch {
+	case subject == Paths || subject == Skills:
+		return inPaths
+	case subject == Addresses && allow:
+		return inAllowedAddresses
+	case subject != Commands:
+		return inText
+	case allow:
+		return inAllowedCommands
+	}
+	return inCommands
+}
+
+var (
+	globToken = regexp.MustCompile(`(?s)\*\*+/|\*+|\{[^{}]*,[^{}]*\}|\[[!^]?[\w.-]+\]| +|.`)
+	// routeName is a name such as [id], which web frameworks give to files and folders.
+	routeName = regexp.MustCompile(`^\[(\.\.\.)?[A-Za-z_]{2,}\]([/.]|$)`)
+)
+
+// tokens splits a glob into its wildcards and single characters. Wild is false for plain text.
+func (w wildcards) tokens(glob string, each func(token string, wild bool)) {
+	for _, at := range globToken.FindAllStringIndex(glob, -1) {
+		token, before := glob[at[0]:at[1]], glob[:at[0]]
+		switch token[0] {
+		case '*':
+			each(token, true)
+		case '?':
+			each(token, w.one != "" && !strings.Contains(before[strings.LastIndexByte(before, ' ')+1:], "://"))
+		case '{':
+			each(token, w.choices && len(token) > 1)
+		case '[':
+			isRoute := strings.HasSuffix("/"+before, "/") && routeName.MatchString(glob[at[0]:])
+			each(token, w.choices && len(token) > 1 && !isRoute && classOf(token) != "")
+		default:
+			each(token, false)
+		}
+	}
+}
+
+// classOf gives the pattern for a token such as [!a-z], and none for a range that runs backwards.
+func classOf(token string) string {
+	class := strings.Replace(token, "[!", "[^", 1)
+	if (zedrules.Rule{Pattern: class}).Check() != nil {
+		return ""
+	}
+	return class
+}
+
+// holds reports whether a text has a wildcard.
+func (w wildcards) holds(text string) (found bool) {
+	w.tokens(text, func(_ string, wild bool) { found = found || wild })
+	return found
+}
+
+// pattern translates a glob. It adds no anchor.
+func (w wildcards) pattern(glob string) string {
+	var b strings.Builder
+	w.tokens(glob, func(token string, wild bool) {
+		switch {
+		case token[0] == ' ' && w.word != "":
+			b.WriteString(`\s+`)
+		case !wild:
+			b.WriteString(zedrules.Escape(token))
+		case token == "?":
+			b.WriteString(w.one)
+		case token[0] == '[':
+			b.WriteString(classOf(token))
+		case token[0] == '{':
+			choices := strings.Split(token[1:len(token)-1], ",")
+			for i, choice := range choices {
+				choices[i] = w.pattern(strings.TrimSpace(choice))
+			}
+			b.WriteString(oneOf(choices...))
+		case token == "*" || w.anything == "":
+			b.WriteString(w.star + strings.TrimLeft(token, "*"))
+		case strings.HasSuffix(token, "/") && w.folders != "":
+			b.WriteString(w.folders)
+		default:
+			b.WriteString(w.anything + strings.TrimLeft(token, "*"))
+		}
+	})
+	if w.word == "" {
+		return b.String()
+	}
+	return strings.ReplaceAll(b.String(), `\s+`+w.star+`\s+`, `\s+`+w.word)
+}
+
+// maxExamples bounds the texts that are tried for one glob.
+const maxExamples = 16
+
+// examples gives texts that a glob stands for, one for each choice in braces.
+func (w wildcards) examples(glob string) []string {
+	texts := []string{""}
+	w.tokens(glob, func(token string, wild bool) {
+		fillings := []string{token}
+		switch {
+		case !wild:
+		case token == "?":
+			fillings[0] = "x"
+		case token[0] == '[':
+			fillings[0], _ = exampleOf(zedrules.Rule{Pattern: classOf(token), CaseSensitive: true})
+		case token[0] == '{':
+			fillings = nil
+			for choice := range strings.SplitSeq(token[1:len(token)-1], ",") {
+				fillings = append(fillings, w.examples(strings.TrimSpace(choice))...)
+			}
+		case token != "*" && w.anything != "":
+			fillings[0] = "some/where" + strings.TrimLeft(token, "*")
+		default:
+			fillings[0] = "some" + strings.TrimLeft(token, "*")
+		}
+		var longer []string
+		for _, text := range texts {
+			for _, filling := range fillings {
+				longer = append(longer, text+filling)
+			}
+		}
+		texts = longer[:min(len(longer), maxExamples)]
+	})
+	return texts
+}
+
+// asGlob turns the wildcards in a pattern into escaped characters, which [plainTexts] reads as the glob.
+// It is not ok if there are none, or if they could not be told from the characters themselves.
+func asGlob(subject Subject, pattern string) (string, bool) {
+	glob := fromText.Replace(pattern)
+	if wildcardsOf(subject, false) == inPaths {
+		glob = plainClass.ReplaceAllString(fromPaths.Replace(pattern), `\[$1\]`)
+	}
+	return glob, glob != pattern && !strings.Contains(pattern, `\*`) && (subject == Addresses || !strings.Contains(pattern, `\?`))
+}
+
+var (
+	plainClass = regexp.MustCompile(`\[([\w-]+)\]`)
+
+	fromPaths = strings.NewReplacer(`\\`, `\\`, `\.`, `\.`, inPaths.folders, `\*\*/`, inPaths.star, `\*`, inPaths.one, `\?`, inPaths.anything, `\*\*`)
+	fromText  = strings.NewReplacer(`\\`, `\\`, `\.`, `\.`, inAllowedAddresses.star, `\*`, inCommands.word, `\* `, `.*`, `\*`, `\S*`, `\*`, `\S+`, `\*`, `\S`, `\?`)
+)
