@@ -25,7 +25,7 @@ type ReviewerSuggestion struct {
 // It asks no server, and turns nothing on.
 func (r *Reviewer) Suggestion() *ReviewerSuggestion {
 	settings := r.env.Settings.Current().Zed
-	guard := r.env.Connections.Guard(settings)
+	guard := r.env.Connections.Overview(r.env.Settings.Current(), nil).Guard
 	// A connection that works comes before the one that the first run and Home offer to make.
 	var candidates []connect.Connection
 	if c := guard.Connection; c != nil && c.Connected() {
