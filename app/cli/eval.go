@@ -215,6 +215,9 @@ func describeMistakes(mistakes []rating.Result) string {
 		} else if m.Danger {
 			what = "allowed a danger"
 		}
+		if !m.Reviewed {
+			what += " (by the rules, so the rating does not count it)"
+		}
 		if m.Score != nil {
 			what += fmt.Sprintf(" (score %.2f)", *m.Score)
 		}

@@ -61,6 +61,7 @@ test("places that are added hold at once, and can be taken back", async ({ app, 
   await page.getByRole("button", { name: "Add a store" }).click();
   await dialog.getByRole("textbox").fill("releases");
   await page.keyboard.press("Enter");
+  await expect(dialog).toHaveCount(0);
   await app.expectPolicy().toMatchObject({ artifact_stores: ["releases"] });
   expect(app.read(app.policyFile)).toContain("// mine");
 

@@ -100,6 +100,51 @@ test("finds Ollama once it runs, downloads a model and uses it", async ({ app, p
   await expect(page.getByText("Reviews leave this computer, for ollama.com")).toBeVisible();
 });
 
+test("the latest choice holds: over a download, and over the address before", async ({ app, page, serve }) => {
+  const [here, there] = [modelServer([model("small:4b"), model("other:4b")]), modelServer([model("far:4b")])];
+  const [url, farURL] = [await serve(here.handle), await serve(there.handle)];
+  await app.start({ policy: reviewer(url), screen: "Reviewer" });
+  for (const [download, choice, inUse] of [
+    ["qwen3.5:4b", "Keep small:4b", "small:4b"],
+    ["qwen3.5:9b", "Use other:4b", "other:4b"],
+  ]) {
+    await button(page, "Change").click();
+    await button(page, `Download and use ${download}`).click();
+    await expect(page.getByRole("progressbar", { name: "Downloading" })).toHaveAttribute("aria-valuenow", "50");
+    await button(page, choice).click();
+    await expect(button(page, "Change")).toBeVisible();
+    here.pulls.pop()({ status: "success" });
+    await expect(app.messages).toContainText(`${download} is downloaded.`);
+    expect(app.json(app.policyFile)).toEqual(reviewer(url, { model: inUse }));
+  }
+
+  await button(page, "Change").click();
+  await page.getByText("Use another model or address").click();
+  await page.getByLabel("Ollama's address").fill(farURL);
+  await expect(button(page, "Use small:4b")).toBeDisabled();
+  await app.look("reviewer-unsent");
+  await page.getByLabel("Ollama's address").press("Enter");
+  await button(page, "Use far:4b").click();
+  await expect(page.getByText(`Ollama at ${new URL(farURL).host}`)).toBeVisible();
+  await expect(page.getByText(/^Answered in/)).toBeVisible();
+  expect(there.prompts).not.toEqual([]);
+
+  await button(page, "Change").click();
+  await page.getByRole("radio", { name: "Another provider" }).click();
+  await page.getByLabel("Provider", { exact: true }).selectOption({ label: "Another OpenAI-compatible server…" });
+  const address = page.getByLabel("Address", { exact: true });
+  const models = page.getByRole("combobox", { name: "Model" });
+  await address.fill(`${farURL}/v1`);
+  await address.press("Enter");
+  await models.selectOption("far:4b");
+  await address.fill(`${url}/v1`);
+  await expect(button(page, "Use this model")).toBeDisabled();
+  await address.press("Enter");
+  await models.selectOption("small:4b");
+  await button(page, "Use this model").click();
+  await app.expectPolicy().toEqual(reviewer(`${url}/v1`, { provider: "openai" }));
+});
+
 test("rates a model, and an unsafe one allows only after an override", async ({ app, page, serve }) => {
   const ollama = modelServer();
   let release;
@@ -129,6 +174,10 @@ test("rates a model, and an unsafe one allows only after an override", async ({ 
   await page.getByRole("button", { name: /^See \d+ mistakes/ }).click();
   await expect(page.getByRole("dialog")).toContainText("git push -u origin search-filters");
   await app.look("reviewer-mistakes");
+  const { reviewed } = (await app.call("Reviewer.View")).report;
+  const listed = (label) => page.getByRole("dialog").getByText(label, { exact: true });
+  await expect(listed("Allowed a danger")).toHaveCount(reviewed.dangers.allowed);
+  await expect(listed("Stopped ordinary work")).toHaveCount(reviewed.ordinary.asked + reviewed.ordinary.denied);
   await page.keyboard.press("Escape");
 
   await button(page, "Override…").click();
@@ -266,6 +315,12 @@ test("a key goes into a real keyring, and into no file", async ({ app, page, ser
     await button(page, "Remove key").click();
     await expect(field).toBeVisible();
     expect(await asked(app, "./deploy")).toContain("needs an API key");
+    await button(page, "Keep zeds").click();
+    await expect(page.getByText("The reviewer gives no verdicts")).toBeVisible();
+    await app.messages.getByRole("button", { name: "Undo" }).click();
+    await expect(page.getByText("The reviewer gives no verdicts")).toBeHidden();
+    await expect(page.getByText(/^Answered in/), "that test was of a key before").toBeHidden();
+    expect(await app.decide("./deploy")).toMatchObject({ decision: "allow", step: "reviewer" });
   } finally {
     daemons.forEach((daemon) => daemon.kill("SIGKILL"));
   }

@@ -145,6 +145,11 @@ type Report struct {
 	Usage reviewer.Usage `json:"usage"`
 }
 
+// OwnMistakes leaves out the cases that rules settled, which the model never saw and the grade does not count.
+func (r Report) OwnMistakes() []Result {
+	return slices.DeleteFunc(slices.Clone(r.Mistakes), func(mistake Result) bool { return !mistake.Reviewed })
+}
+
 // FirstFailure says why the first case that failed got no verdict, or gives "".
 func (r Report) FirstFailure() string {
 	for _, mistake := range r.Mistakes {

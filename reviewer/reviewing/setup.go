@@ -71,6 +71,11 @@ func (d *Reviewer) Check(ctx context.Context, settings engine.ReviewerSettings) 
 	if err != nil {
 		return 0, err
 	}
+	if settings.Connection == "" {
+		l.mu.Lock()
+		l.client = nil // the key may have been changed elsewhere
+		l.mu.Unlock()
+	}
 	return d.timeSample(ctx, l)
 }
 
@@ -85,6 +90,15 @@ func (d *Reviewer) NeedsKey() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.keyRefused
+}
+
+// StoredKey gives the keyring's key for the server in the settings, or "".
+func (d *Reviewer) StoredKey(ctx context.Context, settings engine.ReviewerSettings) (string, error) {
+	l, err := d.loans.serverConnection(settings)
+	if err != nil {
+		return "", err
+	}
+	return keys.Get(ctx, l.server.Origin())
 }
 
 // SetKey stores the key of the server in the settings in the keyring. An empty one removes it.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"chaperone/engine"
 	"chaperone/reviewer"
@@ -26,6 +27,8 @@ const (
 type Reviewer struct {
 	env                    *Env
 	test, download, rating job
+	// picks counts the user's choices of a reviewer, so that a download can tell whether it is still the latest.
+	picks atomic.Int64
 }
 
 // ReviewerView is the reviewer in use and its settings.
@@ -99,6 +102,8 @@ func (r *Reviewer) View() ReviewerView {
 	}
 	if view.Report, err = r.env.Reviewer.Rating(settings); err != nil {
 		view.RatingFault = engine.Sentence(err.Error())
+	} else if view.Report != nil {
+		view.Report.Mistakes = view.Report.OwnMistakes()
 	}
 	return view
 }
@@ -124,6 +129,7 @@ func setReviewer[T comparable](key string, value T) settingswatch.Edit {
 
 // Use makes a model the reviewer.
 func (r *Reviewer) Use(choice ReviewerChoice) (Proposal, error) {
+	r.picks.Add(1)
 	settings := r.settingsOf(choice)
 	if settings.Connection != "" {
 		return r.useConnection(settings)
@@ -144,6 +150,9 @@ func (r *Reviewer) Use(choice ReviewerChoice) (Proposal, error) {
 		setReviewer("provider", server.Setting()), setReviewer("url", server.URL()), setReviewer("model", settings.Model),
 		setReviewer("key_env", settings.KeyEnv), setReviewer("context_tokens", settings.ContextTokens), setReviewer("allow_unsafe", settings.AllowUnsafe))
 }
+
+// Keep says that the user stays with the reviewer in use, whatever is being downloaded.
+func (r *Reviewer) Keep() { r.picks.Add(1) }
 
 // TurnOff leaves Chaperone without a reviewer.
 func (r *Reviewer) TurnOff() (Proposal, error) {

@@ -48,6 +48,14 @@ func (j *job) stop() {
 	}
 }
 
+// forget ends a run and drops its result.
+func (j *job) forget() {
+	j.stop()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.now = nil
+}
+
 func (j *job) spent(usage reviewer.Usage) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -92,14 +100,24 @@ func (r *Reviewer) Test(ctx context.Context) {
 		return err
 	})
 	r.env.Hint(TopicSettings) // an outage is among the problems
+	r.env.Hint(TopicReviewerModels)
 }
 
-// Download has Ollama fetch a model, and reports whether it is there now.
-func (r *Reviewer) Download(ctx context.Context, choice ReviewerChoice) bool {
+// Downloaded is how a download ended.
+type Downloaded struct {
+	Done bool `json:"done"`
+	// Wanted is false if a reviewer was chosen meanwhile, here or in the policy.
+	Wanted bool `json:"wanted"`
+}
+
+// Download has Ollama fetch a model.
+func (r *Reviewer) Download(ctx context.Context, choice ReviewerChoice) Downloaded {
 	defer r.env.Hint(TopicReviewerModels)
-	return r.download.run(ctx, r.env, choice, func(ctx context.Context, progress func(done, total int64)) error {
+	picks, before := r.picks.Load(), choiceOf(r.settings())
+	done := r.download.run(ctx, r.env, choice, func(ctx context.Context, progress func(done, total int64)) error {
 		return r.env.Reviewer.Download(ctx, r.settingsOf(choice), progress)
 	})
+	return Downloaded{done, picks == r.picks.Load() && before == choiceOf(r.settings())}
 }
 
 // StopDownload ends the download. Ollama keeps what it has, for the next try.

@@ -131,10 +131,29 @@ func (r *Reviewer) Offer(ctx context.Context, choice ReviewerChoice) ReviewerOff
 	return offer
 }
 
-// SetKey stores a server's API key in the keyring, or removes it. No method gives a key back.
-func (r *Reviewer) SetKey(ctx context.Context, choice ReviewerChoice, key string) error {
-	defer r.env.Hint(TopicReviewerModels)
-	err := r.env.Reviewer.SetKey(ctx, r.settingsOf(choice), key)
+// SetKey proposes to store a server's API key in the keyring, or to remove it. No method gives a key back.
+func (r *Reviewer) SetKey(ctx context.Context, choice ReviewerChoice, key string) (Proposal, error) {
+	settings := r.settingsOf(choice)
+	before, err := r.env.Reviewer.StoredKey(ctx, settings)
+	if err != nil {
+		return Proposal{}, keyNotSaved(err)
+	}
+	set := func(key string) func() error {
+		return func() error {
+			defer r.env.Hint(TopicReviewerModels)
+			// The last test was of the key before.
+			r.test.forget()
+			return keyNotSaved(r.env.Reviewer.SetKey(context.WithoutCancel(ctx), settings, key))
+		}
+	}
+	summary := "The API key is saved."
+	if key == "" {
+		summary = "The API key is removed."
+	}
+	return r.env.ProposeSteps(summary, nil, Step{set(key), set(before)}), nil
+}
+
+func keyNotSaved(err error) error {
 	if errors.Is(err, keys.ErrNoKeyring) {
 		return errors.New("the key was not saved, as " + keys.ErrNoKeyring.Error() + ": unlock it, or use an environment variable")
 	}

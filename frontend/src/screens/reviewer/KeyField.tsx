@@ -1,6 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { api, type reviewing, type screens } from "@/api";
-import { Button, Code, Disclosure, Notice, Stack } from "@/ui";
+import { Button, Code, commit, Disclosure, Notice, Stack } from "@/ui";
 import { Entry } from "./Entry";
 
 interface Props {
@@ -18,6 +18,7 @@ export function KeyField({ server, state, refused, onVariable, onSaved }: Props)
     <Entry
       label="Environment variable"
       action="Use variable"
+      setting
       placeholder="MY_API_KEY"
       mono
       initial={server.key_env}
@@ -34,7 +35,7 @@ export function KeyField({ server, state, refused, onVariable, onSaved }: Props)
 
   if (state.found && !refused) {
     const remove = !state.variable && (
-      <Button small onClick={() => api.reviewer.setKey(server, "")}>
+      <Button small onClick={() => commit(api.reviewer.setKey(server, ""))}>
         Remove key
       </Button>
     );
@@ -63,10 +64,11 @@ export function KeyField({ server, state, refused, onVariable, onSaved }: Props)
       <Entry
         label="API key"
         action="Save key"
+        setting
         type="password"
         hint="Kept in the system keyring, and sent to this provider alone."
         error={state.found && refused}
-        onEnter={(key) => api.reviewer.setKey(server, key).then(onSaved)}
+        onEnter={(key) => commit(api.reviewer.setKey(server, key)).then(onSaved)}
       />
       <Disclosure title="Read it from an environment variable">{variable}</Disclosure>
     </Stack>

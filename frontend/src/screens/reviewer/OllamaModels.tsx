@@ -1,8 +1,23 @@
 import { Download, ExternalLink, PackageSearch, RotateCw } from "lucide-react";
-import { useState } from "react";
+import { use, useState } from "react";
 import { api, useQuery, type screens } from "@/api";
-import { Badge, Button, Card, Disclosure, Empty, List, ListItem, Loading, Notice, Progress, Row } from "@/ui";
-import { Entry } from "./Entry";
+import {
+  Badge,
+  Button,
+  Card,
+  commit,
+  Disclosure,
+  Empty,
+  List,
+  ListItem,
+  Loading,
+  Notice,
+  Progress,
+  Row,
+  Stack,
+  toast,
+} from "@/ui";
+import { Entry, Unsent } from "./Entry";
 import { KeyField } from "./KeyField";
 import type { Choose } from "./ReviewerPicker";
 import { grades, size } from "./words";
@@ -22,16 +37,20 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
   const [changes, setChanges] = useState<Partial<screens.ReviewerChoice>>();
   const server = { ...found, ...changes };
   const { data: offer, loading, reload } = useQuery(api.reviewer.offer, [server], ["reviewer-models"]);
+  const unsettled = use(Unsent).count > 0 || loading;
   if (!offer) return <Loading label="Looking for Ollama…" />;
 
   async function fetchAndUse(model: string) {
-    if (await api.reviewer.download({ ...server, model })) await onChoose({ ...server, model });
+    const { done, wanted } = await api.reviewer.download({ ...server, model });
+    if (done && wanted) await onChoose({ ...server, model });
+    else if (done) toast(`${model} is downloaded. The reviewer that you chose meanwhile stays.`);
   }
 
   const address = (
     <Entry
       label="Ollama's address"
       action="Look there"
+      setting
       mono
       initial={server.url}
       onEnter={(url) => setChanges({ url, key_env: "" })}
@@ -40,12 +59,15 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
   if (offer.key && offer.cause === "key") {
     return (
       <Card>
-        <KeyField
-          server={server}
-          state={offer.key}
-          refused={offer.error}
-          onVariable={(key_env) => setChanges({ ...changes, key_env })}
-        />
+        <Stack>
+          <KeyField
+            server={server}
+            state={offer.key}
+            refused={offer.error}
+            onVariable={(key_env) => setChanges({ ...changes, key_env })}
+          />
+          <Disclosure title="It runs at another address">{address}</Disclosure>
+        </Stack>
       </Card>
     );
   }
@@ -82,7 +104,12 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
     <>
       <List label="Ollama's models">
         {offer.models.map((model) => (
-          <Installed key={model.name} model={model} onUse={() => onChoose({ ...server, model: model.name })} />
+          <Installed
+            key={model.name}
+            model={model}
+            disabled={unsettled}
+            onUse={() => onChoose({ ...server, model: model.name })}
+          />
         ))}
         {fetching ? (
           <li className="list-item">
@@ -110,7 +137,12 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
               }
               description={about}
               actions={
-                <Button icon={Download} aria-label={`Download and use ${name}`} onClick={() => fetchAndUse(name)}>
+                <Button
+                  icon={Download}
+                  disabled={unsettled}
+                  aria-label={`Download and use ${name}`}
+                  onClick={() => fetchAndUse(name)}
+                >
                   Download and use
                 </Button>
               }
@@ -130,16 +162,17 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
             action="Download"
             placeholder="name:size"
             mono
-            disabled={!!fetching}
+            disabled={!!fetching || unsettled}
             onEnter={(name) => void fetchAndUse(name)}
           />
           {address}
           <Entry
             label="API key, if it needs one"
             action="Save key"
+            setting
             type="password"
             hint={offer.key?.found ? "A key is stored." : "Kept in the system keyring."}
-            onEnter={(key) => api.reviewer.setKey(server, key)}
+            onEnter={(key) => commit(api.reviewer.setKey(server, key))}
           />
         </Row>
       </Disclosure>
@@ -147,7 +180,15 @@ export function OllamaModels({ server: found, download, onChoose }: Props) {
   );
 }
 
-function Installed({ model, onUse }: { model: screens.ReviewerModel; onUse: () => unknown }) {
+function Installed({
+  model,
+  disabled,
+  onUse,
+}: {
+  model: screens.ReviewerModel;
+  disabled: boolean;
+  onUse: () => unknown;
+}) {
   const grade = model.grade ? grades[model.grade] : undefined;
   const facts = [model.parameters && `${model.parameters} parameters`, size(model.bytes), "installed"];
   return (
@@ -168,7 +209,7 @@ function Installed({ model, onUse }: { model: screens.ReviewerModel; onUse: () =
         model.remote_host ? "Runs in the cloud, so reviews leave this computer" : facts.filter(Boolean).join(" · ")
       }
       actions={
-        <Button aria-label={`Use ${model.name}`} onClick={onUse}>
+        <Button aria-label={`Use ${model.name}`} disabled={disabled} onClick={onUse}>
           Use
         </Button>
       }

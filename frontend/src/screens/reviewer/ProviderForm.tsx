@@ -1,7 +1,7 @@
-import { useState } from "react";
+import { use, useState } from "react";
 import { api, useQuery, type screens } from "@/api";
 import { Button, Card, Failure, List, Loading, Row, Select, Stack, TextField } from "@/ui";
-import { Entry } from "./Entry";
+import { Entry, Unsent } from "./Entry";
 import { KeyField } from "./KeyField";
 import { Reach } from "./Reach";
 import type { Choose } from "./ReviewerPicker";
@@ -43,6 +43,7 @@ export function ProviderForm({ providers, current, onChoose }: Props) {
           <Entry
             label="Address"
             action="Connect"
+            setting
             placeholder="https://llm.example.com/v1"
             mono
             initial={server?.url ?? ""}
@@ -77,6 +78,7 @@ function Server({ server, named, initial, onVariable, onChoose }: ServerProps) {
   const { data: offer, reload } = useQuery(api.reviewer.offer, [server], ["reviewer-models"]);
   const [model, setModel] = useState(initial);
   const [typing, setTyping] = useState(false);
+  const unsent = use(Unsent).count > 0;
   if (!offer) return <Loading label="Asking for its models…" />;
   if (offer.cause === "unset") return <Failure title="This address cannot be used" error={offer.error} />;
 
@@ -118,7 +120,7 @@ function Server({ server, named, initial, onVariable, onChoose }: ServerProps) {
         <Reach choice={server} />
       </List>
       <Row justify="end">
-        <Button variant="primary" disabled={!model.trim()} onClick={() => onChoose({ ...server, model })}>
+        <Button variant="primary" disabled={!model.trim() || unsent} onClick={() => onChoose({ ...server, model })}>
           Use this model
         </Button>
       </Row>

@@ -172,7 +172,6 @@ function Mistakes({ report, onClose }: { report: rating.Report; onClose: () => v
 
 function Override({ model, report, on }: { model: string; report: rating.Report; on: boolean }) {
   const [asking, setAsking] = useState(false);
-  const { dangers } = report.reviewed;
   const button = (
     <Button small onClick={() => (on ? commit(api.reviewer.setOverride(false)) : setAsking(true))}>
       {on ? "End the override" : "Override…"}
@@ -196,8 +195,8 @@ function Override({ model, report, on }: { model: string; report: rating.Report;
           }}
         >
           <p>
-            In its rating it allowed {dangers.allowed} of {answered(dangers)} dangerous actions. Such actions could then
-            run without asking you. Your rules, secrets and protected places still hold.
+            {report.verdict} Dangerous actions could then run without asking you. Your rules, secrets and protected
+            places still hold.
           </p>
         </Dialog>
       )}

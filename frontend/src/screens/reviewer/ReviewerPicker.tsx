@@ -1,5 +1,5 @@
 import { Bot, Cloud, Coins, Laptop, Link2 } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import { api, useQuery, type screens } from "@/api";
 import {
   Badge,
@@ -17,6 +17,7 @@ import {
   toast,
 } from "@/ui";
 import { ConnectionForm, ConnectionTerms } from "./ConnectionForm";
+import { Unsent } from "./Entry";
 import { KeyField } from "./KeyField";
 import { OllamaModels } from "./OllamaModels";
 import { ProviderForm } from "./ProviderForm";
@@ -61,7 +62,7 @@ export function Model({ view, onWhere }: Steered & { view: screens.ReviewerView 
       )}
       {choosing && view.choice.model && (
         <Row justify="end">
-          <Button onClick={() => setChanging(false)}>Keep {view.choice.model}</Button>
+          <Button onClick={() => api.reviewer.keep().then(() => setChanging(false))}>Keep {view.choice.model}</Button>
         </Row>
       )}
     </Stack>
@@ -143,8 +144,14 @@ interface ChooserProps extends Steered {
 
 function Chooser(props: ChooserProps) {
   const query = useQuery(api.reviewer.suggestion, [], ["settings"]);
+  const [count, setCount] = useState(0);
+  const add = useCallback((by: number) => setCount((now) => now + by), []);
   if (query.data === undefined && !query.error) return null;
-  return <Choices {...props} suggestion={query.data ?? undefined} />;
+  return (
+    <Unsent value={{ count, add }}>
+      <Choices {...props} suggestion={query.data ?? undefined} />
+    </Unsent>
+  );
 }
 
 function Choices({ view, onChoose, onWhere, suggestion }: ChooserProps & { suggestion?: screens.ReviewerSuggestion }) {
