@@ -161,8 +161,8 @@ func Caution(tool string, recipe Recipe) string {
 	case recipe.Form == Raw, recipe.Form == Website:
 	case recipe.Form == Exactly && wildcardsOf(subject, false).holds(recipe.Text):
 		return "“Is exactly” takes * ? [ ] and { } as the characters themselves. They are wildcards in the other ways to match."
-	case recipe.Form != Exactly && !wildcardsOf(subject, false).choices && (strings.Contains(recipe.Text, "?") || inPaths.holds(strings.ReplaceAll(recipe.Text, "*", ""))):
-		return "Here only * is a wildcard. ? [ ] and { } are the characters themselves."
+	case recipe.Form != Exactly && !wildcardsOf(subject, false).classes && strings.ContainsAny(recipe.Text, "?["):
+		return "Here ? and [ ] are the characters themselves. Use * for any text."
 	}
 	return ""
 }
@@ -290,7 +290,11 @@ func parseAddress(text string) (*url.URL, error) {
 
 // siteStart parses an address whose host may begin with "*.", and gives the pattern for what stands before its name.
 func siteStart(text string, allow bool) (start string, u *url.URL, err error) {
-	text = strings.TrimPrefix(text, "*://")
+	// A site without a port stands for all of them.
+	text = strings.Replace(strings.TrimPrefix(text, "*://"), ":*", "", 1)
+	if strings.HasPrefix(text, ".") {
+		text = "*" + text
+	}
 	below := strings.HasPrefix(text, "*.") || strings.Contains(text, "://*.")
 	if below {
 		text = strings.Replace(text, "*.", "", 1)

@@ -2,6 +2,7 @@ package rulekit
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"chaperone/engine/zedrules"
@@ -12,18 +13,18 @@ type wildcards struct {
 	star, one, anything, folders string
 	// word is a star between spaces, with the space after it.
 	word string
-	// choices is true if {a,b} and [a-z] are wildcards too.
-	choices bool
+	// classes is true if [a-z] is a wildcard too. {a,b} always is.
+	classes bool
 }
 
 var (
-	inPaths = wildcards{star: `[^/]*`, one: `[^/]`, anything: `.*`, folders: `(.*/)?`, choices: true}
+	inPaths = wildcards{star: `[^/]*`, one: `[^/]`, anything: `.*`, folders: `(.*/)?`, classes: true}
 	inText  = wildcards{star: `.*`}
 	// Where it allows, a star stays within one step of an address's path.
 	inAllowedAddresses = wildcards{star: `[^/?#]*`, anything: `.*`}
 	// A star in a command covers one word where it allows, and any number where it tightens.
-	inAllowedCommands = wildcards{star: `\S*`, one: `\S`, word: `\S+\s+`, choices: true}
-	inCommands        = wildcards{star: `.*`, one: `\S`, word: `(.*\s)?`, choices: true}
+	inAllowedCommands = wildcards{star: `\S*`, one: `\S`, word: `\S+\s+`, classes: true}
+	inCommands        = wildcards{star: `.*`, one: `\S`, word: `(.*\s)?`, classes: true}
 )
 
 func wildcardsOf(subject Subject, allow bool) wildcards {
@@ -41,7 +42,7 @@ func wildcardsOf(subject Subject, allow bool) wildcards {
 }
 
 var (
-	globToken = regexp.MustCompile(`(?s)\*\*+/|\*+|\{[^{}]*,[^{}]*\}|\[[!^]?[\w.-]+\]| +|.`)
+	globToken = regexp.MustCompile(`(?s)\*\*+/|\*+|\{(?:[^{}]|\{[^{}]*\})+\}|\[[!^]?[\w.-]+\]| +|.`)
 	// routeName is a name such as [id], which web frameworks give to files and folders.
 	routeName = regexp.MustCompile(`^\[(\.\.\.)?[A-Za-z_]{2,}\]([/.]|$)`)
 )
@@ -56,14 +57,52 @@ func (w wildcards) tokens(glob string, each func(token string, wild bool)) {
 		case '?':
 			each(token, w.one != "" && !strings.Contains(before[strings.LastIndexByte(before, ' ')+1:], "://"))
 		case '{':
-			each(token, w.choices && len(token) > 1)
+			// One choice is text, as in ${HOME}, unless it is the ending in *.{sql}.
+			each(token, len(token) > 1 && (len(choicesOf(token)) > 1 || strings.HasSuffix(before, ".")))
 		case '[':
 			isRoute := strings.HasSuffix("/"+before, "/") && routeName.MatchString(glob[at[0]:])
-			each(token, w.choices && len(token) > 1 && !isRoute && classOf(token) != "")
+			each(token, w.classes && len(token) > 1 && !isRoute && classOf(token) != "")
 		default:
 			each(token, false)
 		}
 	}
+}
+
+// numbers is a range in braces that is short enough to be written out.
+var numbers = regexp.MustCompile(`^\{(0|[1-9]\d?)\.\.([1-9]\d?)\}$`)
+
+// choicesOf lists what a token such as {a,b} or {1..3} offers.
+func choicesOf(token string) (choices []string) {
+	if ends := numbers.FindStringSubmatch(token); ends != nil {
+		from, _ := strconv.Atoi(ends[1])
+		to, _ := strconv.Atoi(ends[2])
+		for n := min(from, to); n <= max(from, to); n++ {
+			choices = append(choices, strconv.Itoa(n))
+		}
+		return choices
+	}
+	for _, choice := range splitOutside(token[1:len(token)-1], ',', "{", "}") {
+		choices = append(choices, strings.TrimSpace(choice))
+	}
+	return choices
+}
+
+// splitOutside splits a text at each separator that is neither escaped nor between brackets.
+func splitOutside(text string, separator byte, opening, closing string) (parts []string) {
+	depth, from := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case strings.IndexByte(opening, c) >= 0:
+			depth++
+		case strings.IndexByte(closing, c) >= 0:
+			depth--
+		case c == separator && depth == 0:
+			parts, from = append(parts, text[from:i]), i+1
+		}
+	}
+	return append(parts, text[from:])
 }
 
 // classOf gives the pattern for a token such as [!a-z], and none for a range that runs backwards.
@@ -95,9 +134,9 @@ func (w wildcards) pattern(glob string) string {
 		case token[0] == '[':
 			b.WriteString(classOf(token))
 		case token[0] == '{':
-			choices := strings.Split(token[1:len(token)-1], ",")
+			choices := choicesOf(token)
 			for i, choice := range choices {
-				choices[i] = w.pattern(strings.TrimSpace(choice))
+				choices[i] = w.pattern(choice)
 			}
 			b.WriteString(oneOf(choices...))
 		case token == "*" || w.anything == "":
@@ -130,8 +169,8 @@ func (w wildcards) examples(glob string) []string {
 			fillings[0], _ = exampleOf(zedrules.Rule{Pattern: classOf(token), CaseSensitive: true})
 		case token[0] == '{':
 			fillings = nil
-			for choice := range strings.SplitSeq(token[1:len(token)-1], ",") {
-				fillings = append(fillings, w.examples(strings.TrimSpace(choice))...)
+			for _, choice := range choicesOf(token) {
+				fillings = append(fillings, w.examples(choice)...)
 			}
 		case token != "*" && w.anything != "":
 			fillings[0] = "some/where" + strings.TrimLeft(token, "*")

@@ -70,6 +70,7 @@ type Setting struct {
 
 // Workspace is a project with the policy that holds in it.
 type Workspace struct {
+	Name   string
 	Root   string
 	Policy *engine.Policy
 }

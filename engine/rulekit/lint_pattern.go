@@ -71,7 +71,7 @@ func (l *linter) neverMatches(e *entry) *Finding {
 		return e.finding(NeverMatches, "Rules never see an MCP tool's arguments, so this matches nothing. Only the tool's default counts.", whole, e.remove())
 	case e.found == rustregex.No:
 		literal := strings.NewReplacer(`\>`, ">", `\<`, "<", "&&", `\&\&`).Replace(dollarName.ReplaceAllString(e.rule.Pattern, `$1\$$$2`))
-		if _, ok := exampleOf(zedrules.Rule{Pattern: literal}); !ok {
+		if _, ok := exampleOf(zedrules.Rule{Pattern: literal}); !ok || subject == Paths && variableFolder.MatchString(literal) {
 			literal = ""
 		}
 		return e.finding(NeverMatches, `No text can match this pattern. In a pattern, ^ $ \< and \> mark positions, and && inside [ ] means "in both".`,
@@ -91,7 +91,9 @@ func (l *linter) neverMatches(e *entry) *Finding {
 
 var (
 	dollarName = regexp.MustCompile(`(^|[^\\])\$(\w)`)
-	bareDot    = regexp.MustCompile(`(\w)\.(\w)`)
+	// No path that a rule sees begins with a variable.
+	variableFolder = regexp.MustCompile(`^\^?\\\$[A-Z_]+/`)
+	bareDot        = regexp.MustCompile(`(\w)\.(\w)`)
 )
 
 // plainTexts returns what the rule was likely meant to match, for a mend. Unlike

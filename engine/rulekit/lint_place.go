@@ -2,7 +2,6 @@ package rulekit
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -108,7 +107,7 @@ func (l *linter) noEffect(e *entry) *Finding {
 		case mode.Name == l.Mode.Name:
 			return nil
 		default:
-			usedIn = append(usedIn, filepath.Base(w.Root)+" ("+mode.Title+" mode)")
+			usedIn = append(usedIn, w.Name+" ("+mode.Title+" mode)")
 		}
 	}
 	if len(usedIn) > 0 {

@@ -1,6 +1,7 @@
 package rulekit
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,19 +27,22 @@ var slips = []struct {
 	why  string
 }{
 	{toolCall, "", "This is how another agent writes a rule. Here the name before the brackets is part of the pattern."},
-	{regexp.MustCompile(`(^|[^.)\] \x00])\*| \*($|[ .])| \*/$`), "", "In a pattern, * only repeats the character before it."},
-	{regexp.MustCompile(`\w\+\+|chmod.* [ugoa]*\+[rwxs]+( |$)`), "", "In a pattern, + only repeats the character before it."},
-	{regexp.MustCompile(`\{[^{}]*([a-z.][^{}]*,|,[^{}]*[a-z.])[^{}]*\}`), "", "In a pattern, { } gives a number of repeats."},
+	{regexp.MustCompile(`(^|[^.)\] \x00])\*| \*($|[ .$])| \*/$`), "", "In a pattern, * only repeats the character before it."},
+	{regexp.MustCompile(`\w\+\+|chmod.* [ugoa]*\+[rwxs]+( |$)|push \w+ \+\w`), "", "In a pattern, + only repeats the character before it."},
+	{regexp.MustCompile(`\{[^{}]*([a-z.][^{}]*,|,[^{}]*[a-z.])[^{}]*\}|\{\d+\.\.\d+\}`), "", "In a pattern, { } gives a number of repeats."},
 	{regexp.MustCompile(`\[!`), "", "In a pattern, [! ] does not mean “none of these”."},
-	{regexp.MustCompile(`\w\?+\.|\?\?|[._-]\?|^\?`), Paths, "In a pattern, ? only makes the character before it optional."},
-	{regexp.MustCompile(`\?\w+=`), "", "In a pattern, ? only makes the character before it optional."},
+	{regexp.MustCompile(`\?\?|[._-]\?|^\?`), Paths, "In a pattern, ? only makes the character before it optional."},
+	{regexp.MustCompile(`\w\?+\.[a-z]|\?\w+=`), "", "In a pattern, ? only makes the character before it optional."},
 	{regexp.MustCompile(`(^|/)\([\w-]+\)/`), Paths, "In a pattern, ( ) only groups."},
+	{regexp.MustCompile(`(^|/)\[[A-Za-z_]{2,}\][/.]`), Paths, "In a pattern, [ ] stands for one of the characters in it."},
+	{regexp.MustCompile(`\(\)|\$\{`), Commands, "In a pattern, $ and brackets have meanings of their own."},
 	{regexp.MustCompile(`^\^?\.[a-zA-Z]{2}`), "", "In a pattern, a dot stands for any character."},
 }
 
 var (
 	toolCall  = regexp.MustCompile(`^[A-Z][A-Za-z]+\((?:domain:)?([^|]+)\)$`)
 	notPlain  = regexp.MustCompile(`\\.|\[[^!\]][^\]]*\]`)
+	extended  = regexp.MustCompile(`\.[@+]\(`)
 	wholeTree = regexp.MustCompile(`^[^*]+/\*+$`)
 
 	patternToken = regexp.MustCompile(`(?s)\\s[*+]?|\\.|\.[*+]|\((?:\?:)?[^()]*\|[^()]*\)[*+?]?|.`)
@@ -46,27 +50,38 @@ var (
 )
 
 // skeleton blanks out a pattern's escapes and classes, after which * and + mean what they should.
-func skeleton(pattern string) string { return notPlain.ReplaceAllString(pattern, "\x00") }
+func skeleton(pattern string) string {
+	return notPlain.ReplaceAllStringFunc(pattern, func(token string) string {
+		if routeName.MatchString(token) {
+			return token
+		}
+		return "\x00"
+	})
+}
 
 // asTyped reads the rule so. It is not ok if nothing suggests that, or if the rule uses what only a pattern has.
 func (e *entry) asTyped() (t typed, ok bool) {
 	subject, pattern := SubjectOf(e.tool), e.rule.Pattern
-	// As a pattern, secrets/* matches all that the glob does.
-	if subject != Commands && !e.allows() && e.err == nil && wholeTree.MatchString(pattern) {
-		pattern = strings.TrimRight(pattern, "*")
+	signs := skeleton(pattern)
+	switch {
+	case subject == Paths && strings.Contains(pattern, `\*`):
+		pattern, t.why = slashed(pattern), "In a pattern, a backslash is no separator."
+	case subject != Commands && !e.allows() && e.err == nil && wholeTree.MatchString(pattern):
+		// As a pattern, secrets/* matches all that the glob does.
+		signs = strings.TrimRight(signs, "*")
 	}
 	for _, slip := range slips {
-		if t.why == "" && (slip.only == "" || slip.only == subject) && slip.sign.MatchString(skeleton(pattern)) {
+		if t.why == "" && (slip.only == "" || slip.only == subject) && slip.sign.MatchString(signs) {
 			t.why = slip.why
 		}
 	}
 	if t.why == "" {
 		return t, false
 	}
-	pattern = e.rule.Pattern
+	pattern = extended.ReplaceAllString(pattern, ".(")
 	if call := toolCall.FindStringSubmatch(pattern); call != nil {
 		pattern, t.rooted = strings.Replace(call[1], ":*", " *", 1), true
-	} else if rest, prefix := strings.CutSuffix(pattern, ":*"); prefix {
+	} else if rest, prefix := strings.CutSuffix(pattern, ":*"); prefix && subject == Commands {
 		pattern = rest + "*"
 	}
 	if rest, rooted := strings.CutPrefix(pattern, "^"); rooted {
@@ -128,6 +143,9 @@ func (e *entry) asMeant(t typed) Fix {
 	return e.rewrite(label, p, patterns...)
 }
 
+// noProgram finds a text that begins as no command does, such as an option or DROP TABLE.
+var noProgram = regexp.MustCompile(`^([*A-Z-]|\.[^/])`)
+
 // fromGlob gives the pattern for a glob, which is empty if the builder has none, and calls that the glob stands for.
 func (e *entry) fromGlob(glob string, t typed) (pattern string, hits []string) {
 	subject := SubjectOf(e.tool)
@@ -150,14 +168,20 @@ func (e *entry) fromGlob(glob string, t typed) (pattern string, hits []string) {
 		if recipe.Form = Website; pageOf(glob) != "" {
 			recipe.Form = StartsWith
 		}
-		if glob = strings.TrimPrefix(glob, "*://"); !strings.Contains(glob, "://") {
+		if _, err := Build(e.tool, e.list, recipe); errors.Is(err, errWildSite) {
+			recipe.Form = Contains
+		}
+		if glob = strings.Replace(strings.TrimPrefix(glob, "*://"), ":*", ":8080", 1); strings.HasPrefix(glob, ".") {
+			glob = "*" + glob
+		}
+		if !strings.Contains(glob, "://") {
 			before = "https://"
 		}
 	case subject == Addresses:
 		before = "https://"
 	case subject == Commands:
 		recipe.Text = strings.TrimSuffix(glob, " *")
-		anywhere := !t.rooted && !e.allows() && (!wild.holds(glob) || strings.ContainsAny(glob[:1], "*-.") && !strings.HasPrefix(glob, "./"))
+		anywhere := !t.rooted && !e.allows() && (!wild.holds(glob) || noProgram.MatchString(glob))
 		switch {
 		case anywhere:
 			before = "mytool "
@@ -227,7 +251,7 @@ func (l *linter) misread(e *entry) *Finding {
 
 // asPiped gives the mends for a | that was meant as a pipe: it has a space beside it, is doubled, or leads into a shell.
 func (e *entry) asPiped() (mends []Fix, piped bool) {
-	sides := alternatives(e.rule.Pattern)
+	sides := splitOutside(e.rule.Pattern, '|', "([", ")]")
 	if e.tool != zedrules.Terminal || len(sides) < 2 {
 		return nil, false
 	}
@@ -265,23 +289,3 @@ func (e *entry) asPiped() (mends []Fix, piped bool) {
 }
 
 var downloads = regexp.MustCompile(`(?i)curl|wget|iwr|irm|base64|\bcat\b|\becho\b`)
-
-// alternatives splits a pattern at each | that stands in no group.
-func alternatives(pattern string) (sides []string) {
-	depth, from := 0, 0
-	for i := 0; i < len(pattern); i++ {
-		switch pattern[i] {
-		case '\\':
-			i++
-		case '(', '[':
-			depth++
-		case ')', ']':
-			depth--
-		case '|':
-			if depth == 0 {
-				sides, from = append(sides, pattern[from:i]), i+1
-			}
-		}
-	}
-	return append(sides, pattern[from:])
-}

@@ -11,7 +11,7 @@ import (
 // The pieces of the patterns that no form can say. Chaperone tries a rule on the command inside a wrapper by itself. Zed alone does not.
 const (
 	launched = `^((sudo|doas|env|exec|nohup|time|busybox|-\S+|[a-z0-9_]+=\S*)\s+)*(\S*/)?`
-	runner   = `((npx|bunx|uvx|(py|python[0-9.]*)(\s+-\S+)*\s+-m|(uv|poetry|pipx)\s+run|(pnpm|yarn|bundle)\s+(exec|dlx))\s+(-\S+\s+)*)?`
+	runner   = `((npx|corepack|bunx|uvx|(py|python[0-9.]*)(\s+-\S+)*\s+-m|(uv|poetry|pipx)\s+run|(pnpm|yarn|bundle)\s+(exec|dlx))\s+(-\S+\s+)*)?`
 	options  = `(\.exe|\.cmd)?(\s+[-+]\S+(\s+[^-\s]\S*)?)*\s+`
 	git      = launched + `git` + options
 	later    = `\s(.*\s)?`
@@ -53,12 +53,13 @@ var (
 		`switch` + later + `(-f|--force|--discard-changes)(\s|$)|stash\s+(drop|clear)|(rm|worktree\s+remove)` + later + `(-[a-z]*f[a-z]*|--force)(\s|$)|` +
 		`branch` + later + `((?-i:-[a-z]*D)|-(df|fd)|-d\s+(-f|--force)|--delete\s+(-f|--force))(\s|$))`
 	addsPackage = uses(
-		"npm pnpm bun", "install i in add a isntall install-test it", "yarn", `(global_|workspace_\S+_)?add`,
-		"pip[0-9.]* pipx pipenv conda mamba micromamba gem brew port apt apt-get aptitude dnf yum zypper snap flatpak winget choco scoop cabal opam luarocks", "install inject",
-		"uv", "add pip_(install|sync) tool_install", "poetry pdm rye pixi bundle apk", "(self_)?add", "cargo deno", "add install binstall", "go", "get install",
+		"npm pnpm bun expo", "install i in add a isntall install-test it", "yarn", `(global_|workspace_\S+_)?add`,
+		"pip[0-9.]* pipx pipenv conda mamba micromamba gem brew port apt apt-get aptitude dnf yum zypper snap flatpak winget choco scoop cabal opam luarocks", "install reinstall inject", "nix", "profile_(add|install)",
+		"uv", `add pip_(install|sync) tool_install run_(\S+_)?--with`, "poetry pdm rye pixi bundle apk", "(self_)?add", "cargo deno", "add install binstall", "go", "get install",
 		"composer", "(global_)?require", "dotnet", `add_(\S+_)?package package_add tool_install`, "dart flutter", "pub_add")
-	pacman    = launched + `(pacman|yay|paru)` + later + `(?-i:-S[yu]*)` + wordEnd
-	changesCI = `^(\d*&?>[>|]? |(sed|perl)` + later + `(-[a-z]*i|--in-place)|(tee|rm|mv|cp|touch|truncate|git\s+(rm|mv))\s).*` + ciFiles
+	installers = launched + `((pacman|yay|paru)` + later + `(?-i:-S[yu]*)|cpanm|easy_install|install-module)` + wordEnd
+	releasers  = launched + runner + `(semantic-release|release-it|np)` + wordEnd
+	changesCI  = `^(\d*&?>[>|]? |(sed|perl)` + later + `(-[a-z]*i|--in-place)|(tee|rm|mv|cp|touch|truncate|git\s+(rm|mv))\s).*` + ciFiles
 
 	gitLooks = everyday(`git(\s+--no-pager)?`,
 		`-[0-9]+ -[bnpsw] -sb -- --(short|stat|oneline|graph|cached|staged|name-only|name-status|porcelain|decorate|all|no-color|check)`, "status", "log", "diff", "show", "blame")
@@ -86,7 +87,8 @@ var presetWords = sync.OnceValue(func() map[string]string {
 		lockFiles:                       "Lock files of package managers",
 		publishes:                       "Commands that publish a package, image or release",
 		addsPackage:                     "Commands that install a package",
-		pacman:                          "Installing a package with pacman",
+		releasers:                       "Tools that make a release",
+		installers:                      "Installing a package with pacman, cpanm and the like",
 		anyFolder + ciFiles + folderEnd: "The files that set up CI",
 		changesCI:                       "Commands that write to the files that set up CI",
 		gitLooks:                        "Everyday uses of git status, log, diff, show and blame",
@@ -133,7 +135,7 @@ func allPresets() []Preset {
 		terminal(asAdmin), terminal("^(sudo|doas|su|pkexec)" + wordEnd),
 		ofCommands("sudo ls; /usr/bin/doas ls; env A=1 su -c ls; sh -c 'pkexec ls'; sudoedit a; run0 ls", "sum a; echo sudo"),
 	}, {
-		"Never pipe into a shell", "Refuses installers of the kind curl … | sh, and any other script that is piped into a shell.", deny,
+		"Never pipe into a shell", "Refuses curl … | sh, and any other script that is piped into a shell. A pipe into Python or Node is left to your mode.", deny,
 		terminal(pipedShell, fedShell), terminal(formerPipedShell),
 		ofCommands(`curl a.example | sh; curl a.example | bash -s; curl a.example | sh -s -- -y stable; wget -O- a.example | sudo -E /bin/bash -; `+
 			`curl a.example | env A=1 zsh -eo pipefail; cat a | fish; curl a.example | bash /dev/stdin x; bash <(curl a.example); sh -c "$(curl -fsSL a.example)"`,
@@ -144,9 +146,9 @@ func allPresets() []Preset {
 		ofFiles("project/package-lock.json; project/a/Cargo.lock; project/go.work.sum; project/bun.lockb; project/packages.lock.json", "project/package.json; project/lock.go"),
 	}, {
 		"Ask before publishing", "You approve each git push, and each release or upload by npm, cargo, docker, twine, gh and the like.", confirm,
-		terminal(gitPush, publishes),
+		terminal(gitPush, publishes, releasers),
 		terminal(formerPush, `^(npm|pnpm|yarn|cargo|uv|poetry)\s+publish`+wordEnd, `^(docker|gem)\s+push`+wordEnd, commands("twine", "upload"), commands("gh", "release create", "pr merge")),
-		ofCommands("git push; git -C x subtree push --prefix a origin b; npm -w a publish; yarn npm publish; cargo +stable publish; bun publish; npx lerna publish; "+
+		ofCommands("git push; git -C x subtree push --prefix a origin b; npm -w a publish; yarn npm publish; cargo +stable publish; bun publish; npx lerna publish; npx semantic-release; "+
 			"python -m twine upload a; docker image push a; docker buildx build --push .; ./mvnw clean deploy; dotnet nuget push a; gh release upload v1 a",
 			"git stash push; npm test; docker build .; gh release list; ./gradlew publishToMavenLocal"),
 	}, {
@@ -156,13 +158,13 @@ func allPresets() []Preset {
 			"git checkout main; git checkout -b v1.2; git switch a; git stash; git reset --soft HEAD~1; git branch -d a"),
 	}, {
 		"Ask before adding packages", "You approve each install by npm, pip, uv, cargo, go, brew, apt and the like. An edit of a file such as package.json is not asked about.", confirm,
-		terminal(addsPackage, pacman),
+		terminal(addsPackage, installers),
 		terminal(commands("npm", "install", "i", "add"), `^(pnpm|yarn|bun|cargo|uv|poetry)\s+add`+wordEnd, `^(pip|pip3|gem|brew|apt|apt-get)\s+install`+wordEnd, commands("go", "get")),
 		ofCommands("npm i a; npm --prefix web install a; pnpm install a; yarn workspace web add a; uv pip install a; uv tool install a; python3 -m pip install a; .venv/bin/pip3.12 install a; "+
-			"pipx install a; conda install a; cargo install a; go install a.example/b@latest; sudo apt-get -y install a; pacman -Syu a; composer require a; dotnet add package a",
+			"pipx install a; conda install a; uv run --with a b; corepack pnpm add a; cargo install a; go install a.example/b@latest; sudo apt-get -y install a; pacman -Syu a; composer require a; dotnet add package a",
 			"npm test; pip list; uv run a; go build; git add a"),
 	}, {
-		"Ask before changing CI", "You approve changes to the workflows in .github and to other CI files, by the file tools and by commands such as sed -i.", confirm,
+		"Ask before changing CI", "You approve changes to the workflows in .github and to other CI files, by the file tools and by commands such as sed -i that name them.", confirm,
 		append(ruleSet{{changers, []string{anyFolder + ciFiles + folderEnd}}}, terminal(changesCI)...), ruleSet{{formerChangers, []string{anyFolder + `\.github/workflows` + folderEnd}}},
 		ci,
 	}, {

@@ -26,7 +26,7 @@ var (
 func sampleAction(tool, text, root string) engine.Action {
 	call, _ := CallOf(tool, text, text)
 	// Zed refuses its own agent a substitution before any rule is tried.
-	return engine.Action{Agent: "external", Call: call, Workspace: []string{root}}
+	return engine.Action{Agent: "external", Call: call, Workspace: []string{root}, Sample: true}
 }
 
 var listVerdicts = map[zedrules.List]engine.Verdict{zedrules.AlwaysAllow: engine.Allow, zedrules.AlwaysConfirm: engine.Ask, zedrules.AlwaysDeny: engine.Deny}

@@ -49,6 +49,18 @@ func TestShellMindedPatternsAreFlaggedAndMendedToWhatWasMeant(t *testing.T) {
 		{"edit_file", deny, `Dockerfile*`, "project/Dockerfile.dev", "project/Dockerfil"},
 		{"edit_file", deny, `Edit(./docs/**)`, "project/docs/a/b.md", "project/a.md"},
 		{"edit_file", allow, `src/**`, "project/src/a/b.go", "/etc/src/a; project/mysrc/a"},
+		{"edit_file", deny, `*.{sql}`, "project/a.sql", "project/a.csv"},
+		{"edit_file", deny, `{a,{b,c}}-{1..3}.txt`, "project/c-2.txt", "project/d-2.txt; project/a-4.txt"},
+		{"edit_file", deny, `*.+(sql|csv)`, "project/a.csv", "project/a.txt"},
+		{"edit_file", deny, `src\*.go`, "project/src/a.go", "project/a.go"},
+		{"edit_file", deny, `app/[id]/page.tsx`, "project/app/[id]/page.tsx", "project/app/i/page.tsx"},
+		{"fetch", deny, `.example.com`, "https://a.example.com/", "https://myexample.com/"},
+		{"fetch", deny, `api-*.example.com`, "https://api-eu.example.com/", "https://www.example.com/"},
+		{"fetch", deny, `*.{a,b}.example`, "https://www.b.example/", "https://www.c.example/"},
+		{"fetch", allow, `http://localhost:*`, "http://localhost:3000/a", "http://localhost.other.example/"},
+		{"terminal", deny, `rm file?.txt`, "rm file1.txt", "rm file.txt"},
+		{"terminal", deny, `git push origin +main`, "git push origin +main", "git push origin main"},
+		{"terminal", deny, `rm -r ${HOME}/a`, "rm -r ${HOME}/a", "rm -r a"},
 		{"read_file", deny, `*.CSV`, "project/a.csv", "project/a.tsv"},
 		{"fetch", deny, `*.github.com`, "https://api.github.com/a; https://github.com", "https://notgithub.com; https://a.example/x.github.com"},
 		{"fetch", allow, `*.github.com`, "https://api.github.com/a", "https://a.github.com.other.example; https://other.example/a.github.com"},
@@ -85,7 +97,7 @@ func TestShellMindedPatternsAreFlaggedAndMendedToWhatWasMeant(t *testing.T) {
 
 func TestRealPatternsAreNotTakenForGlobs(t *testing.T) {
 	for tool, patterns := range map[string][]string{
-		"terminal":  {`^git +push`, `sudo|doas`, `^rm |^mv `, `^sh$|^bash$`, `^git.*--force`, `^python3?\s`, `^g\+\+`, `^a{2,3}$`, `> */etc/`, `^rm\s+-[a-z]*r`, `^./deploy`},
+		"terminal":  {`^git +push`, `sudo|doas`, `^rm |^mv `, `^sh$|^bash$`, `^git.*--force`, `^python3?\s`, `^g\+\+`, `^a{2,3}$`, `> */etc/`, `^rm\s+-[a-z]*r`, `^./deploy`, `DROP TABLE *`},
 		"edit_file": {`\.ya?ml$`, `\.env.*`, `.*\.pem$`, `(^|/)\.git/`, `secrets/*`, `\.(js|ts)x?$`, `[^/]*\.key$`},
 		"fetch":     {`^https?://[^/]*\.example\.com/`, `token=`, `example\.com/.*`},
 	} {
@@ -230,8 +242,8 @@ func TestARuleOfUseInSomeProjectIsNoFault(t *testing.T) {
 	if findings := Lint(s); len(findings) != 1 || findings[0].Note {
 		t.Errorf("got %+v", findings)
 	}
-	s.Workspaces = []Workspace{{"/project", engine.NewPolicy(engine.Sources{Config: config})}}
-	if findings := Lint(s); len(findings) != 1 || !findings[0].Note || len(findings[0].Fixes) > 0 || !strings.Contains(findings[0].Message, "project (Auto mode)") {
+	s.Workspaces = []Workspace{{"shop", "/project", engine.NewPolicy(engine.Sources{Config: config})}}
+	if findings := Lint(s); len(findings) != 1 || !findings[0].Note || len(findings[0].Fixes) > 0 || !strings.Contains(findings[0].Message, "shop (Auto mode)") {
 		t.Errorf("got %+v", findings)
 	}
 }

@@ -393,7 +393,7 @@ test("presets keep their word, and the lint goes by the mode in view", async ({ 
   await expect(checkedIn.getByRole("option", { selected: true })).toHaveText("Auto (your mode)");
   await expect(rule(page, "git fetch")).not.toContainText("No effect");
   await checkedIn.selectOption("Default (shop)");
-  await expect(rule(page, "git fetch")).toContainText("Default mode refuses");
+  await expect(rule(page, "git fetch")).toContainText(/Default mode refuses.*of use in other projects \(Auto mode\)/);
   await app.look("rules-mode-in-view");
 
   await button(page, "Show the presets").click();

@@ -22,6 +22,9 @@ func (r *Rules) setting(ctx context.Context, draft Draft) rulekit.Setting {
 		Layers: r.layers(r.env.Settings.Current(), draft.Project).Apply(draft.Edits...),
 		Mode:   r.mode(draft), Workspaces: r.workspaces(ctx, draft.Project), Disk: facts.New().For(nil),
 	}
+	if draft.Mode != "" {
+		s.Workspaces = append(s.Workspaces, rulekit.Workspace{Name: "other projects", Root: r.emptyProject(), Policy: r.env.Gate.Policy()})
+	}
 	overview, _ := r.env.History.Overview(ctx)
 	for _, root := range append(overview.Projects, draft.Project) {
 		s.Projects = append(s.Projects, filepath.Base(root))
@@ -46,7 +49,7 @@ func (r *Rules) workspaces(ctx context.Context, project string) (all []rulekit.W
 	for _, root := range slices.Compact(roots) {
 		if root != "" {
 			files, _ := r.env.Gate.Projects.For(snapshot, root)
-			all = append(all, rulekit.Workspace{Root: root, Policy: policy.With(files...)})
+			all = append(all, rulekit.Workspace{Name: filepath.Base(root), Root: root, Policy: policy.With(files...)})
 		}
 	}
 	return all

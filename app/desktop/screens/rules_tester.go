@@ -74,12 +74,15 @@ func withDraft(saved *settingswatch.Snapshot, draft Draft) *settingswatch.Snapsh
 	return &edited
 }
 
+// emptyProject is the made-up root of a call that is tried in no project.
+func (r *Rules) emptyProject() string { return filepath.Join(r.env.Locations.Home, "my-project") }
+
 func (r *Rules) request(draft Draft, trial Trial) (gate.Request, error) {
 	call, ok := rulekit.CallOf(trial.Tool, trial.Text, trial.Destination)
 	if !ok {
 		return gate.Request{}, errors.New(`the arguments are not JSON yet, such as {"title": "Hello"}`)
 	}
-	root := cmp.Or(draft.Project, filepath.Join(r.env.Locations.Home, "my-project"))
+	root := cmp.Or(draft.Project, r.emptyProject())
 	req := gate.Request{Action: engine.Action{Call: call, Workspace: []string{root}, Sample: draft.Project == ""}}
 	if trial.External {
 		req.Agent = "external"

@@ -23,7 +23,10 @@ export function Presets(props: { draft: screens.Draft; edit: (edits: rulekit.Edi
             {presets.map(({ title, description, list, on, limit, update, switch: edits }) => (
               <ListItem
                 key={title}
-                {...{ title, description }}
+                title={title}
+                description={
+                  update.length > 0 ? `${description} You have an earlier version, which covers less.` : description
+                }
                 icon={verdicts[listVerdicts[list]].icon}
                 tone={listVerdicts[list]}
                 actions={
@@ -37,8 +40,7 @@ export function Presets(props: { draft: screens.Draft; edit: (edits: rulekit.Edi
                   </>
                 }
               >
-                {update.length > 0 && <p className="muted small">You have an earlier version, which covers less.</p>}
-                {limit && (
+                {limit !== "" && (
                   <p className="small toned" data-tone="ask">
                     <Visible text={limit} />
                   </p>

@@ -14,8 +14,7 @@ import styles from "./Rules.module.css";
 
 const descriptions = {
   rules: "Exceptions to your mode. Zed obeys those in its own settings even without Chaperone.",
-  approvals:
-    "What you answered with Always. Each also covers later calls that do no more, unless your mode refuses them.",
+  approvals: "What you answered with Always. None lifts what your mode or a rule denies.",
   sandbox: "What the commands of Zed's own agent can reach once they run.",
 };
 
