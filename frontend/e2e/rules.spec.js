@@ -253,7 +253,9 @@ test("a folder is protected from every tool that changes files", async ({ app, p
   await dialog(page).getByRole("textbox", { name: "Folder" }).fill("db/*/seeds");
   await expect(dialog(page)).toContainText("Anything in a folder named something like db/*/seeds");
   await button(dialog(page), "Change").click();
+  await expect(dialog(page)).toBeHidden();
   await page.getByRole("searchbox").fill("seeds");
+  await expect(rule(page, "seeds")).toContainText("Changed");
   await expect(page.getByText("1 unsaved change", { exact: true })).toBeVisible();
   await app.look("rules-copies");
   await save(page);
