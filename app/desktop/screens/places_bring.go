@@ -6,20 +6,24 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"chaperone/app/gate/facts"
 	"chaperone/app/setup/workcopy"
 )
 
-// workOf judges secrets by the original too, as an agent can change the copy's own list of them.
+// workOf judges each file as its twin in the original too, as an agent can change the copy's own list of secrets.
 func (p *Places) workOf(c workcopy.Copy, into string) workcopy.Work {
 	original, path := filepath.ToSlash(c.Original), filepath.ToSlash(c.Path)
-	roots := []string{path, original}
-	inCopy, originals := p.env.Gate.Exclusions(path), p.env.Gate.Exclusions(original)
-	isSecret := func(file string) bool {
-		return inCopy.Secret(file) || originals.Secret(original+strings.TrimPrefix(file, path))
-	}
+	twin := func(file string) string { return original + strings.TrimPrefix(file, path) }
+	inCopy, inOriginal := p.env.Gate.Exclusions(path), p.env.Gate.Exclusions(original)
+	policy, disk := p.env.Gate.Policy(), facts.New().For(nil)
 	return workcopy.Work{
 		Original: c.Original, Path: c.Path, Into: into,
-		IsSecret: isSecret, IsOutput: inCopy.Output, Values: p.env.Gate.SecretValues(roots),
+		IsSecret: func(file string) bool { return inCopy.Secret(file) || inOriginal.Secret(twin(file)) },
+		IsMarked: func(file string) bool {
+			return policy.MarksNotSecret(file, disk) || policy.MarksNotSecret(twin(file), disk)
+		},
+		IsOutput: inCopy.Output,
+		Values:   p.env.Gate.SecretValues([]string{path, original}),
 	}
 }
 

@@ -18,6 +18,7 @@ func workIn(root, folder string) Work {
 	return Work{
 		Original: root, Path: folder,
 		IsSecret: func(file string) bool { return strings.HasPrefix(path.Base(file), ".env") },
+		IsMarked: func(file string) bool { return path.Base(file) == "marked" },
 		IsOutput: func(file string, _ fs.FileMode) bool { return path.Base(file) == "node_modules" },
 		Values:   mask.NewFinder([]mask.Secret{{Value: fakePassword}}),
 	}
@@ -167,14 +168,14 @@ func TestSecretsAreNeverCommitted(t *testing.T) {
 		"uncommitted":  "",
 		"staged":       "git add -A",
 		"committed":    "git add -A; git commit -qm All",
-		"deleted anew": "git add -A; git commit -qm All; git rm -q --cached .env.local settings; git commit -qm Oops",
+		"deleted anew": "git add -A; git commit -qm All; git rm -q --cached .env.local db.yml settings; git commit -qm Oops",
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWork(t, "")
-			run(t, w.Path, "echo work >b; echo A=1 >.env.local; echo "+fakePassword+" >settings\n"+script)
-			expectFiles(t, bring(t, w).Secrets, ".env.local", "settings")
-			expect(t, w.Original, "cat b; git log --format= --name-only main | LC_ALL=C sort -u", "work .gitignore b long src/a")
-			expectFiles(t, must(w.Review(t.Context())).Removal.Files, ".env.local", "settings")
+			run(t, w.Path, "echo work >b; echo A=1 >.env.local; echo 'password: Xq7fake0192zzPq' >db.yml; echo "+fakePassword+" | tee marked >settings\n"+script)
+			expectFiles(t, bring(t, w).Secrets, ".env.local", "db.yml", "settings")
+			expect(t, w.Original, "cat b; git log --format= --name-only main | LC_ALL=C sort -u", "work .gitignore b long marked src/a")
+			expectFiles(t, must(w.Review(t.Context())).Removal.Files, ".env.local", "db.yml", "settings")
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"chaperone/engine/effect"
 	"chaperone/engine/mask"
 )
 
@@ -39,15 +40,17 @@ func (c checkout) read(name string) (content string, there bool) {
 
 // isSecret reports whether a file is a secret, or holds one that the same file on the branch does not.
 func (s *snapshot) isSecret(ctx context.Context, name, content string) bool {
-	if s.IsSecret(filepath.ToSlash(s.copy.file(name))) {
-		return true
+	file := filepath.ToSlash(s.copy.file(name))
+	if s.IsSecret(file) {
+		return !s.IsMarked(file)
 	}
-	found := s.Values.Find(content)
-	if len(found) == 0 {
+	values, credentials := s.Values.Find(content), effect.FindCredentials(name, content)
+	if len(values)+len(credentials) == 0 || s.IsMarked(file) {
 		return false
 	}
 	before, _ := s.original.git(ctx, "cat-file", "blob", s.base+":"+name)
-	return slices.ContainsFunc(found, func(m mask.Match) bool { return !strings.Contains(before, strings.TrimSpace(content[m.Start:m.End])) })
+	return effect.Gravest(credentials, effect.FindCredentials(name, before)) != effect.NoCredential ||
+		slices.ContainsFunc(values, func(m mask.Match) bool { return !strings.Contains(before, strings.TrimSpace(content[m.Start:m.End])) })
 }
 
 // blob is one version of a file.

@@ -20,9 +20,10 @@ type Work struct {
 	// Into is the branch that gets the work. If it is empty, that is the one which the copy came from.
 	Into string
 
-	// IsSecret and IsOutput take absolute paths with forward slashes. IsOutput reports whether a build makes one again.
-	IsSecret func(file string) bool
-	IsOutput func(path string, mode fs.FileMode) bool
+	// These take absolute paths with forward slashes. IsMarked reports whether the user has said
+	// that a file is no secret, whatever it holds, and IsOutput whether a build makes it again.
+	IsSecret, IsMarked func(file string) bool
+	IsOutput           func(path string, mode fs.FileMode) bool
 	// Values find secrets in a file's content.
 	Values *mask.Finder
 }

@@ -153,7 +153,8 @@ function Merge(props: {
       </About>
       {!review.obstacle && <CopyChanges copy={copy} review={review} />}
       <About files={review.secrets} tone="neutral" title="Secrets stay in the copy">
-        These are secrets, or hold one, and are not committed.
+        These are secrets, or hold one, and are not committed. If one is harmless, mark it under Not secret on this
+        screen.
         {review.squash && " The copy's own commits hold some, so the rest of the work comes as one new commit."}
       </About>
       <About files={review.nested} tone="neutral" title="These stay in the copy">
