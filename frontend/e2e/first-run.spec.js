@@ -187,7 +187,16 @@ test("it waits for a broken file, names what a mend changes, resumes, and offers
   await page.getByRole("radio", { name: "Zed's prompt" }).click();
   await expect(page.getByRole("radio", { name: "Zed's prompt" })).toBeChecked();
   expect(app.json(app.policyFile)).toEqual({ mode: "auto", ask_in: "zed" });
-  await button(page, "Not now").click();
+
+  // An edit that changes no setting sends no hint, so the diff on show is stale. It costs a press, and is kept.
+  app.write(app.zedGlobalFile, { theme: "Ayu" });
+  await expect(async () => {
+    if (await button(page, "Connect OpenAI").isVisible())
+      await button(page, "Connect OpenAI").press("Enter", { timeout: 5000 });
+    await expect(title(page)).toHaveText("Last step, in Zed", { timeout: 1000 });
+  }).toPass();
+  expect(app.json(app.zedGlobalFile)).toMatchObject({ theme: "Ayu", language_models: { openai: {} } });
+  await button(page, "Finish without waiting").press("Enter");
   await expect(page.getByRole("navigation", { name: "Screens" })).toBeVisible();
   expect(await app.call("App.Start")).toMatchObject({ first_run: false });
 });
