@@ -11,7 +11,7 @@ export interface Target {
 }
 
 const moves: Record<undo.Move, string> = {
-  restore: "Bring back",
+  restore: "Restore",
   revert: "Put back",
   remove: "Remove",
   leave: "Leave",
