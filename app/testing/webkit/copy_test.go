@@ -90,7 +90,7 @@ func TestRealGuardedAgentInAWorkCopy(t *testing.T) {
 	w.activate("Connections")
 	w.until("the agent to be guarded", state("Guarded"))
 	w.activate("Home")
-	w.until("Home to say so", shown("[aria-label=Protection]", ": guarded"))
+	w.until("Home to say so", `return /Claude Agent:\s+guarded/.test(document.querySelector("[aria-label=Protection]").innerText)`)
 }
 
 // resultCount counts all results in a request. Claude adds texts of its own, so rounds cannot be counted from the user's.
