@@ -80,6 +80,12 @@ func TestRepeatedDenialsPauseAuto(t *testing.T) {
 	if pauses := b.Pauses(); len(pauses) != 1 || pauses[0].Request != "tidy up" {
 		t.Fatalf("got %+v", pauses)
 	}
+	paused := b.Pauses()[0]
+	b.Resume("test:1")
+	b.PauseAgain(paused)
+	p = b.hold(b.run("harmless"))
+	must(t, b.Answer(p.ID, gate.Refuse, ""))
+	p.ends(history.Refused)
 	b.Resume("test:1")
 	b.expect(b.run("harmless"), history.Allowed)
 
