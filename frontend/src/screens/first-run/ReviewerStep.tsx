@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { api, useQuery } from "@/api";
-import { Button } from "@/ui";
+import { Button, commit } from "@/ui";
 import { ReviewerPicker } from "../reviewer/ReviewerPicker";
 import { Step, type Way } from "./Step";
 
@@ -14,7 +14,7 @@ export function ReviewerStep({ back, next }: Way) {
 
   async function accept() {
     if (!offered) return;
-    await api.edits.apply((await api.reviewer.use(offered.choice)).id);
+    await commit(api.reviewer.use(offered.choice), { quiet: true });
     await next();
   }
 
