@@ -247,3 +247,69 @@ func TestRemovingLosesNothing(t *testing.T) {
 	remove(t, w)
 	expect(t, w.Original, "git show side:b stash:b $(git branch --list 'from-copy-*'):b; git branch --list agent", "side stashed stray")
 }
+
+func TestAFailureHalfWayIsTakenBack(t *testing.T) {
+	for name, edit := range map[string]string{"a clean checkout": "", "with the user's edits": "echo 21 >>long"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWork(t, "echo 1 >z; printf 'z filter=picky\\nb filter=short\\n' >.gitattributes; git add .; git commit -qm Filter")
+			run(t, w.Path, "echo work >b; sed -i.old s/^2$/two/ long; rm -r long.old src; echo file >src; mkdir new; echo n >new/n; echo refused >z")
+			run(t, w.Original, "git config --global filter.picky.clean cat; git config --global filter.picky.smudge 'grep -v refused'; git config --global filter.picky.required true\n"+edit)
+			// As a full disk would.
+			run(t, w.Original, "git config --global filter.short.smudge 'head -c2'")
+			before := run(t, w.Original, everything)
+			if err := w.Bring(t.Context(), must(w.Review(t.Context())).Digest); err == nil {
+				t.Fatal("the filter did not fail")
+			}
+			if after := run(t, w.Original, everything); after != before {
+				t.Fatalf("before:\n%s\nafter:\n%s", before, after)
+			}
+			run(t, w.Original, "git config --global filter.picky.smudge cat; git config --global filter.short.smudge cat")
+			bring(t, w)
+			expect(t, w.Original, "cat b src new/n z", "work file n refused")
+		})
+	}
+}
+
+func TestABranchThatAnotherFolderRebasesIsNotMoved(t *testing.T) {
+	w := newWork(t, "git switch -qc feature")
+	run(t, w.Path, "echo work >b")
+	run(t, w.Original, "git switch -q main; git worktree add -q ../other feature; cd ../other; ! git rebase -q --exec false HEAD~")
+	if r := must(w.Review(t.Context())); !strings.Contains(r.Obstacle, "middle of a rebase") {
+		t.Fatalf("%+v", r)
+	}
+	w.Into = "main"
+	bring(t, w)
+}
+
+func TestACopyOnItsSourceHasNoOtherGuessedForIt(t *testing.T) {
+	w := newWork(t, "git switch -qc feature main")
+	run(t, w.Original, "git switch -q main")
+	run(t, w.Path, "git switch -q feature; echo work >b")
+	if r := must(w.Review(t.Context())); r.Into != "" || !strings.Contains(r.Obstacle, "now on feature") {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestAMovedFileKeepsThePasswordThatItHad(t *testing.T) {
+	for name, script := range map[string]string{"uncommitted": "", "staged": "git add -A", "committed": "git add -A; git commit -qm Move"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWork(t, "echo 'password: Xq7fake0192zzPq' >db.yml; git add db.yml; git commit -qm Settings")
+			run(t, w.Path, "mv db.yml src/db.yml; echo 'port: 1' >>src/db.yml; echo 'password: Zr8fake5647yyKw' >new.yml\n"+script)
+			expectFiles(t, bring(t, w).Secrets, "new.yml")
+			expect(t, w.Original, "git ls-files '*.yml'", "src/db.yml")
+		})
+	}
+}
+
+func TestTheUsersEditsFollowARenameAndHiddenOnesAreKept(t *testing.T) {
+	w := newWork(t, "")
+	run(t, w.Path, `mv -- long "$(printf -- '-a "b"\n*')"; ln -s b link; echo work >b`)
+	run(t, w.Original, "echo 21 >>long; git update-index --skip-worktree b; echo mine >b")
+	before := run(t, w.Original, everything)
+	if w.Bring(t.Context(), must(w.Review(t.Context())).Digest) == nil || run(t, w.Original, everything) != before {
+		t.Fatal("an edit that git overlooks was replaced")
+	}
+	run(t, w.Original, "git update-index --no-skip-worktree b; git checkout -q b")
+	bring(t, w)
+	expect(t, w.Original, "tail -1 ./-a*; readlink link; test ! -e long", "21 b")
+}

@@ -127,6 +127,14 @@ func (c checkout) unfinished(ctx context.Context) string {
 	return ""
 }
 
+// rebases reports whether the tree has left a branch to rebase it.
+func (c checkout) rebases(branch string) bool {
+	return slices.ContainsFunc([]string{"rebase-merge", "rebase-apply"}, func(folder string) bool {
+		name, _ := os.ReadFile(filepath.Join(c.state, folder, "head-name"))
+		return strings.TrimSpace(string(name)) == "refs/heads/"+branch
+	})
+}
+
 // stage puts files into the index as they are on disk, and takes out those that are gone.
 func (c checkout) stage(ctx context.Context, paths []string) error {
 	_, err := c.feed(ctx, joined(paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
@@ -186,8 +194,13 @@ type difference struct {
 	before, after entry
 }
 
-func (c checkout) compare(ctx context.Context, before, after string) (differences []difference, err error) {
-	raw, err := c.list(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before, after)
+func (c checkout) compare(ctx context.Context, before, after string) ([]difference, error) {
+	return c.differences(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before, after)
+}
+
+// differences reads the raw output of one of git's diff commands.
+func (c checkout) differences(ctx context.Context, args ...string) (differences []difference, err error) {
+	raw, err := c.list(ctx, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -38,27 +38,64 @@ func (c checkout) read(name string) (content string, there bool) {
 	return content, true
 }
 
-// isSecret reports whether a file is a secret, or holds one that the same file on the branch does not.
+// isSecret reports whether a file is a secret, or holds one that is new. What the branch has in the
+// same file is not, nor what it has in one that the copy has deleted or renamed.
 func (s *snapshot) isSecret(ctx context.Context, name, content string) bool {
 	file := filepath.ToSlash(s.copy.file(name))
 	if s.IsSecret(file) {
 		return !s.IsMarked(file)
 	}
-	values, credentials := s.Values.Find(content), effect.FindCredentials(name, content)
-	if len(values)+len(credentials) == 0 || s.IsMarked(file) {
+	values, found := s.Values.Find(content), effect.FindCredentials(name, content)
+	if len(values)+len(found) == 0 || s.IsMarked(file) {
 		return false
 	}
 	before, _ := s.original.git(ctx, "cat-file", "blob", s.base+":"+name)
-	return effect.Gravest(credentials, effect.FindCredentials(name, before)) != effect.NoCredential ||
-		slices.ContainsFunc(values, func(m mask.Match) bool { return !strings.Contains(before, strings.TrimSpace(content[m.Start:m.End])) })
+	if s.movable == nil {
+		s.movable = s.credentialsOfDeleted(ctx)
+	}
+	return effect.Gravest(found, slices.Concat(effect.FindCredentials(name, before), s.movable.found)) != effect.NoCredential ||
+		slices.ContainsFunc(values, func(m mask.Match) bool {
+			value := strings.TrimSpace(content[m.Start:m.End])
+			return !strings.Contains(before, value) && !s.movable.values[value]
+		})
 }
+
+// credentials are what some files hold: those known by their look, and the values of the project's secrets.
+type credentials struct {
+	found  []effect.Finding
+	values map[string]bool
+}
+
+// credentialsOfDeleted leaves out what git fails to give, which then counts as new.
+func (s *snapshot) credentialsOfDeleted(ctx context.Context) *credentials {
+	deleted, _ := s.staged.differences(ctx, "diff-index", "-z", "--no-renames", "--ignore-submodules=all", "--diff-filter=D", s.base, "--")
+	var blobs []blob
+	for _, d := range deleted {
+		blobs = append(blobs, blob{d.before.id, d.path})
+	}
+	held := &credentials{values: map[string]bool{}}
+	for some := range slices.Chunk(blobs, blobsAtOnce) {
+		contents, _ := s.original.contents(ctx, some)
+		for _, b := range some {
+			content := contents[b.id]
+			held.found = append(held.found, effect.FindCredentials(b.path, content)...)
+			for _, m := range s.Values.Find(content) {
+				held.values[strings.TrimSpace(content[m.Start:m.End])] = true
+			}
+		}
+	}
+	return held
+}
+
+// blobsAtOnce bounds the contents in memory.
+const blobsAtOnce = 64
 
 // blob is one version of a file.
 type blob struct{ id, path string }
 
 // secretsAmong gives the paths of those blobs that are secrets. folder is where the repository lies in the copy.
 func (s *snapshot) secretsAmong(ctx context.Context, c checkout, folder string, blobs []blob) (secrets []string, err error) {
-	for some := range slices.Chunk(blobs, 64) {
+	for some := range slices.Chunk(blobs, blobsAtOnce) {
 		contents, err := c.contents(ctx, some)
 		if err != nil {
 			return nil, err

@@ -14,12 +14,17 @@ import (
 // sourceNote is the file, beside a copy's HEAD, that names the branch which the copy was made from.
 const sourceNote = "chaperone-source"
 
+func (c checkout) notedSource() string {
+	noted, _ := os.ReadFile(filepath.Join(c.state, sourceNote))
+	return string(noted)
+}
+
 // source gives the branch that a copy came from, or "" if that is not certain. For a copy without a note, or whose
 // source was renamed, git's logs tell which branch the original was on when the copy was made.
 func (p project) source(ctx context.Context, c checkout, ownBranch string) string {
 	known := p.others(ownBranch)
-	if noted, _ := os.ReadFile(filepath.Join(c.state, sourceNote)); slices.Contains(known, string(noted)) {
-		return string(noted)
+	if noted := c.notedSource(); slices.Contains(p.branches, noted) {
+		return onlyOf(known, []string{noted})
 	}
 	log := c.moves(ctx, "HEAD")
 	if len(log) == 0 {

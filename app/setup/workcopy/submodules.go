@@ -152,8 +152,8 @@ func (m submoduleMove) follow(ctx context.Context, scratch string) {
 	if err != nil {
 		return
 	}
-	u := update{folder: m.to, from: m.before.id, to: m.after.id}
-	if clashes, err := u.plan(ctx, changes, filepath.Join(scratch, m.after.id)); err == nil && len(clashes) == 0 && u.edited == nil && u.apply(ctx) == nil {
+	u := update{folder: m.to, from: m.before.id, to: m.after.id, spareIndex: filepath.Join(scratch, m.after.id)}
+	if clashes, err := u.plan(ctx, changes); err == nil && len(clashes) == 0 && u.edited == nil && u.apply(ctx) == nil {
 		m.to.succeeds(ctx, "update-ref", "--no-deref", "-m", "checkout: brought back", "HEAD", m.after.id, m.before.id)
 	}
 }

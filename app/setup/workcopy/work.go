@@ -50,6 +50,8 @@ type snapshot struct {
 	secrets, nested []string
 	// squash is true if the copy's own commits hold a secret, and so must not be merged.
 	squash bool
+	// movable is nil until a file with a password is met.
+	movable *credentials
 }
 
 // open must be followed by close, unless it fails.
@@ -78,6 +80,10 @@ func (w Work) open(ctx context.Context) (s *snapshot, err error) {
 func (s *snapshot) close() { _ = os.RemoveAll(s.scratch) }
 
 func (s *snapshot) take(ctx context.Context) (err error) {
+	if s.Into == "" && s.branch != "" && s.branch == s.copy.notedSource() {
+		return obstacle("The copy is now on " + s.branch + ", the branch that it came from, so its commits are there already. " +
+			"To bring back the rest, or to remove the copy, switch it to a new branch in Zed.")
+	}
 	if s.Into == "" {
 		return obstacle("Git no longer shows which branch this copy came from. Choose the branch that should get the work.")
 	}

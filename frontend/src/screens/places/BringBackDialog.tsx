@@ -173,8 +173,8 @@ function Removal({ into, removal, brought }: { into: string; removal: workcopy.R
         <Visible text={brought ? `The work is now on ${into}.` : `There is nothing to bring back to ${into}.`} />
       </Notice>
       <About files={files} title="These are only in the copy">
-        They are secrets, or git does not keep them, so the copy stays for now. Move or delete them in Zed, then look
-        again.
+        They hold secrets, or git does not keep them, so the copy stays for now. Put those that you need in the same
+        place in your own folder. Of the rest, delete the new files and undo the changes to the others. Then look again.
       </About>
       <About files={submodules} title="These submodules have work that is only in the copy">
         It is on another branch or in a stash, so the copy stays for now. Push or drop that work, then look again.
