@@ -3,6 +3,7 @@ package programs
 import (
 	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -130,14 +131,52 @@ func (c *call) pushSpecs(remote shell.Word, named []shell.Word) (specs []shell.W
 			w = w.With(w.Text + ":" + to)
 		}
 		specs = append(specs, w)
-		// A remote's own specs may send a branch that is named elsewhere, or by force.
+		// A remote's own specs may send a branch elsewhere, or by force, unless the push says where it goes.
 		for _, spec := range set {
-			if from, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(spec, "+"), "refs/heads/"), ":"); from == branch || strings.Contains(from, "*") {
-				specs = append(specs, shell.Literal(strings.ReplaceAll(strings.ReplaceAll(spec, "refs/*", "*"), "*", branch)))
+			if spec, fits := specFor(spec, branch); fits && !strings.Contains(branch, ":") {
+				specs = append(specs, shell.Literal(spec))
 			}
 		}
 	}
 	return specs
+}
+
+// specFor reports whether a refspec sends a branch, and fills in its wildcard.
+func specFor(spec, branch string) (string, bool) {
+	from, _, _ := strings.Cut(strings.TrimPrefix(spec, "+"), ":")
+	before, after, wild := strings.Cut(from, "*")
+	for _, name := range []string{"refs/heads/" + branch, branch} {
+		rest, starts := strings.CutPrefix(name, before)
+		if matched, ends := strings.CutSuffix(rest, after); starts && ends && (wild || matched == "") {
+			return strings.ReplaceAll(spec, "*", matched), true
+		}
+	}
+	return "", false
+}
+
+// localBranches gives the current branch, and the others as far as the repository's files show them.
+func (c *call) localBranches() []string {
+	repo := c.Facts.Repo(c.st.Dir)
+	if repo.Config == "" {
+		return nil
+	}
+	state, names := path.Dir(repo.Config), []string{repo.Branch}
+	for folders := []string{""}; len(folders) > 0; folders = folders[1:] {
+		entries, _ := c.Facts.List(path.Join(state, "refs/heads", folders[0]))
+		for _, entry := range entries {
+			if name := path.Join(folders[0], entry.Name); !entry.Dir {
+				names = append(names, name)
+			} else if c.Spend(1) {
+				folders = append(folders, name)
+			}
+		}
+	}
+	packed, _ := c.Facts.ReadFile(state + "/packed-refs")
+	for line := range strings.Lines(packed) {
+		_, name, _ := strings.Cut(strings.TrimSpace(line), " refs/heads/")
+		names = append(names, name)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 // gitPushHook says which branches a push changes, whatever its spelling.
@@ -159,7 +198,9 @@ func gitPushHook(c *call) {
 	for _, w := range specs {
 		spec, plus := strings.CutPrefix(w.Shown(), "+")
 		from, to, mapped := strings.Cut(spec, ":")
-		if !mapped {
+		if spec == ":" {
+			from, to = "*", "*"
+		} else if !mapped {
 			to = from
 		}
 		if to = strings.TrimPrefix(strings.TrimPrefix(to, "refs/"), "heads/"); to == "HEAD" || to == "@" {
@@ -174,6 +215,10 @@ func gitPushHook(c *call) {
 	switch {
 	case c.has("--all", "--mirror"), slices.ContainsFunc(branches, func(w shell.Word) bool { return w.Text == "*" }):
 		what = "every branch"
+		// A rule about one branch holds for this too.
+		for _, name := range c.localBranches() {
+			branches = append(branches, shell.Literal(name))
+		}
 	case what == "":
 		what = "every tag"
 	}

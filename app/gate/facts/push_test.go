@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"chaperone/engine/effect"
 )
 
 // Real git is the oracle: each push goes to scratch repositories, and the decision must have named what changed there.
@@ -36,6 +38,37 @@ func TestAPushIsDescribedAsGitsSettingsSendIt(t *testing.T) {
 		if part := d.Parts[0]; !slices.Contains(part.Aliases, "git push "+r.remote+" "+r.branch) && part.Text != "git push "+r.remote+" "+r.branch ||
 			!strings.Contains(part.Runs[0].Push, r.branch+" to "+r.remote) {
 			t.Errorf("%s with %s: rules see %q, and approvals %q", r.command, r.settings, part.Aliases, part.Runs[0].Push)
+		}
+	}
+}
+
+func TestRulesSeeEachBranchThatAPushChanges(t *testing.T) {
+	for _, r := range []struct{ setting, command, branches string }{
+		{"push.default=matching", "git push", "feature packed team/loose"},
+		{"remote.origin.push=:", "git push", "feature packed team/loose"},
+		{"push.default=simple", "git push --all origin", "feature packed team/loose"},
+		{"remote.origin.push=+refs/heads/*:refs/heads/*", "git push origin HEAD:other", "other"},
+		{"remote.origin.push=refs/tags/*:refs/tags/*", "git push origin feature", "feature"},
+		{"remote.origin.push=refs/heads/team/*:refs/heads/live/*", "git push origin team/loose", "live/loose team/loose"},
+	} {
+		p := newProject(t)
+		p.git("branch", "-M", "feature")
+		p.git("branch", "packed")
+		p.git("pack-refs", "--all")
+		p.git("branch", "team/loose")
+		p.git("remote", "add", "origin", "../origin")
+		key, value, _ := strings.Cut(r.setting, "=")
+		p.git("config", key, value)
+		part := p.decide("auto", r.command).Parts[0]
+		var seen []string
+		for _, text := range append(part.Aliases, part.Text) {
+			if branch, ok := strings.CutPrefix(text, "git push origin "); ok && !strings.HasPrefix(branch, "HEAD") && branch != "*" {
+				seen = append(seen, branch)
+			}
+		}
+		slices.Sort(seen)
+		if got := strings.Join(slices.Compact(seen), " "); got != r.branches || slices.Contains(part.Kinds, effect.Destroy) {
+			t.Errorf("%s with %s: rules see %q, and it %s", r.command, r.setting, got, part.Does)
 		}
 	}
 }
