@@ -25,10 +25,11 @@ func (j *judge) secretsNearby() []string {
 	home := j.facts.Resolve(j.policy.machine.Home)
 	var files []string
 	for _, r := range j.roots {
-		for dir := path.Dir(r.real); dir != path.Dir(dir) && !slices.Contains(j.policy.machine.Temp, dir); dir = path.Dir(dir) {
+		for dir := path.Dir(r.real); len(files) < maxNearby && dir != path.Dir(dir) && !slices.Contains(j.policy.machine.Temp, dir); dir = path.Dir(dir) {
 			found, _ := j.facts.Find(dir, effect.Search{Matcher: secretFinder{}, Skip: func(p string, folder bool) bool {
 				rel, _ := effect.Below(p, dir)
-				return folder && (strings.Count(rel, "/") >= nearbyDepth || path.Base(p)[0] == '.' || j.isRoot(p) ||
+				// What lies on the way to the root has been searched from nearer by.
+				return folder && (strings.Count(rel, "/") >= nearbyDepth || path.Base(p)[0] == '.' || effect.Within(r.real, p) || j.isRoot(p) ||
 					j.policy.machine.OS == "darwin" && dir == home && slices.Contains(guardedByMacOS, rel))
 			}})
 			for _, file := range found {
