@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"chaperone/engine"
@@ -121,6 +122,8 @@ func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 		return "", Advice("This looks like a regular expression. Choose “Pattern” for one, or leave out the ^ and $.")
 	case recipe.Form != Exactly && text[0] == '*' && strings.Trim(text, "*/ ") == "" && recipe.Form != Website:
 		return "", Advice("For everything, set what happens when no rule matches.")
+	case recipe.Form != Exactly && recipe.Form != Contains && text[0] == '!':
+		return "", Advice(noExceptions)
 	case subject == Commands:
 		return buildCommand(recipe.Form, text, allow)
 	}
@@ -146,7 +149,7 @@ func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 		if subject == Skills {
 			return skillStart + wild.pattern(text) + skillEnd, nil
 		}
-		return buildName(slashed(text), allow), nil
+		return buildName(slashed(text), allow)
 	case Website:
 		return buildWebsite(text, allow)
 	default:
@@ -154,11 +157,15 @@ func Build(tool string, list zedrules.List, recipe Recipe) (string, error) {
 	}
 }
 
+const noExceptions = "A rule cannot say “all but” with a !. Make a rule for the exception itself: Deny comes before Ask, and Ask before Allow."
+
 // Caution says what a recipe takes as plain text although it looks like a wildcard. It is empty if nothing.
 func Caution(tool string, recipe Recipe) string {
 	subject := SubjectOf(tool)
 	switch {
 	case recipe.Form == Raw, recipe.Form == Website:
+	case recipe.Form != Exactly && subject != Queries && recipe.Form != FileType && commaList.MatchString(recipe.Text):
+		return "The comma counts as part of one name. For several, write {a,b}."
 	case recipe.Form == Exactly && wildcardsOf(subject, false).holds(recipe.Text):
 		return "“Is exactly” takes * ? [ ] and { } as the characters themselves. They are wildcards in the other ways to match."
 	case recipe.Form != Exactly && !wildcardsOf(subject, false).classes && strings.ContainsAny(recipe.Text, "?["):
@@ -166,6 +173,9 @@ func Caution(tool string, recipe Recipe) string {
 	}
 	return ""
 }
+
+// wildProgram finds a program's name that begins with a wildcard, or has such a choice.
+var wildProgram = regexp.MustCompile(`^(\{([^{}]*,)?)?[*?]`)
 
 func buildCommand(form Form, text string, allow bool) (string, error) {
 	// Rules see a command without its quotes, and each part of a line by itself.
@@ -188,7 +198,7 @@ func buildCommand(form Form, text string, allow bool) (string, error) {
 		return "", Advice("Leave out the *. The rule already covers whatever follows.")
 	case form == Contains:
 		return wild.pattern(strings.Trim(text, "* ")), nil
-	case allow && strings.HasPrefix(program, "*"):
+	case allow && wildProgram.MatchString(program):
 		return "", Advice("Name the program. With a * in its place, the rule would allow any.")
 	case form == StartsWith && text != "":
 		return "^" + wild.pattern(text) + wordEnd, nil
@@ -197,10 +207,12 @@ func buildCommand(form Form, text string, allow bool) (string, error) {
 }
 
 // buildName matches a file's name, or its last folders and name.
-func buildName(name string, allow bool) string {
+func buildName(name string, allow bool) (string, error) {
 	start := anyFolder
-	name = strings.TrimPrefix(name, "./")
+	name, atTop := strings.CutPrefix(name, "./")
 	switch rest, anywhere := strings.CutPrefix(name, "**/"); {
+	case allow && atTop && !strings.Contains(name, "/"):
+		start = inProject
 	case strings.HasPrefix(rest, "*") && !strings.Contains(rest, "/"):
 		start, name = "", strings.TrimLeft(rest, "*")
 	case anywhere:
@@ -208,13 +220,24 @@ func buildName(name string, allow bool) string {
 	case strings.HasPrefix(name, "/") && inPaths.holds(name):
 		start = "^"
 	case allow && strings.Contains(name, "/") && inPaths.holds(name):
-		start = inProject
+		if start = inProject; mayLeaveProject(name) {
+			return "", errWildStart
+		}
 	}
 	// What protects the entries of a folder protects what lies in them.
 	if folder, all := strings.CutSuffix(name, "/*"); all && !allow {
 		name = folder + "/**"
 	}
-	return start + inPaths.pattern(name) + "$"
+	return start + inPaths.pattern(name) + "$", nil
+}
+
+const errWildStart = Advice("Begin with a folder's name, as in packages/*/src. A wildcard in its place would also allow folders outside the project.")
+
+// mayLeaveProject reports whether a wildcard in a glob's first step can stand for the root, the home folder or "..".
+func mayLeaveProject(glob string) bool {
+	first, _, _ := strings.Cut(glob, "/")
+	step := zedrules.Rule{Pattern: "^" + inPaths.pattern(first) + "$"}
+	return inPaths.holds(first) && slices.ContainsFunc([]string{"", "~", ".."}, func(way string) bool { return step.Match(way) != zedrules.Miss })
 }
 
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
@@ -230,6 +253,8 @@ func buildFolder(text string, allow bool) (string, error) {
 		return "", Advice("Name a folder, such as src or docs/api. For every path, set the tool's default.")
 	case strings.HasPrefix(path.Base(folder), "*."):
 		return "", Advice("This names files, not a folder. For *.md choose “file type”, and for docs/*.md choose “named”.")
+	case allow && mayLeaveProject(folder):
+		return "", errWildStart
 	}
 	start, end := anyFolder, folderEnd
 	if allow {
@@ -313,6 +338,9 @@ func buildWebsite(text string, allow bool) (string, error) {
 	start, u, err := siteStart(text, allow)
 	if err != nil {
 		return "", err
+	}
+	if allow && strings.Contains(u.Path, "*") && pageOf(text) != "" {
+		return "", Advice("This would allow the whole website. For a part of it, choose “starts with”.")
 	}
 	end := hostEnd
 	if u.Port() != "" {

@@ -11,20 +11,31 @@ import (
 // wildcards says what each wildcard of a glob becomes in a pattern. One that is empty is plain text.
 type wildcards struct {
 	star, one, anything, folders string
+	// name, if set, is a star that begins a word or a step of a path.
+	name string
 	// word is a star between spaces, with the space after it.
 	word string
 	// classes is true if [a-z] is a wildcard too. {a,b} always is.
 	classes bool
 }
 
+// An allowed command's star stays within one name: it takes no "..", option, other folder or other host.
+const (
+	restOfName = `[\w*.:=+,-]*`
+	wholeName  = `[\w*]` + restOfName
+	subfolders = `(` + wholeName + `/)*`
+)
+
 var (
 	inPaths = wildcards{star: `[^/]*`, one: `[^/]`, anything: `.*`, folders: `(.*/)?`, classes: true}
 	inText  = wildcards{star: `.*`}
 	// Where it allows, a star stays within one step of an address's path.
 	inAllowedAddresses = wildcards{star: `[^/?#]*`, anything: `.*`}
-	// A star in a command covers one word where it allows, and any number where it tightens.
-	inAllowedCommands = wildcards{star: `\S*`, one: `\S`, word: `\S+\s+`, classes: true}
-	inCommands        = wildcards{star: `.*`, one: `\S`, word: `(.*\s)?`, classes: true}
+	inAllowedCommands  = wildcards{
+		star: restOfName, name: wholeName, word: wholeName + `\s+`, one: `[\w-]`, anything: subfolders + wholeName, folders: subfolders, classes: true,
+	}
+	// Where it tightens, a star in a command covers any number of words.
+	inCommands = wildcards{star: `.*`, one: `\S`, word: `(.*\s)?`, classes: true}
 )
 
 func wildcardsOf(subject Subject, allow bool) wildcards {
@@ -123,6 +134,7 @@ func (w wildcards) holds(text string) (found bool) {
 // pattern translates a glob. It adds no anchor.
 func (w wildcards) pattern(glob string) string {
 	var b strings.Builder
+	begins := true
 	w.tokens(glob, func(token string, wild bool) {
 		switch {
 		case token[0] == ' ' && w.word != "":
@@ -139,6 +151,8 @@ func (w wildcards) pattern(glob string) string {
 				choices[i] = w.pattern(choice)
 			}
 			b.WriteString(oneOf(choices...))
+		case token == "*" && begins && w.name != "":
+			b.WriteString(w.name)
 		case token == "*" || w.anything == "":
 			b.WriteString(w.star + strings.TrimLeft(token, "*"))
 		case strings.HasSuffix(token, "/") && w.folders != "":
@@ -146,6 +160,7 @@ func (w wildcards) pattern(glob string) string {
 		default:
 			b.WriteString(w.anything + strings.TrimLeft(token, "*"))
 		}
+		begins = strings.ContainsAny(token, " /")
 	})
 	if w.word == "" {
 		return b.String()
@@ -202,5 +217,6 @@ var (
 	plainClass = regexp.MustCompile(`\[([\w-]+)\]`)
 
 	fromPaths = strings.NewReplacer(`\\`, `\\`, `\.`, `\.`, inPaths.folders, `\*\*/`, inPaths.star, `\*`, inPaths.one, `\?`, inPaths.anything, `\*\*`)
-	fromText  = strings.NewReplacer(`\\`, `\\`, `\.`, `\.`, inAllowedAddresses.star, `\*`, inCommands.word, `\* `, `.*`, `\*`, `\S*`, `\*`, `\S+`, `\*`, `\S`, `\?`)
+	fromText  = strings.NewReplacer(`\\`, `\\`, `\.`, `\.`, subfolders, `\*\*/`, wholeName, `\*`, restOfName, `\*`, inAllowedCommands.one, `\?`,
+		inAllowedAddresses.star, `\*`, inCommands.word, `\* `, `.*`, `\*`, `\S*`, `\*`, `\S+`, `\*`, `\S`, `\?`)
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"chaperone/engine"
@@ -235,8 +236,13 @@ func (e *entry) rewrite(label string, p promise, patterns ...string) Fix {
 	return m
 }
 
+var escapedWildcard = regexp.MustCompile(`\\[*?{\[]`)
+
 // rebuild replaces the rule by what the builder writes for each text.
 func (e *entry) rebuild(label string, p promise, form Form, texts ...string) Fix {
+	if e.allows() && escapedWildcard.MatchString(e.rule.Pattern) && slices.ContainsFunc(texts, wildcardsOf(SubjectOf(e.tool), true).holds) {
+		return Fix{} // the builder would make a wildcard of it
+	}
 	patterns := make([]string, len(texts))
 	for i, text := range texts {
 		patterns[i], _ = Build(e.tool, e.list, Recipe{form, text})

@@ -27,6 +27,8 @@ var slips = []struct {
 	why  string
 }{
 	{toolCall, "", "This is how another agent writes a rule. Here the name before the brackets is part of the pattern."},
+	{regexp.MustCompile(`^\^?!|[,;] *!`), "", noExceptions},
+	{commaList, "", "In a pattern, a comma does not mean “or”."},
 	{regexp.MustCompile(`(^|[^.)\] \x00])\*| \*($|[ .$])| \*/$`), "", "In a pattern, * only repeats the character before it."},
 	{regexp.MustCompile(`\w\+\+|chmod.* [ugoa]*\+[rwxs]+( |$)|push \w+ \+\w`), "", "In a pattern, + only repeats the character before it."},
 	{regexp.MustCompile(`\{[^{}]*([a-z.][^{}]*,|,[^{}]*[a-z.])[^{}]*\}|\{\d+\.\.\d+\}`), "", "In a pattern, { } gives a number of repeats."},
@@ -41,6 +43,7 @@ var slips = []struct {
 
 var (
 	toolCall  = regexp.MustCompile(`^[A-Z][A-Za-z]+\((?:domain:)?([^|]+)\)$`)
+	commaList = regexp.MustCompile(`^\^?[\w./-]+( [\w./-]+)?(, [\w./-]+( [\w./-]+)?)+$`)
 	notPlain  = regexp.MustCompile(`\\.|\[[^!\]][^\]]*\]`)
 	extended  = regexp.MustCompile(`\.[@+]\(`)
 	wholeTree = regexp.MustCompile(`^[^*]+/\*+$`)
@@ -64,6 +67,8 @@ func (e *entry) asTyped() (t typed, ok bool) {
 	subject, pattern := SubjectOf(e.tool), e.rule.Pattern
 	signs := skeleton(pattern)
 	switch {
+	case subject == Queries && commaList.MatchString(pattern):
+		return t, false
 	case subject == Paths && strings.Contains(pattern, `\*`):
 		pattern, t.why = slashed(pattern), "In a pattern, a backslash is no separator."
 	case subject != Commands && !e.allows() && e.err == nil && wholeTree.MatchString(pattern):
@@ -81,6 +86,9 @@ func (e *entry) asTyped() (t typed, ok bool) {
 	pattern = extended.ReplaceAllString(pattern, ".(")
 	if call := toolCall.FindStringSubmatch(pattern); call != nil {
 		pattern, t.rooted = strings.Replace(call[1], ":*", " *", 1), true
+		if e.allows() && !strings.HasSuffix(pattern, "*") {
+			pattern += "$"
+		}
 	} else if rest, prefix := strings.CutSuffix(pattern, ":*"); prefix && subject == Commands {
 		pattern = rest + "*"
 	}
@@ -90,14 +98,18 @@ func (e *entry) asTyped() (t typed, ok bool) {
 	pattern, t.whole = strings.CutSuffix(endOfWord.ReplaceAllString(strings.TrimPrefix(pattern, `\b`), ""), "$")
 	glob, ok := globOf(subject, strings.Replace(pattern, "https?://", "https://", 1))
 	separators := []string{"|"}
-	if subject != Commands && !strings.Contains(glob, "{") {
+	if subject != Commands && !strings.Contains(glob, "{") || commaList.MatchString(pattern) {
 		glob = strings.ReplaceAll(glob, " *.", ",*.")
 		separators = append(separators, ",", ";")
 	}
 	for each := range strings.FieldsFuncSeq(glob, func(r rune) bool { return slices.Contains(separators, string(r)) }) {
 		t.globs = append(t.globs, strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(each, "^"), "$")))
 	}
-	return t, ok && len(t.globs) > 0
+	if slices.ContainsFunc(t.globs, func(glob string) bool { return strings.HasPrefix(glob, "!") }) {
+		// No mend: without its exception, the rest would match more than was meant.
+		return typed{why: noExceptions}, true
+	}
+	return t, ok && len(t.globs) > 0 && t.why != noExceptions
 }
 
 // globOf rewrites the parts of a pattern that a glob has too.
@@ -154,7 +166,12 @@ func (e *entry) fromGlob(glob string, t typed) (pattern string, hits []string) {
 	switch host, _, _ := strings.Cut(strings.TrimPrefix(glob, "*."), "/"); {
 	case glob == "":
 	case subject == Paths:
-		recipe.Form, glob = Named, strings.TrimPrefix(glob, "./")
+		if first, _, _ := strings.Cut(strings.TrimPrefix(glob, "/"), "/"); !e.allows() && (wild.holds(first) || slices.Contains(innerFolders, first)) {
+			recipe.Text = strings.TrimPrefix(glob, "/") // as in .gitignore, where / is the project
+		} else if t.rooted && e.allows() && !strings.Contains(glob, "/") {
+			recipe.Text = "./" + glob
+		}
+		recipe.Form, glob = Named, strings.TrimPrefix(recipe.Text, "./")
 		if glob != "" && !strings.ContainsAny(glob[:1], "/~") {
 			before = "project/"
 		}
@@ -198,6 +215,11 @@ func (e *entry) fromGlob(glob string, t typed) (pattern string, hits []string) {
 		hits = append(hits, before+example)
 	}
 	pattern, _ = Build(e.tool, e.list, recipe)
+	// Allowing rm *.log or rm build/* is not allowing further files after those.
+	openEnded := !t.whole && strings.HasSuffix(glob, "*") && !strings.HasSuffix(strings.TrimRight(glob, "*"), "/") || strings.HasSuffix(glob, " *")
+	if start, ok := strings.CutSuffix(pattern, wordEnd); ok && e.allows() && (t.whole || strings.ContainsAny(glob, "*?")) && !openEnded {
+		pattern = start + "$"
+	}
 	return pattern, hits
 }
 
@@ -249,7 +271,7 @@ func (l *linter) misread(e *entry) *Finding {
 	return e.finding(Misread, t.why+" So this also matches “"+stray+"”.", mend, e.remove())
 }
 
-// asPiped gives the mends for a | that was meant as a pipe: it has a space beside it, is doubled, or leads into a shell.
+// asPiped gives the mends for a | that was meant as a pipe: it has a space beside it, is doubled, or leads into a shell or a filter.
 func (e *entry) asPiped() (mends []Fix, piped bool) {
 	sides := splitOutside(e.rule.Pattern, '|', "([", ")]")
 	if e.tool != zedrules.Terminal || len(sides) < 2 {
@@ -262,7 +284,8 @@ func (e *entry) asPiped() (mends []Fix, piped bool) {
 	}
 	intoShell := len(sides) == 2 && runsInput(last) && !strings.HasPrefix(last, "^") && (downloads.MatchString(first) || strings.HasSuffix(first, "*"))
 	spaced := strings.HasSuffix(first, " ") && strings.HasPrefix(sides[1], " ")
-	if !intoShell && !spaced && !slices.Contains(sides[1:len(sides)-1], "") {
+	intoFilter := filters.MatchString(last) && !filters.MatchString(strings.TrimPrefix(first, "^")) && strings.Contains(strings.TrimSpace(first)+strings.TrimSpace(last), " ")
+	if !intoShell && !intoFilter && !spaced && !slices.Contains(sides[1:len(sides)-1], "") {
 		return nil, false
 	}
 	var commands []string
@@ -288,4 +311,7 @@ func (e *entry) asPiped() (mends []Fix, piped bool) {
 	return []Fix{alone, each, e.remove()}, true
 }
 
-var downloads = regexp.MustCompile(`(?i)curl|wget|iwr|irm|base64|\bcat\b|\becho\b`)
+var (
+	downloads = regexp.MustCompile(`(?i)curl|wget|iwr|irm|base64|\bcat\b|\becho\b`)
+	filters   = regexp.MustCompile(`^(e?grep|head|tail|wc|sort|uniq|less|jq|xargs)( |$)`)
+)

@@ -85,6 +85,15 @@ func TestShellMindedPatternsAreFlaggedAndMendedToWhatWasMeant(t *testing.T) {
 		{"terminal", deny, `git {push,pull}`, "git push; git pull a", "git status"},
 		{"terminal", deny, `Bash(git push:*)`, "git push origin", "git status"},
 		{"terminal", allow, `npm run test:*`, "npm run test:unit", "npm run deploy; echo npm run test"},
+		{"terminal", allow, `rm *.log`, "rm a.log; rm *.log", "rm a.log src/main.go; rm /var/log/a.log; rm ../a.log"},
+		{"terminal", allow, `rm -rf build/*`, "rm -rf build/a", "rm -rf build/../src; rm -rf build/a src; rm -rf build/.."},
+		{"terminal", allow, `Bash(npm run build)`, "npm run build", "npm run build --prefix /other"},
+		{"terminal", allow, `git status*`, "git status; git status -s", "git stash"},
+		{"terminal", deny, `ls|grep x`, "ls | grep x", "git ls-files"},
+		{"terminal", deny, `sudo, doas`, "sudo ls; doas ls", "ls"},
+		{"edit_file", deny, `dist, vendor`, "project/dist/a; project/vendor/a", "project/src/a"},
+		{"edit_file", deny, `/*.sql`, "project/a.sql", "project/a.go"},
+		{"edit_file", allow, `./*.md`, "project/a.md", "project/docs/a.md; /etc/a.md"},
 	} {
 		findings := Lint(Setting{Layers: emptyLayers().Apply(Add("user", c.tool, c.list, zedrules.Rule{Pattern: c.pattern})), Mode: mode("auto")})
 		if len(findings) != 1 || findings[0].Note || findings[0].Fixes[0].Edits[0].New == nil {
@@ -95,9 +104,25 @@ func TestShellMindedPatternsAreFlaggedAndMendedToWhatWasMeant(t *testing.T) {
 	}
 }
 
+func TestNoMendIsOfferedWhereItWouldMatchMoreThanWasMeant(t *testing.T) {
+	for _, c := range []struct {
+		tool    string
+		list    zedrules.List
+		pattern string
+	}{
+		{"edit_file", deny, `!src/**`}, {"edit_file", deny, `!README.md`}, {"terminal", deny, `!git status`},
+		{"edit_file", allow, `docs/*.md, !docs/law.md`}, {"edit_file", allow, `*/test/*`}, {"terminal", allow, `cat \*\.log`},
+	} {
+		findings := Lint(Setting{Layers: emptyLayers().Apply(Add("user", c.tool, c.list, zedrules.Rule{Pattern: c.pattern})), Mode: mode("auto")})
+		if len(findings) != 1 || len(findings[0].Fixes) != 1 || findings[0].Fixes[0].Edits[0].New != nil {
+			t.Errorf("%s: got %+v", c.pattern, findings)
+		}
+	}
+}
+
 func TestRealPatternsAreNotTakenForGlobs(t *testing.T) {
 	for tool, patterns := range map[string][]string{
-		"terminal":  {`^git +push`, `sudo|doas`, `^rm |^mv `, `^sh$|^bash$`, `^git.*--force`, `^python3?\s`, `^g\+\+`, `^a{2,3}$`, `> */etc/`, `^rm\s+-[a-z]*r`, `^./deploy`, `DROP TABLE *`},
+		"terminal":  {`^git +push`, `sudo|doas`, `^rm |^mv `, `^sh$|^bash$`, `^git.*--force`, `^python3?\s`, `^g\+\+`, `^a{2,3}$`, `> */etc/`, `^rm\s+-[a-z]*r`, `^./deploy`, `DROP TABLE *`, `rm -rf|sed -i`, `cat|head|tail`},
 		"edit_file": {`\.ya?ml$`, `\.env.*`, `.*\.pem$`, `(^|/)\.git/`, `secrets/*`, `\.(js|ts)x?$`, `[^/]*\.key$`},
 		"fetch":     {`^https?://[^/]*\.example\.com/`, `token=`, `example\.com/.*`},
 	} {
@@ -157,6 +182,10 @@ func TestWildcardsWorkInTheBuilder(t *testing.T) {
 		{"terminal", deny, Recipe{StartsWith, "git * --force"}, "git push origin a --force; git --force", "git push"},
 		{"terminal", allow, Recipe{StartsWith, "npm run test:*"}, "npm run test:unit -- a", "npm run deploy"},
 		{"terminal", allow, Recipe{StartsWith, "kubectl * pods"}, "kubectl get pods", "kubectl delete all pods"},
+		{"terminal", allow, Recipe{StartsWith, "./scripts/*.sh"}, "./scripts/a.sh b", "./scripts/../../other/a.sh"},
+		{"terminal", allow, Recipe{StartsWith, "chmod +x bin/**/*"}, "chmod +x bin/a; chmod +x bin/a/b", "chmod +x bin/a/../../b"},
+		{"terminal", allow, Recipe{StartsWith, "curl https://*.example.com/a"}, "curl https://www.example.com/a",
+			"curl https://other.example/.example.com/a; curl 'https://other.example?.example.com/a'"},
 		{"terminal", deny, Recipe{Contains, "--env=prod*"}, "mytool --env=production", "mytool --env=dev"},
 		{"terminal", deny, Recipe{StartsWith, "python?"}, "python3 a", "pythonic a"},
 		{"edit_file", deny, Recipe{Named, "*.test.js"}, "project/a/b.test.js", "project/b.js"},
@@ -187,9 +216,9 @@ func TestWildcardsWorkInTheBuilder(t *testing.T) {
 		}
 	}
 	for tool, recipes := range map[string][]Recipe{
-		"terminal":  {{StartsWith, "* --help"}, {Contains, "^git.*"}, {Exactly, "rm *"}, {Contains, "*"}},
-		"edit_file": {{Exactly, "src/*.go"}, {Exactly, "a?.go"}, {InFolder, "src/*.go"}, {Named, "**"}},
-		"fetch":     {{Website, "api-*.example.com"}, {Website, "example.*"}, {Website, "{a,b}.example"}, {Website, "api?.example.com"}, {Contains, "v[12]"}},
+		"terminal":  {{StartsWith, "* --help"}, {Contains, "^git.*"}, {Exactly, "rm *"}, {Contains, "*"}, {StartsWith, "??"}, {StartsWith, "{ls,*}"}, {StartsWith, "!rm"}, {StartsWith, "sudo, doas"}},
+		"edit_file": {{Exactly, "src/*.go"}, {Exactly, "a?.go"}, {InFolder, "src/*.go"}, {Named, "**"}, {InFolder, "*/src"}, {Named, "*/test/*"}, {InFolder, ".*"}, {InFolder, "src, docs"}},
+		"fetch":     {{Website, "api-*.example.com"}, {Website, "example.*"}, {Website, "{a,b}.example"}, {Website, "api?.example.com"}, {Contains, "v[12]"}, {Website, "example.com/docs/*"}},
 	} {
 		for _, recipe := range recipes {
 			if pattern, err := Build(tool, allow, recipe); err == nil && Caution(tool, recipe) == "" {

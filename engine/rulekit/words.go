@@ -45,6 +45,7 @@ var shapes = map[Subject][]shape{
 		{"^", `\s+`, StartsWith, "Commands with more after"},
 		{"^", `\s`, StartsWith, "Commands with more after"},
 		{"^", "$", Exactly, "Exactly the command"},
+		{"^", "$", Raw, "Commands that are"},
 		{"^", ".*", StartsWith, "Commands whose text begins"},
 		{"^", "", StartsWith, "Commands whose text begins"},
 		{`\b`, `\b`, Contains, "Commands with the word"},
