@@ -50,5 +50,5 @@ func (h *History) AskNextTime(ctx context.Context, id int64) (Proposal, error) {
 }
 
 func (h *History) confirmRules(ctx context.Context, record history.Record) (rules []zedrules.Rule, asksNow bool) {
-	return rulebook.ConfirmRules(record, func() engine.Decision { return h.env.Gate.Try(ctx, gate.Request{Action: record.Action}, false) })
+	return h.env.book().ConfirmRules(record, func() engine.Decision { return h.env.Gate.Try(ctx, gate.Request{Action: record.Action}, false) })
 }

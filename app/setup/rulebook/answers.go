@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"chaperone/app/gate/facts"
 	"chaperone/app/history"
 	"chaperone/engine"
 	"chaperone/engine/mask"
@@ -30,7 +31,7 @@ func (b Book) addRules(summary, tool string, list zedrules.List, rules ...zedrul
 	return edit, nil
 }
 
-// AskNextTime saves what [ConfirmRules] gave.
+// AskNextTime saves what [Book.ConfirmRules] gave.
 func (b Book) AskNextTime(tool string, rules []zedrules.Rule) (PolicyEdit, error) {
 	if len(rules) == 0 {
 		return PolicyEdit{}, errors.New("no rule would bring this call to you")
@@ -39,8 +40,9 @@ func (b Book) AskNextTime(tool string, rules []zedrules.Rule) (PolicyEdit, error
 }
 
 // ConfirmRules returns narrow rules for the parts of a call that the reviewer denied.
-// There are none if, by today's decision, a rule would ask about the call already, or deny it.
-func ConfirmRules(record history.Record, today func() engine.Decision) (rules []zedrules.Rule, asksNow bool) {
+// There are none if, by today's decision, a rule would ask about the call already, or deny it,
+// or if with them the engine would not ask, as in a mode that refuses instead.
+func (b Book) ConfirmRules(record history.Record, today func() engine.Decision) (rules []zedrules.Rule, asksNow bool) {
 	if record.Outcome != history.Denied || record.Decision.Step != engine.StepReviewer {
 		return nil, false
 	}
@@ -58,7 +60,22 @@ func ConfirmRules(record history.Record, today func() engine.Decision) (rules []
 	for i := range rules {
 		rules[i].Pattern = strings.ReplaceAll(rules[i].Pattern, zedrules.Escape(mask.Hidden), ".*")
 	}
-	return slices.DeleteFunc(rules, func(rule zedrules.Rule) bool { return rule.Check() != nil }), false
+	rules = slices.DeleteFunc(rules, func(rule zedrules.Rule) bool { return rule.Check() != nil })
+	if !b.asksWith(rules, record.Action) {
+		return nil, false
+	}
+	return rules, false
+}
+
+// asksWith tries further confirm rules on a call, in today's mode and with today's files.
+func (b Book) asksWith(rules []zedrules.Rule, action engine.Action) bool {
+	var additions []rulekit.Edit
+	for _, rule := range rules {
+		additions = append(additions, rulekit.Add(policy.Layer, action.Tool, zedrules.AlwaysConfirm, rule))
+	}
+	projects, _ := b.Projects.For(b.Settings, action.Workspace...)
+	edited := engine.NewPolicy(Sources(b.Settings, additions...)).With(projects...)
+	return engine.Decide(action, edited, facts.New().For(nil)).Verdict == engine.Ask
 }
 
 // exactRules matches each reviewed part of a command, or the subject of another call.

@@ -1,6 +1,7 @@
 package rulebook
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"chaperone/engine"
+	"chaperone/engine/effect/factstest"
 	"chaperone/settingswatch"
 )
 
@@ -115,11 +117,24 @@ func TestCachesOfEachSystem(t *testing.T) {
 	}
 }
 
+// asksToWiden reports whether the engine stops a harmless command for the sites and folders that it asks for.
+func (s *Sandbox) asksToWiden(asked engine.Sandbox) bool {
+	input, _ := json.Marshal(map[string]any{"command": "ls", "allow_hosts": append([]string{}, asked.Hosts...), "fs_write_paths": append([]string{}, asked.WritePaths...)})
+	action := engine.Action{Call: engine.Call{Tool: "terminal", Input: input}, Workspace: []string{"/project"}, Editor: engine.Editor{Sandboxed: true}}
+	return engine.Decide(action, engine.NewPolicy(s.Settings.Sources).InMode("auto"), factstest.World{}).Verdict != engine.Allow
+}
+
 func TestEveryPresetTurnsOnAndOff(t *testing.T) {
 	s := sandboxOn(t, "linux", "{}", nil)
 	presets := s.Presets(nil)
 	for i, preset := range presets {
+		if i == 0 && !s.asksToWiden(preset.Opens) {
+			t.Errorf("what %s opens is open without it", preset.Title)
+		}
 		s.save(t, s.preset(preset.Title).Switch)
+		if s.asksToWiden(preset.Opens) {
+			t.Errorf("with %s on, a command still asks for what it opens", preset.Title)
+		}
 		if i < len(presets)-1 && len(preset.Opens.WritePaths) == 0 {
 			t.Errorf("%s has no cache", preset.Title)
 		}
