@@ -182,7 +182,17 @@ test("it waits for a broken file, names what a mend changes, resumes, and offers
   await expect(title(page)).toHaveText("Mend Zed's settings first");
   await app.look("first-run-mend-first");
 
+  // Rules that come into the way after their step are pointed out.
+  app.write(app.zedFile, { agent: { default_model: zed.agent.default_model } });
+  await expect(title(page)).toHaveText("Connect Zed");
+  await expect(button(page, "Show them")).toHaveCount(0);
   app.write(app.zedFile, zed);
+  await expect(button(page, "Show them")).toBeVisible();
+  await app.look("first-run-late-rules");
+  await button(page, "Show them").click();
+  await expect(page.getByRole("list", { name: "Rules in the way" })).toContainText("git push");
+  await button(page, "Continue").click();
+  await button(page, "Continue without a reviewer").click();
   await expect(page.getByRole("group", { name: "Changes" })).toBeVisible();
   await page.getByRole("radio", { name: "Zed's prompt" }).click();
   await expect(page.getByRole("radio", { name: "Zed's prompt" })).toBeChecked();

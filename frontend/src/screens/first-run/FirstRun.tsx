@@ -1,7 +1,7 @@
 import { Check } from "lucide-react";
 import { useState } from "react";
 import { api, useQuery } from "@/api";
-import { Button, Loaded, Logo, navigate } from "@/ui";
+import { Button, Loaded, Logo, modeTitle, navigate, Notice } from "@/ui";
 import { ConnectStep } from "./ConnectStep";
 import styles from "./FirstRun.module.css";
 import { ModeStep } from "./ModeStep";
@@ -34,6 +34,9 @@ function Steps({ first }: { first: StepName }) {
   const mode = picked ?? (inForce?.source === "user" ? inForce.mode.name : "auto");
   // Settled when the mode is saved, so that a step does not vanish with its last mended rule.
   const [hasConflicts, setHasConflicts] = useState(first === "Your rules");
+  // Zed's file may be mended or changed after that.
+  const unchecked = !hasConflicts && (step === "Reviewer" || step === "Connect");
+  const lateConflicts = useQuery(api.firstRun.conflicts, unchecked ? [mode] : null, ["settings"]).data ?? [];
   const modes = useQuery(api.modes.choices, [], ["settings"]);
   const reviews = Object.values(modes.data?.find(({ name }) => name === mode)?.cells ?? ["review"]).includes("review");
 
@@ -76,6 +79,20 @@ function Steps({ first }: { first: StepName }) {
           )}
         </span>
       </div>
+      {unchecked && lateConflicts.length > 0 && (
+        <div className={styles.late}>
+          <Notice
+            tone="ask"
+            actions={
+              <Button small onClick={() => go("Your rules").then(() => setHasConflicts(true))}>
+                Show them
+              </Button>
+            }
+          >
+            Some of your rules get in the way of {modeTitle(mode)}.
+          </Notice>
+        </div>
+      )}
       {step === "Zed" && <Welcome next={way.next} />}
       {step === "Mode" && <ModeStep mode={mode} onChange={setMode} back={way.back} next={saveMode} />}
       {step === "Your rules" && <RulesStep mode={mode} {...way} />}
