@@ -24,8 +24,10 @@ type live struct {
 	asks    []gate.Ask
 	answers []string
 	changed chan struct{}
-	hide    atomic.Bool
-	opened  atomic.Int32
+	// settings signals a change of hide.
+	settings chan struct{}
+	hide     atomic.Bool
+	opened   atomic.Int32
 }
 
 func (g *live) Subscribe() (<-chan struct{}, func()) { return g.changed, func() {} }
@@ -79,10 +81,10 @@ func (g *live) expect(t *testing.T, want ...string) {
 }
 
 func (d *desktop) relay() (g *live, notifier *DBus, end func()) {
-	g, notifier = &live{changed: make(chan struct{}, 1)}, NewDBus(d.address)
+	g, notifier = &live{changed: make(chan struct{}, 1), settings: make(chan struct{})}, NewDBus(d.address)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { Relay(ctx, g, notifier, g.hide.Load, nil, func() { g.opened.Add(1) }) })
+	running.Go(func() { Relay(ctx, g, notifier, g.hide.Load, g.settings, func() { g.opened.Add(1) }) })
 	end = func() {
 		cancel()
 		running.Wait()
@@ -129,6 +131,29 @@ func TestNotificationsFollowTheAsks(t *testing.T) {
 	d.await(maxShown - 2)
 	end()
 	d.await(0)
+	g.expect(t)
+}
+
+func TestHidingDetailsReachesWhatIsOnScreen(t *testing.T) {
+	t.Parallel()
+	d := newDesktop(t)
+	d.startDunst("full")
+	g, notifier, _ := d.relay()
+	notices := NewNotices(notifier, nil)
+	notices.Set(t.Context(), engine.Problem{Message: "A fault in a private project."})
+	g.add(ask("one", "./migrate --private"))
+	d.await(2)
+
+	notices.HideDetails(true)
+	d.await(1)
+	g.hide.Store(true)
+	// The second is taken only once the first has had its effect.
+	g.settings <- struct{}{}
+	g.settings <- struct{}{}
+	d.await(1)
+	if body := d.lastBody(); !strings.Contains(body, "hidden") || strings.Contains(body, "migrate") {
+		t.Errorf("the screen shows %q", body)
+	}
 	g.expect(t)
 }
 

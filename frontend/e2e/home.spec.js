@@ -139,15 +139,20 @@ test("asks that end in a denial count as denied, and Hide details reaches what i
   await app.answer("./migrate", "Deny");
   expect((await refused).decision).toBe("deny");
 
+  const second = app.decide("./seed");
+  await app.answer("./seed", "Deny");
+  expect((await second).decision).toBe("deny");
+
   await app.call("Edits.Apply", (await app.call("Settings.SetTimeout", 1)).id);
-  expect((await app.decide("./publish")).decision).toBe("deny");
-  await expect(page.getByRole("group", { name: "Denied" })).toHaveText("Denied2");
-  await expect(page.getByRole("group", { name: "Asked you" })).toHaveText("Asked you2");
+  const unanswered = await Promise.all([app.decide("./publish"), app.decide("./announce")]);
+  expect(unanswered).toMatchObject([{ decision: "deny" }, { decision: "deny" }]);
+  await expect(page.getByRole("group", { name: "Denied" })).toHaveText("Denied4");
+  await expect(page.getByRole("group", { name: "Asked you" })).toHaveText("Asked you4");
   const inHistory = page.getByRole("group", { name: "In History" });
-  await expect(inHistory.getByRole("link")).toHaveText(["You denied: 1", "Unanswered: 1"]);
+  await expect(inHistory.getByRole("link")).toHaveText(["You denied: 2", "Unanswered: 2"]);
   await inHistory.scrollIntoViewIfNeeded();
   await app.look("home-counts");
   await inHistory.getByRole("link", { name: "Unanswered" }).click();
   await expect(page.getByLabel("Outcome")).toHaveValue("unanswered");
-  await expect(page.getByRole("img", { name: /Denied [12]/ }).first()).toBeVisible();
+  await expect(page.getByRole("img", { name: /Denied [1-4]/ }).first()).toBeVisible();
 });
