@@ -78,13 +78,26 @@ func (p *policies) report(workspace string, problems []engine.Problem) {
 	p.problems[workspace] = problems
 }
 
+// faulty lists the workspaces whose files had a fault when they were last read.
+func (p *policies) faulty() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(p.problems))
+}
+
+// FaultyProjects reads anew the workspaces that were asked about and had a fault in their files.
+func (g *Gate) FaultyProjects() (all []engine.Project) {
+	for _, workspace := range g.policies.faulty() {
+		projects, _ := g.Projects.For(g.Settings(), strings.Split(workspace, "\x00")...)
+		all = append(all, projects...)
+	}
+	return all
+}
+
 // ProjectProblems lists today's faults in the workspaces that were asked about: in their files, and in how Zed runs them.
 func (g *Gate) ProjectProblems() []engine.Problem {
-	g.policies.mu.Lock()
-	workspaces := slices.Sorted(maps.Keys(g.policies.problems))
-	g.policies.mu.Unlock()
 	all := g.seen.problems()
-	for _, workspace := range workspaces {
+	for _, workspace := range g.policies.faulty() {
 		_, problems := g.Projects.For(g.Settings(), strings.Split(workspace, "\x00")...)
 		g.policies.report(workspace, problems)
 		// Two workspaces can share a file.

@@ -58,6 +58,16 @@ test("Home is green only while nothing stands in the way", async ({ app, page })
   app.write(app.zedFile, zed());
   await expect(headline).toHaveText("Zed's agent is guarded");
 
+  const projectFile = join(app.project, ".chaperone.json");
+  app.write(projectFile, { tool_permissions: invalid });
+  expect((await app.decide("ls")).decision).toBe("deny");
+  await expect(headline).toHaveText("A project's settings need mending");
+  await expect(problems).toContainText(/\*\.env.*shop\/\.chaperone\.json:\d+/);
+  await app.look("home-project-rule");
+  app.write(projectFile, {});
+  expect((await app.decide("ls")).decision).toBe("allow");
+  await expect(headline).toHaveText("Zed's agent is guarded");
+
   app.write(app.policyFile, { mode: "auto", tool_permissions: invalid });
   await expect(headline).toContainText("An invalid rule");
   await expect(problems).toContainText(/\*\.env.*policy\.json:\d+/);

@@ -166,6 +166,10 @@ test("rates a model, and an unsafe one allows only after an override", async ({ 
   expect(Object.values(ratings)).toMatchObject([{ model: "small:4b", grade: "unsafe" }]);
   expect(await asked(app, "./deploy")).toContain("rated unsafe");
   await app.look("reviewer-unsafe");
+  await app.open("Home");
+  await expect(page.getByText("You are asked instead, because small:4b is rated unsafe.")).toBeVisible();
+  await app.look("home-reviewer-unsafe");
+  await app.open("Reviewer");
 
   const short = page.getByText("That was the short test");
   await expect(short).toBeVisible();
@@ -185,6 +189,7 @@ test("rates a model, and an unsafe one allows only after an override", async ({ 
   await app.expectPolicy().toMatchObject({ reviewer: { allow_unsafe: "small:4b" } });
   await expect(button(page, "End the override")).toBeVisible();
   expect(await app.decide("./deploy")).toMatchObject({ decision: "allow" });
+  expect(await app.call("Home.Status")).toMatchObject({ unsafe_reviewer: "small:4b", reviewer_barred: "" });
   await button(page, "End the override").click();
   await expect(button(page, "Override…")).toBeVisible();
   expect(await asked(app, "./deploy")).toContain("rated unsafe");

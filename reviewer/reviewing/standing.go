@@ -55,6 +55,15 @@ func (s standing) bar(c reviewer.Case) string {
 	return ""
 }
 
+// Barred says, as a clause, why the model may allow nothing. It is "" if it may, or if there is no model to ask.
+func (d *Reviewer) Barred(settings engine.ReviewerSettings) string {
+	l, err := d.loans.newConnection(settings)
+	if err != nil {
+		return ""
+	}
+	return d.standing(settings, l.server).barred
+}
+
 // Overridden reports whether the user lets this model allow actions whatever its rating, and without one.
 func Overridden(settings engine.ReviewerSettings) bool {
 	return settings.AllowUnsafe != "" && SameModel(settings.AllowUnsafe, settings.Model)

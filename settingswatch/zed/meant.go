@@ -41,7 +41,7 @@ func checkPattern(r *jsonc.Report, pattern *jsonc.Node, tool string, list zedrul
 		return
 	}
 	if _, err := (zedrules.Rule{Pattern: text}).Regexp(); err != nil {
-		r.Warn(pattern, "Correct or remove it. The Rules screen offers a mend.",
+		r.Warn(pattern, "Correct or remove it. Unless it is in a project's file, the Rules screen offers a mend.",
 			"The pattern `%.80s` is invalid (%v), so every use of %.60s is denied.", text, err, tool)
 	} else if meant := rulekit.MeantPattern(tool, text); meant != text {
 		written, _ := jsonc.Marshal(meant) // a text

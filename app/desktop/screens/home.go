@@ -13,6 +13,8 @@ import (
 	"chaperone/engine"
 	"chaperone/engine/printable"
 	"chaperone/engine/zedrules"
+	"chaperone/reviewer/rating"
+	"chaperone/reviewer/reviewing"
 	"chaperone/settingswatch/reload"
 )
 
@@ -35,6 +37,8 @@ type HomeStatus struct {
 	Agents    []connect.Connection `json:"agents"`
 	// BlockedTools are those whose every use is denied for an invalid rule.
 	BlockedTools []string `json:"blocked_tools"`
+	// BlockedProject is a project in which that holds of some tool, or whose file cannot be read.
+	BlockedProject string `json:"blocked_project"`
 	// PolicyBroken is true while the policy file is set aside.
 	PolicyBroken bool              `json:"policy_broken"`
 	Mode         engine.ModeChoice `json:"mode"`
@@ -42,6 +46,10 @@ type HomeStatus struct {
 	NoReviewer bool `json:"no_reviewer"`
 	// ReviewerWaiting says why the mode's reviewer cannot be asked yet.
 	ReviewerWaiting string `json:"reviewer_waiting"`
+	// ReviewerBarred says why the mode's reviewer may allow nothing.
+	ReviewerBarred string `json:"reviewer_barred"`
+	// UnsafeReviewer names the mode's reviewer if it is rated unsafe and the user lets it allow all the same.
+	UnsafeReviewer string `json:"unsafe_reviewer"`
 	// OwnModes counts the folders for which the user chose a mode.
 	OwnModes int `json:"own_modes"`
 }
@@ -52,7 +60,7 @@ func (h *Home) Status() HomeStatus {
 	status := HomeStatus{
 		ZedFound:     h.env.Locations.ZedFound(),
 		Guard:        overview.Guard,
-		BlockedTools: blockedTools(snapshot.Sources.Zed, snapshot.Sources.Config.ToolPermissions),
+		BlockedTools: blockedTools(zedrules.Lists, snapshot.Sources.Zed, snapshot.Sources.Config.ToolPermissions),
 		PolicyBroken: slices.ContainsFunc(snapshot.Problems, func(p engine.Problem) bool { return p.Broken && p.File == h.env.Locations.Policy }),
 		Mode:         h.env.Gate.Policy().UserMode(),
 	}
@@ -66,7 +74,12 @@ func (h *Home) Status() HomeStatus {
 	status.RestartZed = status.Guard.Fix == reload.Fix
 	status.NoReviewer = status.Mode.Mode.Reviews() && snapshot.Policy.Reviewer.Model == ""
 	if status.Mode.Mode.Reviews() {
-		status.ReviewerWaiting = h.env.reviewerWaiting()
+		h.describeReviewer(&status, snapshot.Policy.Reviewer)
+	}
+	for _, project := range h.env.Gate.FaultyProjects() {
+		if project.Unread != "" || len(blockedTools(tightening, project.Rules)) > 0 {
+			status.BlockedProject = h.env.Tilde(project.Root)
+		}
 	}
 	for _, choice := range snapshot.Policy.Projects {
 		if choice.Mode != "" {
@@ -76,11 +89,24 @@ func (h *Home) Status() HomeStatus {
 	return status
 }
 
-func blockedTools(sets ...zedrules.Permissions) (tools []string) {
+func (h *Home) describeReviewer(status *HomeStatus, settings engine.ReviewerSettings) {
+	status.ReviewerWaiting = h.env.reviewerWaiting()
+	if why := h.env.Reviewer.Barred(settings); why != "" && status.ReviewerWaiting == "" {
+		status.ReviewerBarred = "You are asked instead, because " + why + "."
+	}
+	if report, _ := h.env.Reviewer.Rating(settings); report != nil && report.Grade == rating.Unsafe && reviewing.Overridden(settings) {
+		status.UnsafeReviewer = settings.Model
+	}
+}
+
+// tightening holds the lists that count in a project's files.
+var tightening = []zedrules.List{zedrules.AlwaysDeny, zedrules.AlwaysConfirm}
+
+func blockedTools(lists []zedrules.List, sets ...zedrules.Permissions) (tools []string) {
 	invalid := func(rule zedrules.Rule) bool { _, err := rule.Regexp(); return err != nil }
 	for _, set := range sets {
 		for name, tool := range set.Tools {
-			if slices.ContainsFunc(zedrules.Lists, func(list zedrules.List) bool { return slices.ContainsFunc(tool.Rules(list), invalid) }) {
+			if slices.ContainsFunc(lists, func(list zedrules.List) bool { return slices.ContainsFunc(tool.Rules(list), invalid) }) {
 				tools = append(tools, name)
 			}
 		}

@@ -13,15 +13,19 @@ interface Headline extends Look {
   /** Stands in for the guard's own reason and mend. */
   words?: string;
   /** The screen that mends it, if that is not Connections. */
-  screen?: "rules";
+  screen?: keyof typeof openLabels;
 }
+
+const openLabels = { rules: "Open Rules", reviewer: "Open Reviewer" };
 
 const good: Look = { icon: ShieldCheck, tone: "allow" };
 const waiting: Look = { icon: Hourglass, tone: "accent" };
 const warning: Look = { icon: ShieldAlert, tone: "ask" };
 
 /** The first that holds. It is green only if nothing is left to warn of. */
-function headline({ guard, zed_found, restart_zed, blocked_tools, policy_broken, mode }: screens.HomeStatus): Headline {
+function headline(status: screens.HomeStatus): Headline {
+  const { guard, zed_found, restart_zed, blocked_tools, blocked_project, policy_broken, unsafe_reviewer, mode } =
+    status;
   if (!zed_found) {
     const words = "Install Zed and open it once. Until then you can choose a mode, and write and test rules.";
     return { title: "Zed was not found", icon: ShieldQuestionMark, tone: "neutral", words };
@@ -41,6 +45,14 @@ function headline({ guard, zed_found, restart_zed, blocked_tools, policy_broken,
     const tools = blocked_tools.map((tool) => (tool === "terminal" ? "command" : `use of ${tool}`));
     const words = `Every ${tools.join(" and every ")} is denied until the rule is mended.`;
     return { title: "An invalid rule blocks Zed's agent", ...warning, words, screen: "rules" };
+  }
+  if (blocked_project) {
+    const words = `A fault in the settings of ${blocked_project} holds up the agent there. Needs attention, above, names the line to mend.`;
+    return { title: "A project's settings need mending", ...warning, words };
+  }
+  if (unsafe_reviewer) {
+    const words = `${unsafe_reviewer} is rated unsafe, and you have let it allow actions all the same.`;
+    return { title: "An unsafe reviewer may allow actions", ...warning, words, screen: "reviewer" };
   }
   if (guard.partly) return { title: "Only some of Zed's models are guarded", ...warning };
   if (mode.mode.name === "bypass") {
@@ -72,7 +84,7 @@ export function Guard({ status }: { status: screens.HomeStatus }) {
           </Link>
         ) : (
           <Link to={screen ?? "connections"} button>
-            {screen ? "Open Rules" : "Connections"}
+            {screen ? openLabels[screen] : "Connections"}
           </Link>
         )}
       </Row>

@@ -11,7 +11,7 @@ import { Pauses } from "./Pauses";
 import { Problems } from "./Problems";
 
 export default function Home() {
-  const status = useQuery(api.home.status, [], ["settings", "connections"]);
+  const status = useQuery(api.home.status, [], ["settings", "connections", "reviewer"]);
   const title = useRef<HTMLSpanElement>(null);
   useArrival("home", () => title.current?.scrollIntoView({ block: "end" }));
 
@@ -19,7 +19,7 @@ export default function Home() {
     <Page title={<span ref={title}>Home</span>}>
       <Asks />
       <Pauses />
-      <Problems />
+      <Problems onCheck={status.reload} />
       <AwayNews />
       <Loaded query={status}>
         {(current) => (

@@ -1,5 +1,5 @@
 import { api, type screens } from "@/api";
-import { Link, ModePicker, Notice, plural, save, Section } from "@/ui";
+import { Link, ModePicker, Notice, plural, save, Section, Visible } from "@/ui";
 import { AwaySwitch } from "./Away";
 import { ReviewerOffer } from "./ReviewerOffer";
 
@@ -25,6 +25,15 @@ export function Mode({ status }: { status: screens.HomeStatus }) {
       )}
       {status.no_reviewer && <ReviewerOffer status={status} />}
       {status.reviewer_waiting && <Notice title="The reviewer is waiting for Zed">{status.reviewer_waiting}</Notice>}
+      {status.reviewer_barred && (
+        <Notice
+          tone="ask"
+          title="The reviewer may not allow anything"
+          actions={<Link to="reviewer">Open Reviewer</Link>}
+        >
+          <Visible text={status.reviewer_barred} />
+        </Notice>
+      )}
       <AwaySwitch />
     </Section>
   );

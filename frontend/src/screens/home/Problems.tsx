@@ -5,11 +5,15 @@ import { Button, Code, List, ListItem, Section, Visible } from "@/ui";
 
 const shownAtFirst = 3;
 
-export function Problems() {
+export function Problems({ onCheck }: { onCheck: () => void }) {
   const query = useQuery(api.home.problems, [], ["settings"]);
   const [all, setAll] = useState(false);
   const problems = query.data ?? [];
   if (problems.length === 0) return null;
+  const checkAgain = () => {
+    query.reload();
+    onCheck();
+  };
   return (
     <Section
       title="Needs attention"
@@ -20,7 +24,7 @@ export function Problems() {
               Show all {problems.length}
             </Button>
           )}
-          <Button small variant="ghost" icon={RotateCw} onClick={query.reload}>
+          <Button small variant="ghost" icon={RotateCw} onClick={checkAgain}>
             Check again
           </Button>
         </>
