@@ -243,6 +243,9 @@ func (l *linter) misread(e *entry) *Finding {
 	if !ok || subject == Commands && (e.needs(chaining) || e.needs(misspeltRedirect)) {
 		return nil
 	}
+	if t.why == noExceptions {
+		return e.finding(NeverMatches, t.why, e.remove())
+	}
 	mend := e.asMeant(t)
 	for _, glob := range t.globs {
 		_, hits := e.fromGlob(glob, t)

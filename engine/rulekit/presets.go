@@ -2,6 +2,7 @@ package rulekit
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"chaperone/engine"
@@ -90,9 +91,19 @@ func (p Preset) Limit(policy *engine.Policy) string {
 		tool := each.tools[0]
 		for _, text := range p.promise[tool].hits {
 			if d := engine.Decide(sampleAction(tool, text, sampleRoot), policy, sampleProject); d.Verdict != listVerdicts[p.List] {
-				return "With your mode and rules, “" + text + "” " + outcomes[d.Verdict] + ". " + d.Reason
+				return "With your mode and rules, “" + text + "” " + outcomes[d.Verdict] + ". " + reasonInWords(d)
 			}
 		}
 	}
 	return ""
+}
+
+// reasonInWords gives a decision's reason, with a rule's words in place of its pattern.
+func reasonInWords(d engine.Decision) string {
+	for _, part := range d.Parts {
+		if rule := part.Rule; rule != nil && strings.Contains(d.Reason, "("+rule.Pattern+")") {
+			return strings.Replace(d.Reason, " ("+rule.Pattern+")", ": "+Describe(rule.Tool, zedrules.Rule{Pattern: rule.Pattern}), 1)
+		}
+	}
+	return d.Reason
 }

@@ -239,6 +239,16 @@ func TestEveryPresetKeepsItsPromise(t *testing.T) {
 	}
 }
 
+func TestAPresetsLimitNamesAnotherRuleInWords(t *testing.T) {
+	rules := userRules("terminal", zedrules.ToolRules{AlwaysDeny: rules(asAdmin), AlwaysConfirm: rules(addsPackage, installers)})[0].Permissions
+	policy := engine.NewPolicy(engine.Sources{Zed: rules, Config: engine.Config{Mode: "auto"}})
+	presets := Presets()
+	packages := presets[slices.IndexFunc(presets, func(p Preset) bool { return p.Title == "Ask before adding packages" })]
+	if limit := packages.Limit(policy); !strings.HasSuffix(limit, "A rule denies this: Commands that run as administrator.") {
+		t.Errorf("got %q", limit)
+	}
+}
+
 func TestPresetsOfTheFirstReleaseAreRecognised(t *testing.T) {
 	text, err := os.ReadFile("testdata/presets-0.1.json")
 	layers := emptyLayers()

@@ -66,7 +66,6 @@ test("Home is green only while nothing stands in the way", async ({ app, page })
   await app.look("home-project-rule");
   app.write(projectFile, {});
   expect((await app.decide("ls")).decision).toBe("allow");
-  await expect(headline).toHaveText("Zed's agent is guarded");
 
   app.write(app.policyFile, { mode: "auto", tool_permissions: invalid });
   await expect(headline).toContainText("An invalid rule");

@@ -28,7 +28,7 @@ export function Mode({ status }: { status: screens.HomeStatus }) {
       {status.reviewer_barred && (
         <Notice
           tone="ask"
-          title="The reviewer may not allow anything"
+          title="The reviewer allows nothing for now"
           actions={<Link to="reviewer">Open Reviewer</Link>}
         >
           <Visible text={status.reviewer_barred} />
