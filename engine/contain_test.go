@@ -194,6 +194,18 @@ func TestZedsRulesLoseNothingByTheWrapping(t *testing.T) {
 	}
 }
 
+func TestABuildSeesOnlyItsOwnSecretsNearby(t *testing.T) {
+	w := codeWorld()
+	w.Files[home+"/blog/.env"], w.Files[home+"/common/.env"] = "A=1", "A=1"
+	w.Links = map[string]string{shop + "/.env.local": home + "/common/.env"}
+	for command, want := range map[string]string{"npm test": "hidden read", "python x.py": "hidden hidden"} {
+		access := enclosureOf(t, auto, run(command), w)
+		if got := access(home+"/blog/.env") + " " + access(home+"/common/.env"); got != want {
+			t.Errorf("%s: another project's file and the linked one are %s", command, got)
+		}
+	}
+}
+
 func enclosureOf(t *testing.T, config string, a engine.Action, w factstest.World) (access func(string) string) {
 	t.Helper()
 	var e effect.Enclosure

@@ -53,10 +53,11 @@ func (j *judge) isNearbySecret(file string) bool {
 }
 
 // buildsShare reports whether a file outside the roots is the project's own all the same: a root may be one
-// package of a repository, and tools look for an .env file in every folder above.
+// package of a repository, tools look for an .env file in every folder above, and the project's may be a link.
 func (j *judge) buildsShare(file string) bool {
 	home := j.facts.Resolve(j.policy.machine.Home)
-	return slices.ContainsFunc(j.roots, func(r root) bool {
+	secrets, _ := j.secrets()
+	return slices.Contains(secrets, Secret{Path: j.facts.Resolve(file), Kind: EnvFile}) || slices.ContainsFunc(j.roots, func(r root) bool {
 		dir, repo := path.Dir(file), j.repo(r.real).Root
 		return repo != home && effect.Within(file, repo) || dir != home && effect.Within(r.real, dir)
 	})
