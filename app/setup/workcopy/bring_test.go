@@ -88,6 +88,14 @@ func TestWorkJoinsTheUsersOwn(t *testing.T) {
 	expect(t, w.Original, "cat 'ne w'; git branch; git fsck --no-dangling", "again * main")
 }
 
+func TestPackagesAmongFixturesAreWork(t *testing.T) {
+	w := newWork(t, "")
+	run(t, w.Path, "mkdir -p test/app/node_modules/a node_modules; echo written >test/app/node_modules/a/index.js; echo fetched >node_modules/x")
+	bring(t, w)
+	remove(t, w)
+	expect(t, w.Original, "cat test/app/node_modules/a/index.js; git ls-files node_modules", "written")
+}
+
 func TestWorkGoesToTheBranchThatItCameFrom(t *testing.T) {
 	for name, makeCopy := range map[string]func(t *testing.T, root string){
 		"with a note": func(t *testing.T, root string) { must(must(Prepare(t.Context(), root, "")).Make(t.Context())) },

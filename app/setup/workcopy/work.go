@@ -121,7 +121,7 @@ func (s *snapshot) stageFiles(ctx context.Context) (err error) {
 	}
 	for _, name := range untracked {
 		switch {
-		case effect.OutputOf(name) == effect.SureOutput:
+		case effect.OutputOf(name) == effect.SureOutput && !isFixture(name):
 		case strings.HasSuffix(name, "/"):
 			s.nested = append(s.nested, name)
 		default:
@@ -223,3 +223,10 @@ func (c checkout) filters(ctx context.Context, paths []string) (map[string]strin
 
 // name is what commits and branches call the copy.
 func (s *snapshot) name() string { return filepath.Base(s.Path) }
+
+// isFixture reports whether a file lies in a folder of packages among tests. People write those by hand.
+func isFixture(name string) bool {
+	folders := strings.Split(name, "/")
+	packages := slices.IndexFunc(folders, effect.IsPackageFolder)
+	return packages > 0 && slices.ContainsFunc(folders[:packages], effect.IsTestFolder)
+}
