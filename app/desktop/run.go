@@ -72,9 +72,14 @@ func Run(assets fs.FS, version string, args []string) error {
 const closePatience = 4 * time.Second
 
 // exit ends the program without Wails, whose loop would wait for an open dialog or a web view that hangs.
-func exit(window *screens.Window) {
+func exit(window *screens.Window, first *instance.First) {
 	time.AfterFunc(closePatience, func() { os.Exit(1) })
-	if err := window.Close(); err != nil {
+	err := window.Close()
+	// The graphics driver's idle threads can keep the process, and so its lock, for seconds more.
+	if first != nil {
+		first.Release()
+	}
+	if err != nil {
 		slog.Error("the service did not stop cleanly", "error", err)
 		os.Exit(1)
 	}
@@ -108,7 +113,7 @@ func run(assets fs.FS, version string, first *instance.First, hidden bool) error
 	end := func() {
 		h.quitting.Store(true)
 		h.end()
-		exit(window)
+		exit(window, first)
 	}
 	followSession(h.show, end)
 	stopEnding := context.AfterFunc(ctx, end)

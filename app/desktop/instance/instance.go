@@ -21,16 +21,22 @@ const knockPatience = 10 * time.Second
 
 // First is the claim to be the user's only window.
 type First struct {
-	lock  *flock.Flock
-	knock string
+	lock *flock.Flock
+	// knock is the file that asks for the window, and ping the one that only asks whether it runs.
+	knock, ping string
 }
 
 // Claim returns nil if a window is running already, having brought it up if show is set.
+// The lock alone does not prove that: on a busy machine it outlasts its program by seconds.
 func Claim(dir string, show bool) (*First, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	f := &First{flock.New(filepath.Join(dir, "lock")), filepath.Join(dir, "knock")}
+	f := &First{flock.New(filepath.Join(dir, "lock")), filepath.Join(dir, "knock"), filepath.Join(dir, "ping")}
+	question := f.ping
+	if show {
+		question = f.knock
+	}
 	for start, knocked := time.Now(), false; time.Since(start) < knockPatience; time.Sleep(20 * time.Millisecond) {
 		switch first, err := f.lock.TryLock(); {
 		case err != nil:
@@ -38,15 +44,13 @@ func Claim(dir string, show bool) (*First, error) {
 		case first:
 			f.takeKnock()
 			return f, nil
-		case !show:
-			return nil, nil
 		case !knocked:
-			if err := os.WriteFile(f.knock, nil, 0o600); err != nil {
+			if err := os.WriteFile(question, nil, 0o600); err != nil {
 				return nil, err
 			}
 			knocked = true
 		}
-		if _, err := os.Stat(f.knock); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(question); errors.Is(err, fs.ErrNotExist) {
 			return nil, nil
 		}
 	}
@@ -56,7 +60,11 @@ func Claim(dir string, show bool) (*First, error) {
 // ErrNoAnswer means that the first window hangs.
 var ErrNoAnswer = errors.New("the window is running but does not answer: end chaperone-desktop and start it again")
 
-func (f *First) takeKnock() bool { return os.Remove(f.knock) == nil }
+// takeKnock answers the later starts, and reports whether one asked for the window.
+func (f *First) takeKnock() bool {
+	_ = os.Remove(f.ping)
+	return os.Remove(f.knock) == nil
+}
 
 // Answer calls show for each later start, until stop is called.
 func (f *First) Answer(show func()) (stop func(), err error) {

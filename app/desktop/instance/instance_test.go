@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"chaperone/app/desktop/instance"
+	"chaperone/app/testing/testkit"
 )
 
 func claim(t *testing.T, dir string, show bool) *instance.First {
@@ -39,6 +40,26 @@ func TestASecondStartShowsTheFirst(t *testing.T) {
 	stop()
 	first.Release()
 	claim(t, dir, true).Release()
+}
+
+func TestAHiddenStartTakesOverFromAWindowThatIsEnding(t *testing.T) {
+	dir := t.TempDir()
+	ending := claim(t, dir, true)
+	next := make(chan *instance.First, 1)
+	go func() {
+		first, _ := instance.Claim(dir, false)
+		next <- first
+	}()
+	testkit.Eventually(t, "the second start to meet the lock", func() bool {
+		_, err := os.Stat(filepath.Join(dir, "ping"))
+		return err == nil || len(next) > 0
+	})
+	ending.Release()
+	first := <-next
+	if first == nil {
+		t.Fatal("it gave up, so nothing runs")
+	}
+	first.Release()
 }
 
 func TestAKnockFromBeforeACrashIsForgotten(t *testing.T) {
