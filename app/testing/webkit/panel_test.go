@@ -23,8 +23,8 @@ type panel struct {
 	t          *testing.T
 	conn       *dbus.Conn
 	registered chan dbus.BusObject
-	// icon is set by awaitIcon.
-	icon dbus.BusObject
+	// icon and menu are set by awaitIcon.
+	icon, menu dbus.BusObject
 }
 
 func startPanel(t *testing.T, r *e2e.Rig) *panel {
@@ -48,6 +48,9 @@ func (p *panel) awaitIcon() (pid string) {
 	p.t.Helper()
 	p.Wait("a tray icon", func() bool { return len(p.registered) > 0 })
 	p.icon = <-p.registered
+	var path dbus.ObjectPath
+	p.property("Menu", &path)
+	p.menu = p.conn.Object(p.icon.Destination(), path)
 	var process uint32
 	check(p.t, p.conn.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, p.icon.Destination()).Store(&process))
 	return strconv.Itoa(int(process))
@@ -56,12 +59,6 @@ func (p *panel) awaitIcon() (pid string) {
 func (p *panel) property(name string, value any) {
 	p.t.Helper()
 	check(p.t, p.icon.StoreProperty(itemInterface+"."+name, value))
-}
-
-func (p *panel) menu() dbus.BusObject {
-	var path dbus.ObjectPath
-	p.property("Menu", &path)
-	return p.conn.Object(p.icon.Destination(), path)
 }
 
 // menuEntry is a node of a menu's layout.
@@ -80,7 +77,7 @@ func (p *panel) entry(label string) (entry menuEntry) {
 	p.Wait("the tray's entry "+label, func() bool {
 		var revision uint32
 		var root menuEntry
-		check(p.t, p.menu().Call(menuInterface+".GetLayout", 0, int32(0), int32(-1), []string{}).Store(&revision, &root))
+		check(p.t, p.menu.Call(menuInterface+".GetLayout", 0, int32(0), int32(-1), []string{}).Store(&revision, &root))
 		for _, child := range root.Children {
 			entry = menuEntry{}
 			check(p.t, child.Store(&entry))
@@ -99,5 +96,5 @@ func (p *panel) click(entry menuEntry) {
 	if !entry.enabled() {
 		p.t.Fatalf("%s is greyed out", entry.Properties["label"])
 	}
-	check(p.t, p.menu().Call(menuInterface+".Event", dbus.FlagNoReplyExpected, entry.ID, "clicked", dbus.MakeVariant(""), uint32(0)).Err)
+	check(p.t, p.menu.Call(menuInterface+".Event", dbus.FlagNoReplyExpected, entry.ID, "clicked", dbus.MakeVariant(""), uint32(0)).Err)
 }

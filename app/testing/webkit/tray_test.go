@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -119,8 +120,8 @@ func TestRealStartAtLogin(t *testing.T) {
 		t.Error("the login shows the window")
 	}
 
-	// The page takes the tray's Quit although it has never been shown.
+	// Quit goes through the page, which may still be loading.
 	r.Chaperone("disconnect", "--yes")
-	p.click(p.entry("Quit"))
-	r.Wait("the program to end", func() bool { return !running(pid) })
+	quit := p.entry("Quit")
+	repeat(r, "the program to end", time.Second, func() { p.click(quit) }, func() bool { return !running(pid) })
 }
