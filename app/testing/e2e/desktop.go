@@ -86,7 +86,7 @@ func (r *Rig) Click(labels ...string) (label string) {
 	r.Wait("a notification that offers "+strings.Join(labels, " or "), func() bool {
 		if r.Write(picked, ""); r.Notifications() > 0 {
 			r.Run("dunstctl", "context")
-			within(20*time.Second, func() bool { return r.Read(picked) != "" })
+			Within(20*time.Second, func() bool { return r.Read(picked) != "" })
 		}
 		label = strings.TrimSpace(r.Read(picked))
 		return label != ""

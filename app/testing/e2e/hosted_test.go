@@ -51,7 +51,7 @@ func TestRealHosted(t *testing.T) {
 		s.Wait("the sign-in page", func() bool {
 			s.Focus()
 			s.Press("F10")
-			return within(15*time.Second, func() bool { return s.Read(opened) != "" })
+			return Within(15*time.Second, func() bool { return s.Read(opened) != "" })
 		})
 		wantIn(s.t, s.Read(opened), gateway+"/native_app_signin?")
 		browser := http.Client{CheckRedirect: func(r *http.Request, _ []*http.Request) error { r.Header.Del("Referer"); return nil }}

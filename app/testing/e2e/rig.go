@@ -189,13 +189,14 @@ func (r *Rig) showOnFailure(name, path string) {
 // Wait fails the test unless done reports true within [Patience].
 func (r *Rig) Wait(what string, done func() bool) {
 	r.t.Helper()
-	if !within(Patience, done) {
+	if !Within(Patience, done) {
 		r.Screenshot("failed")
 		r.t.Fatalf("gave up waiting for %s", what)
 	}
 }
 
-func within(limit time.Duration, done func() bool) bool {
+// Within reports whether done came true within a limit.
+func Within(limit time.Duration, done func() bool) bool {
 	for deadline := time.Now().Add(limit); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false

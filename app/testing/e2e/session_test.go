@@ -179,7 +179,7 @@ func (s *session) send(e *exchange) {
 			s.Press("Return")
 		}
 		s.Send(e.typed)
-		within(wait, s.locked(func() bool { return len(e.requests) > 0 || e.garbled }))
+		Within(wait, s.locked(func() bool { return len(e.requests) > 0 || e.garbled }))
 		// Giving up and checking are one step, so that no late request starts the exchange.
 		return s.locked(func() bool {
 			if len(e.requests) == 0 {
@@ -204,7 +204,7 @@ func (s *session) play(e exchange) (results []string) {
 				act()
 			}
 			answered := s.locked(func() bool { _, ok := e.requests[round+1]; return ok })
-			if !within(15*time.Second, answered) {
+			if !Within(15*time.Second, answered) {
 				s.Focus()
 				s.PressUntil(KeyReject, "the results of the calls", answered)
 			}

@@ -122,7 +122,7 @@ func (r *Rig) InstallZedCommand() {
 func (z *Zed) open() {
 	z.t.Helper()
 	for range 4 {
-		if z.stop = z.start(); within(30*time.Second, z.activate) {
+		if z.stop = z.start(); Within(30*time.Second, z.activate) {
 			return
 		}
 		z.t.Log("Zed showed no window")
@@ -133,6 +133,15 @@ func (z *Zed) open() {
 
 // Stop ends Zed before the test does.
 func (z *Zed) Stop() { z.stop() }
+
+// Restart is for a Zed that has stalled, as it can on two cores. It opens the first folder again.
+func (z *Zed) Restart() {
+	z.t.Helper()
+	z.t.Log("Zed has stalled, and is started again")
+	z.Screenshot("stalled")
+	z.stop()
+	z.open()
+}
 
 // Focus gives Zed's window the keyboard.
 func (z *Zed) Focus() {
@@ -155,7 +164,7 @@ func (z *Zed) PressUntil(key, what string, done func() bool) {
 	z.t.Helper()
 	z.Wait(what, func() bool {
 		z.Press(key)
-		return within(time.Second, done)
+		return Within(time.Second, done)
 	})
 }
 
@@ -182,10 +191,7 @@ func (z *Zed) InNewThread(what string, say func(wait time.Duration) bool) {
 	z.t.Helper()
 	for attempt := range 9 {
 		if attempt > 0 && attempt%3 == 0 {
-			z.t.Log("Zed takes no message, and is started again")
-			z.Screenshot("stalled")
-			z.stop()
-			z.open()
+			z.Restart()
 		}
 		patience := time.Duration(1 + attempt%3 + attempt/3)
 		z.Focus()
@@ -204,7 +210,7 @@ func (z *Zed) Chat(model *scripted.Model, message string) {
 	z.t.Helper()
 	z.InNewThread(message, func(wait time.Duration) bool {
 		z.Send(message)
-		return within(wait, func() bool { _, ok := Round(model, message, 0); return ok })
+		return Within(wait, func() bool { _, ok := Round(model, message, 0); return ok })
 	})
 }
 

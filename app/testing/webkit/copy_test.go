@@ -55,16 +55,11 @@ func TestRealGuardedAgentInAWorkCopy(t *testing.T) {
 	w.see("Zed is opening")
 	w.activate("Done")
 	var editor string
-	r.Wait("Zed's window on the copy", func() bool {
+	opened := func() bool {
 		editor = findWindow(r, "--name", "^shop-try")
 		return editor != ""
-	})
-	if findWindow(r, "--name", "^shop$") == "" {
-		t.Error("the copy has taken the original's window")
 	}
-
 	started := func() bool { return e2e.Exists(filepath.Join(r.Home, ".claude.json")) }
-	repeat(r, "the agent to start", 10*time.Second, func() { pressKeys(r, editor, "F9") }, started)
 	var last scripted.Request
 	heard := func() bool {
 		for _, request := range model.Requests() {
@@ -74,7 +69,28 @@ func TestRealGuardedAgentInAWorkCopy(t *testing.T) {
 		}
 		return last.Body != nil
 	}
-	repeat(r, "the message to reach the model", 5*time.Second, func() { z.Send("Make the files") }, heard)
+	// Nothing tells when Zed is ready for a key or a message, and it can stall for good.
+	insist := func(pause time.Duration, try func(), done func() bool) bool {
+		for range 4 {
+			if try(); e2e.Within(pause, done) {
+				return true
+			}
+		}
+		return false
+	}
+	for attempt := 1; !e2e.Within(30*time.Second, opened) ||
+		!insist(10*time.Second, func() { pressKeys(r, editor, "F9") }, started) ||
+		!insist(8*time.Second, func() { z.Send("Make the files") }, heard); attempt++ {
+		if attempt == 3 {
+			r.Screenshot("failed")
+			t.Fatalf("no message reached the model: Zed has a window on the copy: %t, and the agent has started: %t", opened(), started())
+		}
+		z.Restart()
+		w.activate("Open in Zed")
+	}
+	if findWindow(r, "--name", "^shop$") == "" {
+		t.Error("the copy has taken the original's window")
+	}
 	r.Wait("both results", func() bool { return heard() && resultCount(last) == len(replies) })
 	r.Screenshot("zed")
 
