@@ -2,6 +2,7 @@ package contain_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,9 +93,16 @@ func BenchmarkContainment(b *testing.B) {
 	for _, c := range []struct {
 		build
 		level effect.Containment
-	}{{nothing, effect.Loose}, {nothing, effect.Tight}, {goBuild, effect.Loose}, {npmBuild, effect.Loose}} {
-		b.Run(c.tool+"/"+string(c.level), func(b *testing.B) {
+		// nearby is how many other projects have a secret to hide.
+		nearby int
+	}{{nothing, effect.Loose, 0}, {nothing, effect.Tight, 0}, {nothing, effect.Loose, 50}, {goBuild, effect.Loose, 0}, {npmBuild, effect.Loose, 0}} {
+		b.Run(fmt.Sprintf("%s/%s/nearby=%d", c.tool, c.level, c.nearby), func(b *testing.B) {
 			w := newWorld(b, c.level)
+			for i := range c.nearby {
+				file := fmt.Sprintf("%s/project%d/.env", w.home, i)
+				w.save(file, keyText)
+				w.enclosure.Hidden = append(w.enclosure.Hidden, file)
+			}
 			w.wrapper = contain.New(w.home+"/data", program)
 			w.set(c.build)
 			w.must("@ " + c.line)
