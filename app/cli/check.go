@@ -184,7 +184,7 @@ func describe(d engine.Decision) string {
 	row("Kinds", strings.Trim(fmt.Sprint(d.Kinds), "[]"))
 	contained := map[effect.Containment]string{
 		effect.Loose: "loosely: no keys or logins, and no writes outside the project but to temp and tools' caches",
-		effect.Tight: "tightly: no secrets, no network, and no writes outside the project but to temp",
+		effect.Tight: "tightly: no known secrets, no network, and no writes outside the project but to temp",
 	}[d.Contained]
 	if d.PartlyContained() {
 		contained = "partly: what a rule, the reviewer or you allow runs as it is"

@@ -10,7 +10,7 @@ const levels: Record<effect.Containment, { label: string; meaning: string }> = {
   },
   tight: {
     label: "Tightly contained",
-    meaning: "Its code has no network and no secrets, and can change only the project and the temp folder.",
+    meaning: "Its code has no network, sees no known secret, and can change only the project and temp.",
   },
 };
 
