@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// sameSignal is how close together init and the wrapper get a signal that was sent to their whole group.
-	sameSignal = 100 * time.Millisecond
+	// sameSignal is how close together init and the wrapper get a signal that was sent to their whole group, on a busy machine.
+	sameSignal = 300 * time.Millisecond
 	// lastWords is how long processes that outlast the command get after SIGTERM.
 	lastWords = 500 * time.Millisecond
 )
@@ -58,6 +58,17 @@ func runInit(args []string) (int, error) {
 	}
 
 	maskSignals(unix.SIG_UNBLOCK)
+	report := func(status syscall.WaitStatus) {
+		_, _ = link.Write(binary.NativeEndian.AppendUint32(nil, uint32(status)))
+	}
+	select {
+	case early := <-signals:
+		// It came before there was a command to get it, and would have ended one at once.
+		number, _ := early.(syscall.Signal)
+		report(syscall.WaitStatus(number))
+		return 0, nil
+	default:
+	}
 	var pid int
 	if code := launch(args[2:], func(path string, args []string) (err error) {
 		pid, err = syscall.ForkExec(path, args, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}})
@@ -73,7 +84,7 @@ func runInit(args []string) (int, error) {
 		}
 		if ended == pid {
 			endTheRest()
-			_, _ = link.Write(binary.NativeEndian.AppendUint32(nil, uint32(status)))
+			report(status)
 			return 0, nil
 		}
 	}
@@ -82,20 +93,15 @@ func runInit(args []string) (int, error) {
 // relay passes on the signals that the wrapper got alone. One that was sent to the group, as
 // Ctrl-C is, has reached this process and the command too, and many programs take a second badly.
 func relay(link io.Reader, own <-chan os.Signal, pid int) {
-	started := time.Now()
 	for number := make([]byte, 1); ; {
 		if _, err := link.Read(number); err != nil {
 			os.Exit(1)
 		}
 		select {
 		case <-own:
-			// So early, it may have come before there was a command to get it.
-			if time.Since(started) > sameSignal/10 {
-				continue
-			}
 		case <-time.After(sameSignal):
+			_ = unix.Kill(pid, syscall.Signal(number[0]))
 		}
-		_ = unix.Kill(pid, syscall.Signal(number[0]))
 	}
 }
 
